@@ -1,0 +1,1 @@
+"""The host side of caseplan: compile, train, prune, simulate and upload."""

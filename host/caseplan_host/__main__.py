@@ -1,0 +1,3 @@
+from caseplan_host.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The subcommands: argument handling and printing, and nothing else."""

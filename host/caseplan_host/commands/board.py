@@ -1,0 +1,5 @@
+"""The board commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The memory commands."""
+
+import typer
+
+app = typer.Typer()

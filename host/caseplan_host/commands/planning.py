@@ -1,0 +1,5 @@
+"""The planning commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The tetris commands."""
+
+import typer
+
+app = typer.Typer()

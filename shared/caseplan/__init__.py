@@ -1,0 +1,14 @@
+"""A case-based planner for microcontrollers. One source serves MicroPython and CPython."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.planning.planner import Planner as Planner
+
+
+def __getattr__(name: str) -> object:
+    # Imported on demand, so that a Tetris program does not pay for the planner's code.
+    if name == "Planner":
+        from caseplan.planning.planner import Planner
+
+        return Planner
+    raise AttributeError(name)

@@ -1,0 +1,1 @@
+"""Planning from cases: retrieve, reuse, check and retain, with search behind them."""
