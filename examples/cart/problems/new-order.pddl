@@ -1,0 +1,26 @@
+; Two boxes are aboard when two more orders come in.
+
+(define (problem new-order)
+  (:domain cart)
+  (:objects
+    west east - hall
+    stores lab office workshop - room
+    stores-door lab-west lab-east office-door workshop-door - door
+    box1 box2 box3 box4 - box
+    b7 b6 b5 b4 b3 b2 b1 flat - level)
+
+  (:init
+    (cart-at west) (battery b5)
+    (carrying box1) (carrying box2) (at box3 workshop) (at box4 office)
+    (open stores-door) (open lab-west) (open office-door) (open workshop-door)
+
+    ; The same in every problem.
+    (corridor dock west) (corridor west dock) (corridor west east) (corridor east west)
+    (doorway stores-door west stores) (doorway lab-west west lab) (doorway lab-east east lab)
+    (doorway office-door east office) (doorway workshop-door east workshop)
+    (drains full b7) (drains b7 b6) (drains b6 b5) (drains b5 b4)
+    (drains b4 b3) (drains b3 b2) (drains b2 b1) (drains b1 flat))
+
+  (:goal (and
+    (at box1 office) (at box2 lab) (at box3 lab) (at box4 workshop)
+    (cart-at dock))))
