@@ -1,0 +1,1 @@
+"""Sizing, reading and pruning a case store."""

@@ -1,0 +1,1 @@
+"""Cases in a fixed number of bytes, and what is forgotten to stay within them."""

@@ -1,0 +1,254 @@
+"""Retaining a case: abstraction first, then deletion, in bounded steps (docs/guarantee.md)."""
+
+import struct
+
+from caseplan.compat import const, micropython, ptr8
+from caseplan.memory.forgetfulness import next_to_abstract
+from caseplan.memory.injury import Victims
+from caseplan.memory.store import MEMO
+from caseplan.memory.utility import halve_uses
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from caseplan.memory.store import Store
+
+PENDING = const(0)
+ADMITTED = const(1)
+DECLINED = const(2)
+
+_SHARED = const(2)
+_DETAIL = const(3)
+_USES = const(4)
+_KEY_LENGTH = const(8)
+_COVER = const(10)
+
+# Bits of store.options.
+_WEIGH = const(1)
+_DECLINE = const(2)
+
+# Places in store.tallies.
+_ADMITTED = const(0)
+_DECLINED = const(1)
+_OVERSIZE = const(2)
+_ABSTRACTED = const(3)
+_REFINED = const(4)
+_DELETED = const(5)
+
+_DRAFT_SLACK = const(600)  # room for a case that is abstracted before it is stored
+_HORIZON = const(4096)  # when lookups or a case's uses reach this, all of them are halved
+
+
+class Keeper:
+    """Changes a store, within its budget. Nothing here allocates but `sections`."""
+
+    def __init__(self, store: "Store", abstract: "Callable[[bytearray, int], int]") -> None:
+        """`abstract(buffer, offset)` drops one level of a record's body, and returns its size."""
+        self.store = store
+        self.abstract = abstract
+        self.draft = bytearray(store.max_case + _DRAFT_SLACK)
+        self.victims = Victims(store, self.draft)
+        self.changed = False  # the caller clears this once it has saved
+        self._old = -1
+        self._deleting = False
+        self._freed = 0  # bytes charged for the victims
+        self._balance = 0  # coverage that the draft brings, less what the victims take away
+
+    def find(self) -> int:
+        """The offset of the record that has the draft's key, or -1."""
+        store = self.store
+        place = _place(store.data, store.end, store.key_at, self.draft)
+        return place >> 1 if place & 1 else -1
+
+    def offer(self, old: int) -> None:
+        """Begin to admit the draft, in place of the record with its key at `old` (or -1)."""
+        store = self.store
+        self._old = old = self.find() if old < 0 else old
+        self._deleting = False
+        self._freed = self._balance = 0
+        self.victims.clear()
+        if old >= 0:
+            self._freed = self._charge(store.data, old)
+            _copy(self.draft, _USES, store.data, old + _USES, 2)
+            _copy(self.draft, _COVER, store.data, old + _COVER, store.probes >> 3)
+
+    def step(self) -> int:
+        """Do one piece of the admission. Only the last deletes, so it is safe to stop at any."""
+        store = self.store
+        draft = self.draft
+        victims = self.victims
+        if _size(draft, 0) > store.max_case:
+            if draft[_DETAIL] & 15 == 0:
+                self._tally(_OVERSIZE)
+                return DECLINED
+            self._drop_level(draft, 0)
+            return PENDING
+        if store.used - self._freed + self._charge(draft, 0) <= store.budget:
+            self._commit()
+            return ADMITTED
+        if not self._deleting:
+            at = next_to_abstract(store.data, store.end, store.min_case, store.lookups, self._old)
+            if at >= 0:
+                self._abstract_stored(at)
+                return PENDING
+            self._deleting = True
+            if store.options & _WEIGH:
+                victims.weigh()
+            if self._old >= 0:
+                victims.add(self._old)
+            elif store.options & _DECLINE:
+                self._balance = victims.gain()
+            return PENDING
+        at = victims.choose()
+        self._balance -= victims.injury[0]
+        if self._balance < 0 and store.options & _DECLINE:
+            self._tally(_DECLINED)
+            return DECLINED
+        victims.add(at)
+        self._freed += self._charge(store.data, at)
+        return PENDING
+
+    def looked(self) -> None:
+        """Count a lookup."""
+        self.store.lookups += 1
+        self._age(self.store.lookups)
+
+    def reused(self, at: int) -> None:
+        """Count a use of the record at `at`."""
+        data = self.store.data
+        uses = _size(data, at + _USES) + 1
+        data[at + _USES] = uses & 255
+        data[at + _USES + 1] = uses >> 8
+        self._age(uses)
+
+    def cover(self, at: int, probe: int, flag: int) -> None:
+        """Record whether retrieval would accept the record at `at` for `probe`."""
+        at += _COVER + (probe >> 3)
+        bit = 1 << (probe & 7)
+        if bool(self.store.data[at] & bit) != bool(flag):
+            self.store.data[at] ^= bit
+            self.changed = True
+
+    def sections(self) -> "dict[bytes, bytes | memoryview]":
+        """The store as sections of a pack."""
+        s = self.store
+        limits = (s.budget, s.min_case, s.max_case, s.probes, s.policy, s.options, s.coverage)
+        memo = struct.pack(MEMO, *(limits + (s.lookups,) + tuple(s.tallies)))
+        return {b"MEMO": memo, b"CASE": memoryview(s.data)[: s.end]}
+
+    def _age(self, counter: int) -> None:
+        self.changed = True
+        if counter >= _HORIZON:
+            self.store.lookups >>= 1
+            halve_uses(self.store.data, self.store.end)
+
+    def _tally(self, event: int) -> None:
+        self.changed = True
+        if self.store.tallies[event] < 0x3FFFFFFF:
+            self.store.tallies[event] += 1
+
+    def _charge(self, buffer: bytearray, at: int) -> int:
+        return max(_size(buffer, at), self.store.min_case)
+
+    def _drop_level(self, buffer: bytearray, at: int) -> int:
+        size = self.abstract(buffer, at)
+        buffer[at] = size & 255
+        buffer[at + 1] = size >> 8
+        detail = buffer[at + _DETAIL] - 1
+        buffer[at + _DETAIL] = detail + 16 if detail < 0xF0 else detail
+        self._tally(_ABSTRACTED)
+        return size
+
+    def _abstract_stored(self, at: int) -> None:
+        store = self.store
+        before = _size(store.data, at)
+        after = self._drop_level(store.data, at)
+        _copy(store.data, at + after, store.data, at + before, store.end - at - before)
+        store.end -= before - after
+        store.used -= before - max(after, store.min_case)
+        if self._old > at:
+            self._old -= before - after
+
+    def _commit(self) -> None:
+        store = self.store
+        data = store.data
+        victims = self.victims
+        if self._old >= 0 and not self._deleting:
+            victims.add(self._old)
+        hole = 0
+        for i in range(victims.count):
+            at = victims.offsets[i]
+            after = at + _size(data, at)
+            if at != self._old:
+                self._tally(_DELETED)
+            if after < store.end:
+                data[after + _SHARED] = min(data[after + _SHARED], data[at + _SHARED])
+            _copy(data, at - hole, data, after, min(victims.offsets[i + 1], store.end) - after)
+            hole += after - at
+        store.end -= hole
+        store.count += 1 - victims.count
+        store.used += self._charge(self.draft, 0) - self._freed
+
+        size = _size(self.draft, 0)
+        at = _place(data, store.end, store.key_at, self.draft) >> 1
+        if at < store.end:
+            data[at + _SHARED] = min(_common(data, at, store.key_at, self.draft), 255)
+        _copy(data, at + size, data, at, store.end - at)
+        _copy(data, at, self.draft, 0, size)
+        store.end += size
+        self._tally(_ADMITTED if self._old < 0 else _REFINED)
+
+
+def _size(buffer: bytearray, at: int) -> int:
+    return buffer[at] | buffer[at + 1] << 8
+
+
+@micropython.viper
+def _copy(target: ptr8, to: int, source: ptr8, at: int, count: int):  # noqa: ANN202
+    """Copy bytes between ranges that may overlap. A slice would allocate."""
+    if to < at:
+        for i in range(count):
+            target[to + i] = source[at + i]
+    else:
+        while count:
+            count -= 1
+            target[to + count] = source[at + count]
+
+
+@micropython.viper
+def _common(data: ptr8, at: int, key_at: int, draft: ptr8) -> int:
+    """The bytes of key that the record at `at` has in common with the draft."""
+    length = data[at + _KEY_LENGTH] | data[at + _KEY_LENGTH + 1] << 8
+    other = draft[_KEY_LENGTH] | draft[_KEY_LENGTH + 1] << 8
+    end = key_at + (length if length < other else other)
+    i = key_at
+    while i < end and data[at + i] == draft[i]:
+        i += 1
+    return i - key_at
+
+
+@micropython.viper
+def _place(data: ptr8, end: int, key_at: int, draft: ptr8) -> int:
+    """Twice the offset at which the draft belongs, plus 1 if a record there has its key.
+
+    Sets the draft's count of bytes shared with the record before that place.
+    """
+    length = draft[_KEY_LENGTH] | draft[_KEY_LENGTH + 1] << 8
+    shared = 0
+    found = 0
+    at = 0
+    while at < end:
+        # A record that shares more with the last one than the draft does is smaller as well.
+        if data[at + _SHARED] <= shared:
+            common = int(_common(data, at, key_at, draft))
+            ended = common == data[at + _KEY_LENGTH] | data[at + _KEY_LENGTH + 1] << 8
+            if common == length:
+                found = int(ended)
+                break
+            if not ended and data[at + key_at + common] > draft[key_at + common]:
+                break
+            shared = common
+        at += data[at] | data[at + 1] << 8
+    draft[_SHARED] = shared if shared < 255 else 255
+    return at << 1 | found
