@@ -7,6 +7,7 @@ demo: .venv/runtime
 	$(BIN)/caseplan demo
 
 test: .venv/dev
+	$(BIN)/python -m tools.rungs
 	$(BIN)/pytest -n auto
 
 lint: .venv/dev

@@ -1,0 +1,44 @@
+"""The boards that caseplan knows, from the data files in `boards/`."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+
+from caseplan_host.errors import InputError
+from caseplan_host.resources import bundled
+
+
+@dataclass(frozen=True)
+class Board:
+    """One file of `boards/`. Sizes are in bytes."""
+
+    name: str
+    title: str
+    heap: int
+    """Free on stock firmware, before any import."""
+    largest_buffer: int
+    """The largest single allocation to count on."""
+    arch: str
+    """What mpy-cross calls the processor."""
+    port: str
+    firmware: str
+    """The board's name in MicroPython's downloads."""
+    filesystem: int
+
+
+def board_names() -> list[str]:
+    """The names that `--board` takes."""
+    return sorted(path.stem for path in bundled("boards").glob("*.toml"))
+
+
+def load_board(name: str) -> Board:
+    """Find a board by its name, however that is spaced: `pico-w`, `Pico W` or `pico_w`."""
+    for known in board_names():
+        if _letters(known) == _letters(name):
+            text = (bundled("boards") / f"{known}.toml").read_text(encoding="utf-8")
+            return Board(name=known, **tomllib.loads(text))
+    raise InputError(f"{name!r} is not a known board: choose from {', '.join(board_names())}")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())

@@ -1,0 +1,105 @@
+"""Fixtures for every test: the interpreters that the core runs on, and the benchmark problems."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from caseplan_host.runtime import Interpreter, ScriptError, micropython
+from tools import rungs
+
+TESTS = Path(__file__).parent
+TIMEOUT = 300
+MICROPYTHONS = {"unix64": micropython, "unix32": rungs.unix32, "armv6m": rungs.armv6m}
+
+
+@dataclass(frozen=True)
+class Rung:
+    """An interpreter for scripts. `micropython` is None for CPython, which has no heap cap."""
+
+    name: str
+    micropython: Interpreter | None
+
+    def run(self, script, args=(), heap=None, stdin="", modules=()):
+        """Return what `script` prints. It can import the core, and `modules` by their names."""
+        if self.micropython:
+            return self.micropython.run(script, args, heap, stdin, modules, TIMEOUT)
+        path = os.pathsep.join(str(module.parent) for module in modules)
+        done = subprocess.run(
+            [sys.executable, "-P", script, *map(str, args)],
+            env={**os.environ, "PYTHONPATH": path},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=TIMEOUT,
+        )
+        if done.returncode:
+            raise ScriptError(f"{script.name} failed", done.stdout, done.stderr)
+        return done.stdout
+
+    def run_tests(self, file, *names, heap=None, modules=()):
+        """Run the named `test_*` functions of `file`, or all. They take no arguments."""
+        output = self.run(
+            TESTS / "plain_runner.py", [file.stem, *names], heap, modules=[file, *modules]
+        )
+        assert "passed test_" in output, f"{file.name} has no tests"
+        return output
+
+
+@pytest.fixture(scope="session")
+def rung():
+    """Look a rung up by its name, skipping the test if this computer lacks it."""
+    missing = {}
+
+    def find(name):
+        if name == "cpython":
+            return Rung(name, None)
+        if name not in missing:
+            try:
+                return Rung(name, MICROPYTHONS[name]())
+            except rungs.MissingRung as error:
+                missing[name] = error
+        pytest.skip(f"no {name} MicroPython: {missing[name]}")
+
+    return find
+
+
+@pytest.fixture(scope="session", params=["cpython", *MICROPYTHONS])
+def interpreter(request, rung):
+    """Each rung in turn."""
+    return rung(request.param)
+
+
+@pytest.fixture(scope="session", params=list(MICROPYTHONS))
+def any_micropython(request, rung):
+    """Each rung but CPython."""
+    return rung(request.param)
+
+
+@pytest.fixture(scope="session")
+def ipc():
+    """The International Planning Competition's problems, in `../shared/ipc` or CASEPLAN_IPC."""
+    folder = Path(os.environ.get("CASEPLAN_IPC") or TESTS.parents[1] / "shared/ipc")
+    if not folder.is_dir():
+        pytest.skip(f"the IPC problems are not in {folder}")
+    return folder
+
+
+def _forbid_skip(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may skip when CI is set. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _forbid_skip((yield))
