@@ -40,13 +40,35 @@ class Problem:
     """A state and a goal, over facts that can change.
 
     The goal is met when all the literals of any one alternative hold. An alternative that the
-    constant facts rule out is left out, and the literals to blame are in `impossible`.
+    constant facts rule out is left out. If none remains, `impossible` has the literals to blame.
     """
 
     name: str
     state: tuple[Atom, ...]
     goals: tuple[tuple[Literal, ...], ...]
     impossible: tuple[Literal, ...] = ()
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a domain declares. An argument's type is a tuple: more than one name means `either`."""
+
+    domain: str
+    types: dict[str, tuple[str, ...]]
+    """Each type's ancestors, itself and `object` included."""
+    constants: dict[str, str]
+    predicates: dict[str, tuple[tuple[str, ...], ...]]
+    functions: dict[str, tuple[tuple[str, ...], ...]]
+
+
+@dataclass(frozen=True)
+class Price:
+    """The value of a term such as (road-length a b), on which some action's cost depends."""
+
+    value: int | None
+    """None if the samples give it no value, which rules those actions out."""
+    guards: tuple[Atom, ...]
+    """Facts that no action adds and all those actions need: without one, the value is moot."""
 
 
 @dataclass(frozen=True)
@@ -74,3 +96,11 @@ class Task:
     mutexes: tuple[tuple[int, ...], ...]
     """Groups of facts: no action takes a state with at most one of a group to a state with two."""
     samples: tuple[Problem, ...]
+    vocabulary: Vocabulary
+    declared: dict[str, str]
+    """The type that each object is declared with."""
+    optional: frozenset[str]
+    """The objects that have no bearing on any plan while no fact of the state mentions them."""
+    consulted: frozenset[str]
+    """The constant predicates that some action's conditions mention."""
+    prices: dict[Atom, Price]

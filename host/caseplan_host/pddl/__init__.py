@@ -1,0 +1,31 @@
+"""PDDL in and out.
+
+    syntax -> formulas -> domain, instance -> grounding, mutexes -> compiler -> Task
+    Task -> matching (problem files against a trained pack), writer
+
+Only `compile_task` loads the translator, so reading a problem file starts at once.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from caseplan_host.pddl.matching import Signature, read_problem, signature
+from caseplan_host.pddl.syntax import Source, read_source
+from caseplan_host.pddl.writer import write_problem
+from caseplan_host.task import Task
+
+__all__ = [
+    "Signature",
+    "Source",
+    "compile_task",
+    "read_problem",
+    "read_source",
+    "signature",
+    "write_problem",
+]
+
+
+def compile_task(domain: Source, samples: Sequence[Source], sensed: Iterable[str] = ()) -> Task:
+    """Ground a domain over the samples' objects and facts, whatever their goals."""
+    from caseplan_host.pddl.compiler import build_task
+
+    return build_task(domain, samples, sensed)

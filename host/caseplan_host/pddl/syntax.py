@@ -1,0 +1,198 @@
+"""From a file to nested lists of words, each of which knows its line."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from caseplan_host.errors import InputError
+from caseplan_host.pddl import limits
+
+# A question mark starts a word wherever it stands: published domains have "(aircraft?a)".
+_TOKEN = re.compile(r"\r\n?|\n|;[^\r\n]*|[()]|\?[^\s();?\ufeff]*|[^\s();?\ufeff]+")
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text of a PDDL file, and the name by which messages call it."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A word, or a bracketed list, whose `word` is empty."""
+
+    file: str
+    line: int
+    word: str = ""
+    items: tuple["Node", ...] = ()
+
+    @property
+    def head(self) -> str:
+        """The word that a list starts with, if any."""
+        return self.items[0].word if self.items else ""
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.file}:{self.line}: {cause}")
+
+    def unsupported(self, feature: str) -> InputError:
+        return self.error(f"{feature} are not supported: {self}")
+
+    def name(self, what: str) -> str:
+        """This word, which must be fit to name `what`."""
+        if not self.word or self.word[0] in "?:-":
+            raise self.error(f"expected the name of {what}, found {self}")
+        return self.word
+
+    def operands(self, count: int) -> tuple["Node", ...]:
+        """What follows the head, which must be `count` things."""
+        found = len(self.items) - 1
+        if found != count:
+            raise self.error(f"{self} takes {counted(count, 'argument')}, but has {found}")
+        return self.items[1:]
+
+    def __str__(self) -> str:
+        if self.word:
+            return self.word
+        words = [item.word or "..." for item in self.items[:8]]
+        return bracketed(words + ["..."] * (len(self.items) > 8))
+
+
+def read_source(path: str | os.PathLike[str]) -> Source:
+    """Read a file as UTF-8. Other bytes do no harm in comments, and are refused in names."""
+    name = os.fspath(path)
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from error
+    if len(data) > limits.FILE_BYTES:
+        raise _too_large(name)
+    return Source(name, data.decode("utf-8-sig", "replace"))
+
+
+def canonical(name: str) -> str:
+    """The one spelling of a name: lower case, accents composed."""
+    return unicodedata.normalize("NFC", name.lower())
+
+
+def bracketed(words: Iterable[str]) -> str:
+    return f"({' '.join(words)})"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> str:
+    """Say that a name is not declared, with the likeliest correction."""
+    close = get_close_matches(name, sorted(known), 1, 0.75)
+    return f"unknown {kind} {name}" + (f" (did you mean {close[0]}?)" if close else "")
+
+
+def read_definition(source: Source, kind: str) -> tuple[str, Node]:
+    """The name and the whole of a file's (define (KIND NAME) SECTION...)."""
+    forms = _read_forms(source)
+    definitions = [form for form in forms if form.head != "in-package"]
+    if not definitions:
+        raise InputError(f"{source.name}: the file is empty; expected (define ({kind} NAME) ...)")
+    define = definitions[0]
+    if define.head != "define" or len(define.items) < 2:
+        raise define.error(f"expected (define ({kind} NAME) ...), found {define}")
+    if len(definitions) > 1:
+        extra = definitions[1]
+        if extra.head == "define":
+            raise extra.error("a second (define ...): put each in a file of its own")
+        raise extra.error(f"{extra} stands after the end of (define ...); is there a ) too many?")
+    title = define.items[1]
+    if title.head != kind:
+        if title.head in ("domain", "problem"):
+            raise title.error(
+                f"this is a {title.head} file, where a {kind} file is expected; "
+                "are the files swapped?"
+            )
+        raise title.error(f"expected ({kind} NAME), found {title}")
+    for section in define.items[2:]:
+        if not section.head.startswith(":"):
+            raise section.error(f"expected a section that starts with a :keyword, found {section}")
+    return title.operands(1)[0].name(f"the {kind}"), define
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name}: the file is larger than the limit of {limits.FILE_BYTES:,} bytes")
+
+
+def _read_forms(source: Source) -> list[Node]:
+    if len(source.text) > limits.FILE_BYTES:
+        raise _too_large(source.name)
+    line = 1
+    items: list[Node] = []
+    enclosing: list[tuple[int, list[Node]]] = []
+    spellings: dict[str, str] = {}
+    for match in _TOKEN.finditer(source.text):
+        token = match.group()
+        if token[0] in "\r\n":
+            line += 1
+        elif token == "(":
+            if len(enclosing) == limits.NESTING:
+                cause = f"brackets are nested deeper than the limit of {limits.NESTING}"
+                raise Node(source.name, line).error(cause)
+            enclosing.append((line, items))
+            items = []
+        elif token == ")":
+            if not enclosing:
+                raise _surplus_bracket(Node(source.name, line), items)
+            start, outer = enclosing.pop()
+            outer.append(Node(source.name, start, items=tuple(items)))
+            items = outer
+        elif token[0] != ";":
+            if token not in spellings:
+                spellings[token] = _spell(Node(source.name, line, token))
+            items.append(Node(source.name, line, spellings[token]))
+    if enclosing:
+        raise _missing_bracket(Node(source.name, enclosing[-1][0], items=tuple(items)))
+    return items
+
+
+def _spell(token: Node) -> str:
+    word = canonical(token.word)
+    if "\ufffd" in word or "\0" in word:
+        raise token.error("this is not UTF-8 text; save the file as UTF-8")
+    if not word.isprintable():
+        raise token.error(f"the name {word[:40]!a} has an invisible character")
+    if len(word.encode()) > limits.NAME_BYTES:
+        raise token.error(f"{word[:40]}... is longer than the limit of {limits.NAME_BYTES} bytes")
+    return word
+
+
+def _surplus_bracket(bracket: Node, forms: list[Node]) -> InputError:
+    """A surplus ) shows at the end of the file. Point at the first thing that it displaced."""
+    for form in forms:
+        if form.head != "define":
+            displaced = [form]
+        else:
+            displaced = [item for item in form.items[2:] if not item.head.startswith(":")]
+        if displaced:
+            return displaced[0].error(f"unbalanced brackets: a ) too many before {displaced[0]}")
+    return bracket.error("unbalanced brackets: a ) too many, here or earlier")
+
+
+def _missing_bracket(unclosed: Node) -> InputError:
+    """A missing ) shows at the end too. Point at the list that has swallowed a keyword."""
+    pending = [unclosed]
+    while pending:
+        node = pending.pop()
+        for item in node.items[1:]:
+            swallowed_section = item.head.startswith(":") and node.head != "define"
+            swallowed_key = item.word.startswith(":") and not node.head.startswith(":")
+            if swallowed_section or swallowed_key:
+                return node.error(
+                    f"unbalanced brackets: {node} lacks a ) before "
+                    f"{item.word or item.head} on line {item.line}"
+                )
+        pending += reversed(node.items)
+    return unclosed.error(f"unbalanced brackets: {unclosed} is never closed")

@@ -1,0 +1,204 @@
+"""The one door to Fast Downward's translator, whose API is internal to it.
+
+It is asked two things: which actions and facts a relaxed exploration reaches, and which sets of
+predicates look like invariants. Both answers may err on the large side, since each is checked on
+the ground actions afterwards. Its own instantiation is not used: that folds away whatever the
+initial state settles, and here the initial state is not known yet.
+"""
+
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from types import SimpleNamespace
+from typing import Any
+
+from fast_downward.translate import build_model, invariant_finder, pddl, split_rules
+from fast_downward.translate.pddl_to_prolog import Rule
+
+from caseplan_host.pddl import limits
+from caseplan_host.pddl.domain import Domain, Schema
+from caseplan_host.pddl.expansion import Universe
+from caseplan_host.pddl.formulas import Formula, Junction, Test, Type, Variable, conjuncts
+from caseplan_host.task import Atom
+
+Invariant = dict[str, tuple[int, ...]]
+"""For each predicate, the positions of the arguments that pick a fact's group."""
+
+# The translator's join ordering is cubic in a rule's length, and its invariant synthesis is
+# exponential in an action's size, so it is shown no more than this.
+_RULE_ATOMS = 32
+_ACTION_LITERALS = 32
+_EFFECT_CONDITIONS = 4
+_REPEATS_OF_A_TERM = 3
+_BALANCE_CHECKS = 30_000
+
+# Auxiliary predicates have a space in their names, which no PDDL word has.
+_START = ("the start",)
+
+
+def explore(
+    domain: Domain, universe: Universe, facts: Iterable[Atom]
+) -> tuple[set[Atom], dict[str, list[Atom]]]:
+    """The facts, and the arguments of each action, that ignoring deletes and negation reaches."""
+    program = _Program()
+    for schema in domain.schemas:
+        program.add_action(schema)
+    unifier = build_model.Unifier(list(program.owners))
+
+    rows = {_START, *facts, *(("=", name, name) for name in universe.types)}
+    rows.update((_type_name(kind), name) for kind in program.types for name in universe[kind])
+    queue = deque(sorted(rows))
+    work: Counter[str] = Counter()
+    derived = 0
+    owner = ""
+
+    def derive(predicate: str, arguments: Sequence[str]) -> None:
+        nonlocal derived
+        derived += 1
+        work[owner] += 1
+        if derived > limits.JOIN_ROWS:
+            name = work.most_common(1)[0][0]
+            raise next(schema for schema in domain.schemas if schema.name == name).node.error(
+                f"grounding passes the limit of {limits.JOIN_ROWS:,} bindings tried, most of them "
+                f"for the action {name}; use fewer objects or parameters, or narrower types"
+            )
+        row = (predicate, *arguments)
+        if row not in rows:
+            rows.add(row)
+            queue.append(row)
+
+    while queue:
+        atom = _atom(queue.popleft())
+        for rule, position in unifier.unify(atom):
+            owner = program.owners[rule]
+            rule.update_index(atom, position)
+            rule.fire(atom, position, derive)
+
+    bindings: dict[str, list[Atom]] = {schema.name: [] for schema in domain.schemas}
+    for row in sorted(row for row in rows if row[0].startswith("action ")):
+        bindings[row[0].removeprefix("action ")].append(row[1:])
+    return {row for row in rows if row[0] in domain.vocabulary.predicates}, bindings
+
+
+def propose_invariants(domain: Domain, bindings: Mapping[str, Collection[Atom]]) -> list[Invariant]:
+    """Sets of predicates of which the actions seem never to make more facts true."""
+    actions = {_outline(schema): bindings[schema.name] for schema in domain.schemas}
+    predicates = [
+        pddl.Predicate(name, [pddl.TypedObject("?x", "object")] * len(arguments))
+        for name, arguments in domain.vocabulary.predicates.items()
+    ]
+    task = SimpleNamespace(actions=list(actions), predicates=predicates)
+    checker = invariant_finder.BalanceChecker(task, actions)
+    queue = deque(invariant_finder.get_initial_invariants(task))
+    seen = set(queue)
+
+    def enqueue(candidate: Any) -> None:  # noqa: ANN401
+        if candidate not in seen and len(seen) < _BALANCE_CHECKS:
+            seen.add(candidate)
+            queue.append(candidate)
+
+    found = []
+    checks = 0
+    while queue and checks < _BALANCE_CHECKS:
+        candidate = queue.popleft()
+        checks += sum(1 + len(checker.get_threats(name)) for name in candidate.predicates)
+        if candidate.check_balance(checker, enqueue):
+            found.append(
+                {
+                    part.predicate: tuple(map(part.args.index, range(part.arity())))
+                    for part in candidate.parts
+                }
+            )
+    return found
+
+
+class _Program:
+    """Datalog rules that derive at least what the actions can."""
+
+    def __init__(self) -> None:
+        self.owners: dict[Any, str] = {}
+        """The translator's rules, each with the name of the action that it serves."""
+        self.types: set[Type] = set()
+        self._names = (f"part {number}" for number in count())
+        self._owner = ""
+
+    def add_action(self, schema: Schema) -> None:
+        self._owner = schema.name
+        action = (f"action {schema.name}", *(variable.name for variable in schema.parameters))
+        self._add_rule(action, schema.parameters, self._relax(schema.precondition))
+        for change in schema.changes:
+            body = [action, *self._relax(change.condition)]
+            for atom in change.add:
+                self._add_rule(atom, change.variables, body)
+
+    def _relax(self, formula: Formula) -> list[Atom]:
+        """Atoms that can all be matched whenever the formula holds."""
+        if isinstance(formula, Test):
+            return [formula.atom] if formula.value else []
+        if not isinstance(formula, Junction):
+            return [] if formula.every else self._relax(formula.body)
+        bodies = [self._relax(part)[:_RULE_ATOMS] for part in formula.parts]
+        if formula.every:
+            return [atom for body in bodies for atom in body]
+        if not bodies or not all(bodies):
+            return []
+        shared = set.intersection(*(set(_variables(body)) for body in bodies))
+        choice = (next(self._names), *sorted(shared))
+        for body in bodies:
+            self._add_rule(choice, (), body)
+        return [choice]
+
+    def _add_rule(self, head: Atom, variables: Sequence[Variable], body: list[Atom]) -> None:
+        self.types.update(variable.type for variable in variables)
+        typing = [(_type_name(variable.type), variable.name) for variable in variables]
+        atoms = [*list(dict.fromkeys(body))[:_RULE_ATOMS], *typing] or [_START]
+        rule = Rule([_atom(atom) for atom in atoms], _atom(head))
+        rule.rename_duplicate_variables()
+        binary = SimpleNamespace(rules=split_rules.split_rule(rule, self._names))
+        self.owners.update(dict.fromkeys(build_model.convert_rules(binary), self._owner))
+
+
+def _atom(atom: Atom) -> pddl.Atom:
+    return pddl.Atom(atom[0], atom[1:])
+
+
+def _type_name(kind: Type) -> str:
+    return " ".join(("type", *kind))
+
+
+def _variables(atoms: Iterable[Atom]) -> Iterator[str]:
+    return (term for atom in atoms for term in atom[1:] if term.startswith("?"))
+
+
+def _outline(schema: Schema) -> pddl.Action:
+    """The action as the translator has it, less the disjunctions and quantified conditions."""
+
+    def literal(atom: Atom, value: bool) -> Any:  # noqa: ANN401
+        return _atom(atom) if value else _atom(atom).negate()
+
+    def conjunction(formula: Formula, most: int) -> Any:  # noqa: ANN401
+        tests = [part for part in conjuncts(formula) if isinstance(part, Test)][:most]
+        return pddl.Conjunction([literal(test.atom, test.value) for test in tests]).simplified()
+
+    def typed(variables: Sequence[Variable]) -> list[pddl.TypedObject]:
+        return [pddl.TypedObject(variable.name, "object") for variable in variables]
+
+    effects = [
+        pddl.Effect(
+            typed(change.variables),
+            conjunction(change.condition, _EFFECT_CONDITIONS),
+            literal(atom, value),
+        )
+        for change in schema.changes
+        for value, atoms in ((True, change.add), (False, change.delete))
+        for atom in atoms
+        if max(Counter(atom).values()) <= _REPEATS_OF_A_TERM
+    ]
+    return pddl.Action(
+        schema.name,
+        typed(schema.parameters),
+        len(schema.parameters),
+        conjunction(schema.precondition, _ACTION_LITERALS),
+        effects[:_ACTION_LITERALS],
+        None,
+    )
