@@ -1,0 +1,80 @@
+"""Runs on a board: reports what it is and what it holds. Changes nothing, and needs no core."""
+
+import gc
+import os
+import struct
+import sys
+from binascii import b2a_base64, crc32, hexlify
+from hashlib import sha256
+
+_CRC_RESIDUE = 0x2144DF1C  # the CRC-32 of any data that ends with its own
+
+
+def identify() -> "tuple[str, str, int, int, int]":
+    """The platform, the machine, the free heap, and the flash's block size and free blocks."""
+    gc.collect()
+    flash = os.statvfs("/")
+    return (
+        sys.platform,
+        getattr(sys.implementation, "_machine", ""),
+        gc.mem_free(),
+        flash[0],
+        flash[3],
+    )
+
+
+def exists(path: str) -> bool:
+    try:
+        os.stat(path)
+    except OSError:
+        return False
+    return True
+
+
+def read(path: str, offset: int, size: int) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(offset)
+        return b2a_base64(file.read(size))
+
+
+def digest(path: str, offset: int = 0, size: int = 1 << 29) -> "str | None":
+    """The start of the SHA-256 of a file or of a part of it, or None if there is no such file."""
+    if not exists(path):
+        return None
+    hashed = sha256()
+    with open(path, "rb") as file:
+        file.seek(offset)
+        while size and (chunk := file.read(min(size, 256))):
+            hashed.update(chunk)
+            size -= len(chunk)
+    return hexlify(hashed.digest()[:8]).decode()
+
+
+def files(folder: str) -> "list[str]":
+    """Every file below `folder`, each folder's after the folder itself, whose name ends in /."""
+    found = [folder + "/"] if exists(folder) else []
+    for path in found:
+        if path.endswith("/"):
+            for entry in os.ilistdir(path[:-1]):
+                found.append(path + entry[0] + ("/" if entry[1] == 0x4000 else ""))
+    return found
+
+
+def sections(path: str) -> "dict[bytes, str | None] | None":
+    """The digest of each section of a pack, or None unless the file is a whole pack."""
+    if not exists(path):
+        return None
+    with open(path, "rb") as file:
+        header = file.read(8)
+        checksum = crc32(header)
+        while chunk := file.read(256):
+            checksum = crc32(chunk, checksum)
+        if header[:4] != b"CPK\x1a" or checksum != _CRC_RESIDUE:
+            return None
+        found, at = {}, 8
+        for _ in range(header[7]):
+            file.seek(at)
+            tag, size = struct.unpack("<4sI", file.read(8))
+            found[tag] = digest(path, at + 8, size)
+            at += 8 + size
+    return found

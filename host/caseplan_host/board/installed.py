@@ -1,0 +1,139 @@
+"""What a board holds, and how that compares with the host's core and packs."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from caseplan.pack import Pack
+from caseplan_host.board.connection import Connection
+from caseplan_host.errors import InputError
+from caseplan_host.runtime import mpy
+
+LIBRARY = "/lib"
+PACKAGE = "/lib/caseplan"
+RECEIPTS = "/lib/caseplan/sent"
+"""For each pack, its digest when it was uploaded. If it has another now, the board has learned."""
+
+_LEARNED = (b"CASE", b"MEMO", b"PROB")
+_READ = 1024
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a board says of itself. Sizes are in bytes."""
+
+    version: str
+    arch: str
+    platform: str
+    machine: str
+    free_heap: int
+    block: int
+    free_flash: int
+
+
+@dataclass(frozen=True)
+class BoardPack:
+    """A whole pack on a board."""
+
+    file: str
+    """Where its bytes are: after a power cut in a save, that may be the staged file."""
+    digest: str
+    sections: dict[bytes, str]
+    uploaded: str | None
+    """Its digest when it was uploaded, or None if it came another way."""
+
+    @property
+    def may_have_learned(self) -> bool:
+        return self.digest != self.uploaded and all(tag in self.sections for tag in _LEARNED)
+
+
+def digest(data: bytes | bytearray) -> str:
+    """What the board's `digest` gives for these bytes. All whole packs have one CRC-32."""
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def survey(board: Connection) -> Identity:
+    """Ready the board for this module's questions, refusing firmware that cannot run the core."""
+    version, abi = board.call(
+        "(lambda i=__import__('sys').implementation: (i.version[:3], getattr(i, '_mpy', 0)))"
+    )
+    name = ".".join(map(str, version))
+    form, arch = mpy.decode_abi(abi)
+    if form < mpy.FORMAT:
+        raise InputError(
+            f"the board has MicroPython {name} and caseplan needs 1.23 or later: "
+            "update it with `caseplan flash`"
+        )
+    if form != mpy.FORMAT or arch is None:
+        raise InputError(
+            f"this build of MicroPython {name} cannot load caseplan's machine code: "
+            "install a stock one with `caseplan flash`"
+        )
+    # An import finishes any upload that was cut short after its point of no return.
+    board.execute("try:\n import caseplan\nexcept Exception:\n pass")
+    board.load("survey.py")
+    platform, machine, heap, block, blocks = board.call("identify")
+    return Identity(name, arch, platform, machine, heap, block, block * blocks)
+
+
+def find_pack(board: Connection, name: str) -> BoardPack | None:
+    """The pack that `Planner(name)` would load on the board."""
+    for file in (f"/{name}", f"/{name}.new"):
+        sections = board.call("sections", file)
+        if sections is not None:
+            receipt = f"{RECEIPTS}/{name}"
+            uploaded = None
+            if board.call("exists", receipt):
+                uploaded = download(board, receipt).decode(errors="replace")
+            return BoardPack(file, board.call("digest", file), sections, uploaded)
+    return None
+
+
+def download(board: Connection, path: str) -> bytes:
+    """A file's contents, checked against the board's digest of them."""
+    data = b""
+    while piece := base64.b64decode(board.call("read", path, len(data), _READ)):
+        data += piece
+    if digest(data) != board.call("digest", path):
+        raise InputError(f"{path} was garbled on its way from the board: try again")
+    return data
+
+
+def core_files(arch: str) -> dict[str, bytes]:
+    """The compiled core, by its paths on a board."""
+    compiled = mpy.compiled_files(mpy.core_sources(), arch)
+    return {f"{LIBRARY}/{name}": code for name, code in compiled.items()}
+
+
+def has_files(board: Connection, files: dict[str, bytes]) -> bool:
+    """Whether the board holds exactly these contents at these paths."""
+    return all(board.call("digest", path) == digest(data) for path, data in files.items())
+
+
+def same_task(path: Path, held: BoardPack) -> bool:
+    """Whether the two packs differ in nothing but what a board learns."""
+    pack = Pack(str(path))
+    ours = {tag: digest(pack.read(tag)) for tag in pack.sections if tag not in _LEARNED}
+    return ours == {tag: value for tag, value in held.sections.items() if tag not in _LEARNED}
+
+
+def require_uploaded(board: Connection, path: Path) -> str:
+    """The pack's path on the board, which must have it, or what it has since learned from it."""
+    Pack(str(path))
+    identity = survey(board)
+    remedy = f"run `caseplan upload {path} --port {board.port}`"
+    held = find_pack(board, path.name)
+    if held is None:
+        raise InputError(f"{path.name} is not on the board: {remedy}")
+    if held.digest != digest(path.read_bytes()) and not (
+        held.may_have_learned and same_task(path, held)
+    ):
+        raise InputError(f"the board has a different {path.name}: {remedy}")
+    # A core that was frozen, or installed as source, is the user's own choice.
+    uploaded = board.call("exists", f"{PACKAGE}/__init__.mpy")
+    if uploaded and not has_files(board, core_files(identity.arch)):
+        raise InputError(f"the board has another version of caseplan: {remedy}")
+    if not board.call("(lambda: 'caseplan' in sys.modules)"):
+        raise InputError(f"caseplan is not on the board: {remedy}")
+    return f"/{path.name}"
