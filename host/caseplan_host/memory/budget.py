@@ -37,6 +37,12 @@ def parse_coverage(text: str) -> Fraction:
     raise InputError(f"{text!r} is not a coverage: write one between 0 and 1, such as 0.63 or 63%")
 
 
+def check_policy(policy: str) -> None:
+    """Refuse a policy that has no proved bound."""
+    if policy not in POLICIES:
+        raise InputError(f"a board deletes by {' or '.join(POLICIES)}, not by {policy!r}")
+
+
 def percent(share: Fraction) -> str:
     """A share rounded down, so that a guarantee is never overstated."""
     return f"{int(share * 1000) / 10:g}%"
@@ -53,6 +59,11 @@ def formula6(deleted: Fraction) -> Fraction:
         return Fraction(0)
     kept = (_THEOREM_8 * (1 - deleted) - deleted) / (_THEOREM_8 * (1 - 2 * deleted))
     return max(kept, Fraction(0))
+
+
+def formula6_deleted(coverage: Fraction) -> Fraction:
+    """Formula 6 solved for D."""
+    return _THEOREM_8 * (1 - coverage) / (1 + _THEOREM_8 - 2 * _THEOREM_8 * coverage)
 
 
 def formula7_bytes(min_case: int, max_case: int, coverage: Fraction) -> int:
@@ -100,8 +111,7 @@ def choose_limits(
     """
     if budget > LARGEST_BUDGET:
         raise InputError(f"a budget of {budget:,} bytes is above the limit of 1 MB")
-    if policy not in POLICIES:
-        raise InputError(f"a board deletes by {' or '.join(POLICIES)}, not by {policy!r}")
+    check_policy(policy)
     coverage = Fraction(str(coverage))  # 0.63 as written, not its nearest double
     if not 0 < coverage < 1:
         raise InputError("the coverage must lie between 0 and 1, such as 0.63")

@@ -229,11 +229,13 @@ def _common(data: ptr8, at: int, key_at: int, draft: ptr8) -> int:
 
 
 @micropython.viper
-def _place(data: ptr8, end: int, key_at: int, draft: ptr8) -> int:
+def _place(records: object, end: int, key_at: int, newcomer: object) -> int:
     """Twice the offset at which the draft belongs, plus 1 if a record there has its key.
 
     Sets the draft's count of bytes shared with the record before that place.
     """
+    data = ptr8(records)
+    draft = ptr8(newcomer)
     length = draft[_KEY_LENGTH] | draft[_KEY_LENGTH + 1] << 8
     shared = 0
     found = 0
@@ -241,7 +243,7 @@ def _place(data: ptr8, end: int, key_at: int, draft: ptr8) -> int:
     while at < end:
         # A record that shares more with the last one than the draft does is smaller as well.
         if data[at + _SHARED] <= shared:
-            common = int(_common(data, at, key_at, draft))
+            common = int(_common(records, at, key_at, newcomer))
             ended = common == data[at + _KEY_LENGTH] | data[at + _KEY_LENGTH + 1] << 8
             if common == length:
                 found = int(ended)

@@ -52,13 +52,13 @@ class Victims:
     def gain(self) -> int:
         """The weight of the probes that only the newcomer covers. There must be no victims yet."""
         _overlap(self)
-        _least_injury(self, self.newcomer, 1)
+        _least_injury(self, True)
         return self.injury[0]
 
     def choose(self) -> int:
         """The offset of the next case to go. Its injury is left in `injury`."""
         _overlap(self)
-        return _least_injury(self, self.store.data, self.store.end)
+        return _least_injury(self, False)
 
 
 @micropython.viper
@@ -103,9 +103,15 @@ def _overlap(victims: object):  # noqa: ANN202
 
 
 @micropython.viper
-def _least_injury(victims: object, data: ptr8, end: int) -> int:
-    """The staying case of least injury, or injury per byte. Ties go to the least utility."""
+def _least_injury(victims: object, newcomer: int) -> int:
+    """The staying case of least injury, or injury per byte. Ties go to the least utility.
+
+    With `newcomer`, that is the only case looked at.
+    """
     store = victims.store
+    records = victims.newcomer if newcomer else store.data
+    data = ptr8(records)
+    end = 1 if newcomer else int(store.end)
     width = int(store.probes) >> 3
     per_byte = int(store.policy)
     min_case = int(store.min_case)
@@ -139,7 +145,7 @@ def _least_injury(victims: object, data: ptr8, end: int) -> int:
             # Cross-multiplied: a rounded quotient would break the guarantee.
             order = injury * least_charge - least * charge
             if order <= 0:
-                worth = int(utility(data, at, lookups))
+                worth = int(utility(records, at, lookups))
                 if order < 0 or worth < least_worth:
                     chosen = at
                     least = injury

@@ -8,6 +8,7 @@ def utility(data: ptr8, at: int, lookups: int) -> int:
     """Frequency x saving - match cost, for the record at `at`, times lookups / 16.
 
     Frequency is uses / lookups, and matching costs one unit of work for each byte of key.
+    A kernel passes the buffer, not its pointer, which would allocate on a 32-bit port.
     """
     uses = data[at + 4] | data[at + 5] << 8
     saving = data[at + 6] | data[at + 7] << 8

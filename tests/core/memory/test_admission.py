@@ -1,0 +1,219 @@
+"""What an admission abstracts, deletes, declines and counts."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from caseplan import pack
+from caseplan.memory.admission import ADMITTED, DECLINED, PENDING
+from caseplan.memory.forgetfulness import next_to_abstract
+from caseplan.memory.store import Store
+from caseplan_host.memory.budget import summary
+from caseplan_host.memory.records import POLICIES, records, sections
+from tests.core.memory.stores import (
+    case,
+    check_store,
+    checked_offer,
+    fill_draft,
+    keeper_of,
+    keys,
+    offer,
+    plain,
+    probes_of,
+    random_cases,
+    random_settings,
+    write,
+)
+
+REPLAY = Path(__file__).with_name("replay.py")
+THREE = plain(120, 20, 80)  # holds three cases of 40 bytes
+
+
+def tallies(keeper):
+    return {event: count for event, count in summary(keeper.store)["tallies"].items() if count}
+
+
+def test_every_interpreter_keeps_the_same_bytes_and_allocates_nothing(
+    tmp_path, any_micropython, rung
+):
+    lines = []
+    for seed, options in enumerate(product(POLICIES, (False, True), (False, True))):
+        random = Random(seed)
+        settings = random_settings(random, *options)
+        lines.append(f"open {write(tmp_path, settings, name=f'{seed}.cpk')}")
+        for record in random_cases(random, settings, 150):
+            lines.append(f"{record.encode(settings.probes).hex()} {random.randint(0, 90)}")
+    script = "\n".join(lines) + "\n"
+    expected = rung("cpython").run(REPLAY, stdin=script)
+    assert {line[0] for line in expected.splitlines()} == {str(ADMITTED), str(DECLINED)}
+    assert any_micropython.run(REPLAY, stdin=script) == expected
+
+
+def test_keys_that_share_more_than_a_byte_can_count_stay_in_order(tmp_path):
+    settings = plain(3000, 20, 400)
+    keeper = keeper_of(tmp_path, settings)
+    random = Random(1)
+    for _ in range(150):
+        key = b"k" * random.choice((253, 254, 255, 300))
+        key += bytes(random.choices(b"akz", k=random.randint(0, 3)))
+        checked_offer(keeper, case(settings, key, 330, uses=random.randint(0, 9), saving=1))
+    assert tallies(keeper).keys() == {"admitted", "refined", "deleted"}
+
+
+def test_abstraction_comes_before_deletion_and_keeps_the_coverage(tmp_path):
+    cases = [case(THREE, i, 60, [i], levels=2, uses=i, saving=1) for i in range(2)]
+    keeper = keeper_of(tmp_path, THREE, cases)
+    assert checked_offer(keeper, case(THREE, 9, 40)) == 1
+    assert [(r.levels, r.abstracted) for r in records(keeper.store)] == [(0, 2), (1, 1), (0, 0)]
+    assert tallies(keeper) == {"admitted": 1, "abstracted": 3}
+
+
+@pytest.mark.parametrize(
+    ("ladder", "chosen"),  # by rising utility: (levels left, times abstracted)
+    [
+        ([(1, 0), (1, 0)], 0),
+        ([(0, 1), (1, 0)], None),
+        ([(0, 2), (1, 0), (1, 0)], 1),
+        ([(0, 2), (1, 1), (1, 0)], None),
+        ([(0, 3), (1, 2), (1, 0)], 2),
+        ([(0, 2), (0, 0), (1, 0)], 2),
+        ([(0, 0), (1, 0)], 1),
+        ([(1, 15)], None),
+    ],
+)
+def test_a_case_is_abstracted_only_two_levels_behind_the_one_below(tmp_path, ladder, chosen):
+    cases = [
+        case(THREE, 9 - i, 40, levels=levels, abstracted=times, uses=i, saving=1)
+        for i, (levels, times) in enumerate(ladder)
+    ]
+    store = keeper_of(tmp_path, THREE, cases).store
+    at = next_to_abstract(store.data, store.end, store.min_case, 0, -1)
+    assert (None if at < 0 else len(ladder) - 1 - at // 40) == chosen
+
+
+def test_a_case_that_would_free_nothing_keeps_its_detail(tmp_path):
+    cases = [case(THREE, i, 20, [i], levels=3) for i in range(6)]
+    keeper = keeper_of(tmp_path, THREE, cases)
+    checked_offer(keeper, case(THREE, 9, 20))
+    assert tallies(keeper) == {"admitted": 1, "deleted": 1}
+
+
+def test_a_large_case_is_abstracted_until_it_fits_or_is_counted(tmp_path):
+    keeper = keeper_of(tmp_path, THREE)
+    assert offer(keeper, case(THREE, 1, 81)) == DECLINED
+    assert offer(keeper, case(THREE, 1, 600, levels=2)) == DECLINED
+    assert offer(keeper, case(THREE, 2, 80)) == ADMITTED
+    assert offer(keeper, case(THREE, 2, 200, levels=5)) == ADMITTED
+    assert [(r.levels, r.abstracted) for r in records(keeper.store)] == [(3, 2)]
+    assert tallies(keeper)["oversize"] == 2
+
+
+def test_refinement_inherits_uses_and_cover(tmp_path):
+    keeper = keeper_of(tmp_path, THREE, [case(THREE, 1, 30, [3, 4], uses=7, abstracted=1)])
+    assert checked_offer(keeper, case(THREE, 1, 70, levels=1)) == 1
+    assert records(keeper.store) == [case(THREE, 1, 70, [3, 4], uses=7, levels=1)]
+
+
+def test_a_declined_refinement_leaves_the_old_form(tmp_path):
+    settings = replace(THREE, decline=True)
+    cases = [case(THREE, i, 40, [i]) for i in range(3)]
+    keeper = keeper_of(tmp_path, settings, cases)
+    assert offer(keeper, case(THREE, 1, 50)) == offer(keeper, case(THREE, 1, 90)) == DECLINED
+    assert records(keeper.store) == cases
+
+
+def test_a_newcomer_is_declined_only_if_it_costs_more_than_it_brings(tmp_path):
+    cases = [case(THREE, i, 40, [2 * i, 2 * i + 1]) for i in range(3)]
+    keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases)
+    assert offer(keeper, case(THREE, 9, 80, [10, 11, 12])) == DECLINED
+    assert records(keeper.store) == cases
+    assert offer(keeper, case(THREE, 9, 80, [10, 11, 12, 13])) == ADMITTED
+
+
+def test_a_case_that_the_newcomer_makes_redundant_goes_first(tmp_path):
+    cases = [case(THREE, 0, 40, [0]), case(THREE, 1, 40, [1, 2, 3]), case(THREE, 2, 40, [4])]
+    keeper = keeper_of(tmp_path, THREE, cases)
+    checked_offer(keeper, case(THREE, 9, 40, [1, 2, 3]))
+    assert probes_of(records(keeper.store)) == {0, 1, 2, 3, 4}
+
+
+@pytest.mark.parametrize(
+    ("policy", "weigh", "victim"),
+    [("injury", False, 0), ("per-byte", False, 1), ("injury", True, 2)],
+)
+def test_each_policy_has_its_own_victim(tmp_path, policy, weigh, victim):
+    cases = [
+        case(THREE, 0, 20, [0], uses=9),
+        case(THREE, 1, 80, [1, 2], uses=9),
+        case(THREE, 2, 20, [3, 4, 5], uses=1),
+    ]
+    keeper = keeper_of(tmp_path, replace(THREE, policy=policy, weigh=weigh), cases)
+    checked_offer(keeper, case(THREE, 9, 20))
+    assert [record.key for record in cases if record.key not in keys(keeper)] == [cases[victim].key]
+
+
+def test_ties_go_by_formula_1(tmp_path):
+    """In 160 lookups, the utilities are 1 x 16 - 2, 2 x 16 - 20 and 3 x 16 - 2."""
+    cases = [
+        case(THREE, b"aa", 40, uses=80, saving=2),
+        case(THREE, b"b" * 20, 40, uses=40, saving=8),
+        case(THREE, b"cc", 40, uses=1, saving=480),
+    ]
+    keeper = keeper_of(tmp_path, THREE, cases, lookups=160)
+    offer(keeper, case(THREE, b"z", 40))
+    assert keys(keeper) == [b"aa", b"cc", b"z"]
+
+
+def test_an_admission_may_be_abandoned_at_any_step(tmp_path):
+    random = Random(3)
+    settings = random_settings(random, "injury")
+    keeper = keeper_of(tmp_path, settings)
+    abandoned = 0
+    for record in random_cases(random, settings, 400):
+        before = keys(keeper)
+        fill_draft(keeper, record)
+        keeper.offer(-1)
+        if all(keeper.step() == PENDING for _ in range(random.randint(1, 4))):
+            abandoned += 1
+            assert keys(keeper) == before
+        check_store(keeper.store)
+    assert abandoned > 50 < tallies(keeper)["deleted"]
+
+
+def test_counters_age_and_never_overflow(tmp_path):
+    path = str(tmp_path / "old.cpk")
+    cases = [case(THREE, 0, 40), case(THREE, 1, 40, uses=1000)]
+    pack.write(path, pack.PLANNING, sections(THREE, cases, tallies=[2**30 - 1] * 6))
+    keeper = keeper_of(tmp_path, THREE)
+    keeper.__init__(Store(pack.Pack(path)), keeper.abstract)
+    for _ in range(70_000):
+        keeper.looked()
+        keeper.reused(0)
+        keeper.reused(0)
+    offer(keeper, case(THREE, 2, 40))
+    pack.write(path, pack.PLANNING, keeper.sections())
+    store = Store(pack.Pack(path))
+    hot, cold, _ = records(store)
+    assert hot.uses == pytest.approx(2 * store.lookups, rel=0.01)
+    assert cold.uses == 0
+    assert store.tallies == [2**30 - 1] * 6
+
+
+def test_changed_is_true_just_when_a_save_would_differ(tmp_path):
+    for touch in (
+        lambda keeper: keeper.find(),
+        lambda keeper: keeper.cover(0, 9, True),
+        lambda keeper: keeper.cover(0, 8, False),
+        lambda keeper: keeper.cover(0, 9, False),
+        lambda keeper: keeper.cover(0, 8, True),
+        lambda keeper: keeper.looked(),
+        lambda keeper: keeper.reused(0),
+        lambda keeper: offer(keeper, case(THREE, 1, 99)),
+    ):
+        cases = [case(THREE, 0, 40, [9])]
+        keeper = keeper_of(tmp_path, THREE, cases)
+        touch(keeper)
+        assert keeper.changed == (keeper.sections() != sections(THREE, cases))
