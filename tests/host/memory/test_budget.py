@@ -3,6 +3,7 @@
 import json
 import re
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -118,3 +119,9 @@ def test_a_guarantee_is_shown_rounded_down():
 def test_bad_questions_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         run(f"--min-case 10 --max-case 100 {options}")
+
+
+def test_the_manuals_example():
+    page = (Path(__file__).parents[3] / "docs/guarantee.md").read_text(encoding="utf-8")
+    options, shown = re.search(r"\$ caseplan budget (.*?)\n(.*?)```", page, re.DOTALL).groups()
+    assert run(options) == shown
