@@ -1,0 +1,1 @@
+"""The planning benchmark: caseplan beside desktop planners, on problems it has never seen."""
