@@ -32,9 +32,7 @@ class Pack:
     def __init__(self, path: str, kind: int = 0) -> None:
         """Check the file at `path`, and that it is of `kind` if one is given."""
         self.path = path
-        self.sections: dict[bytes, tuple[int, int]] = {}  # tag: (offset, bytes)
-        with self._open() as file:
-            self.kind, self.checksum = self._scan(file)
+        self._load()
         if kind and kind != self.kind:
             wanted = "Tetris" if kind == TETRIS else "planning"
             raise PackError("%s is not a %s pack" % (path, wanted))
@@ -71,77 +69,127 @@ class Pack:
         self.read_into(tag, buffer)
         return buffer
 
-    def _open(self) -> "Any":
-        # FAT deletes a file before it renames another over it. If the power failed between the
-        # two, the staged file is complete and is the pack.
-        staged = self.path + ".new"
-        return open(staged if not _exists(self.path) and _exists(staged) else self.path, "rb")
+    def _load(self) -> None:
+        try:
+            self._scan(self.path)
+        except (OSError, PackError) as error:
+            # If the power failed while a save was being put in place, the staged file is the pack.
+            try:
+                self._scan(self.path + ".new")
+            except (OSError, PackError):
+                raise error
 
-    def _scan(self, file: "Any") -> "tuple[int, int]":
-        end = file.seek(0, 2) - 4
-        file.seek(0)
-        header = file.read(8)
-        if not 8 <= end <= _MOST_BYTES or header[:4] != _MAGIC:
-            raise PackError("%s is not a caseplan pack" % self.path)
-        checksum = crc32(header)
-        for chunk in _chunks(file, end - 8):
-            checksum = crc32(chunk, checksum)
-        if file.read(4) != struct.pack("<I", checksum):
-            raise self.damaged("its checksum does not match")
-        _, version, kind, count = struct.unpack(_HEADER, header)
-        if version != VERSION:
-            raise PackError(
-                "%s has pack format %d and this caseplan reads %d: upgrade caseplan"
-                % (self.path, version, VERSION)
-            )
-        at = 8
-        for _ in range(count):
-            if at + 8 > end:
-                raise self.damaged("a section is cut short")
-            file.seek(at)
-            tag, size = struct.unpack(_SECTION, file.read(8))
-            self.sections[tag] = (at + 8, size)
-            at += 8 + size
-        if at != end:
+    def _open(self) -> "Any":
+        file = open(self._file, "rb")
+        file.seek(self._end)
+        if file.read(5) != self.checksum:
+            file.close()
+            raise PackError("%s was replaced after it was loaded: load it again" % self.path)
+        return file
+
+    def _scan(self, name: str) -> None:
+        with open(name, "rb") as file:
+            end = file.seek(0, 2) - 4
+            file.seek(0)
+            header = file.read(8)
+            if not 8 <= end <= _MOST_BYTES or header[:4] != _MAGIC:
+                raise PackError("%s is not a caseplan pack" % self.path)
+            crc = _copy(file, None, end - 8, crc32(header))
+            checksum = file.read(4)
+            if checksum != struct.pack("<I", crc):
+                raise self.damaged("its checksum does not match")
+            _, version, kind, count = struct.unpack(_HEADER, header)
+            if version != VERSION:
+                raise PackError(
+                    "%s has pack format %d and this caseplan reads %d: upgrade caseplan"
+                    % (self.path, version, VERSION)
+                )
+            sections: dict[bytes, tuple[int, int]] = {}  # tag: (offset, bytes)
+            at = 8
+            while len(sections) < count and at + 8 <= end:
+                file.seek(at)
+                tag, size = struct.unpack(_SECTION, file.read(8))
+                sections[tag] = (at + 8, size)
+                at += 8 + size
+        if at != end or len(sections) != count:
             raise self.damaged("its sections do not add up to its size")
-        return kind, checksum
+        self.kind, self.checksum, self.sections = kind, checksum, sections
+        self._file, self._end = name, end
 
 
 def write(path: str, kind: int, sections: "dict[bytes, Any]", base: "Pack | None" = None) -> None:
-    """Replace the pack at `path` atomically.
+    """Replace the pack at `path`. After a power cut or an error, it is the old one or the new.
 
     `sections` maps tags to byte buffers. Other sections are copied from `base`, in small pieces.
+    A `base` with the same path goes on to describe the new file.
     """
     staged = path + ".new"
-    if not _exists(path) and base and base.path == path:
-        os.rename(staged, path)  # finish an interrupted save before its file is reused
+    if base:
+        base._open().close()
+        base._load()  # whatever has decayed in the flash must not get a fresh checksum
+    try:
+        try:
+            stranded = _exists(staged) and Pack(path)._file == staged
+        except (OSError, PackError):
+            stranded = False
+        if stranded:
+            _install(staged, path)
+            if base:
+                base._load()
+        try:
+            _stage(staged, kind, sections, base)
+            Pack(staged)
+        except (OSError, PackError, MemoryError):
+            if _exists(staged):
+                os.remove(staged)  # a full flash gets its room back
+            raise
+        _install(staged, path)
+    finally:
+        if base:
+            base._load()
+
+
+def _stage(staged: str, kind: int, sections: "dict[bytes, Any]", base: "Pack | None") -> None:
     tags = sorted(set(sections) | set(base.sections if base else ()))
     with open(staged, "wb") as file:
-        checksum = _put(file, struct.pack(_HEADER, _MAGIC, VERSION, kind, len(tags)), 0)
+        crc = _put(file, struct.pack(_HEADER, _MAGIC, VERSION, kind, len(tags)), 0)
         for tag in tags:
             if base and tag not in sections:
                 offset, size = base.sections[tag]
-                checksum = _put(file, struct.pack(_SECTION, tag, size), checksum)
                 with base._open() as source:
                     source.seek(offset)
-                    for chunk in _chunks(source, size):
-                        checksum = _put(file, chunk, checksum)
+                    crc = _copy(
+                        source, file, size, _put(file, struct.pack(_SECTION, tag, size), crc)
+                    )
             else:
-                checksum = _put(file, struct.pack(_SECTION, tag, len(sections[tag])), checksum)
-                checksum = _put(file, sections[tag], checksum)
-        file.write(struct.pack("<I", checksum))
+                crc = _put(file, struct.pack(_SECTION, tag, len(sections[tag])), crc)
+                crc = _put(file, sections[tag], crc)
+        file.write(struct.pack("<I", crc))
         sync(file)
-    getattr(os, "replace", os.rename)(staged, path)
 
 
-def _put(file: "Any", data: "Any", checksum: int) -> int:
-    file.write(data)
-    return crc32(data, checksum)
+def _install(staged: str, path: str) -> None:
+    if not _exists(path + ".NEW"):
+        os.rename(staged, path)
+        return
+    # A file system that ignores case may be FAT, where a rename that is cut short loses the file
+    # or leaves two names on the same clusters. A copy is safe, since the staged file outlasts it.
+    with open(staged, "rb") as source, open(path, "wb") as file:
+        _copy(source, file, os.stat(staged)[6], 0)
+        sync(file)
+    os.remove(staged)
 
 
-def _chunks(file: "Any", size: int) -> "Any":
+def _put(file: "Any", data: "Any", crc: int) -> int:
+    if file:
+        file.write(data)
+    return crc32(data, crc)
+
+
+def _copy(source: "Any", file: "Any", size: int, crc: int) -> int:
     for done in range(0, size, _CHUNK):
-        yield file.read(min(_CHUNK, size - done))
+        crc = _put(file, source.read(min(_CHUNK, size - done)), crc)
+    return crc
 
 
 def _exists(path: str) -> bool:
