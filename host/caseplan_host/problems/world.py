@@ -1,0 +1,132 @@
+"""A task in a form that is quick to walk through. Sets of facts and of actions are bit masks."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import and_, getitem
+
+from caseplan_host.task import Atom, Task
+
+
+def mask(numbers: Iterable[int]) -> int:
+    bits = 0
+    for number in numbers:
+        bits |= 1 << number
+    return bits
+
+
+def members(bits: int) -> list[int]:
+    numbers = []
+    while bits:
+        number = bits.bit_length() - 1
+        numbers.append(number)
+        bits ^= 1 << number
+    return numbers
+
+
+class _Permitted(dict[int, int]):
+    """For each value of eight facts, the actions that it does not rule out. Filled on demand."""
+
+    def __init__(self, need_true: list[int], need_false: list[int]) -> None:
+        self._needs = list(zip(need_true, need_false, strict=True))
+
+    def __missing__(self, byte: int) -> int:
+        blocked = 0
+        for bit, (need_true, need_false) in enumerate(self._needs):
+            blocked |= need_false if byte >> bit & 1 else need_true
+        self[byte] = ~blocked
+        return ~blocked
+
+
+class World:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.numbers = {fact: number for number, fact in enumerate(task.facts)}
+        self.all_actions = (1 << len(task.actions)) - 1
+        self.groups = [mask(group) for group in task.mutexes]
+        self.of_predicate = dict.fromkeys(task.predicates, 0)
+        for number, fact in enumerate(task.facts):
+            self.of_predicate[fact[0]] |= 1 << number
+
+        self._effects = [
+            [
+                (mask(each.true + each.false), mask(each.true), mask(each.add), mask(each.delete))
+                for each in action.conditional
+            ]
+            for action in task.actions
+        ]
+        self._add = [mask(action.add) for action in task.actions]
+        self._delete = [mask(action.delete) for action in task.actions]
+
+        # For each fact, the actions that need it, forbid it, may add it and may delete it.
+        self.need_true, self.need_false, self.adders, self.deleters = (
+            [0] * len(task.facts) for _ in range(4)
+        )
+        self.may_add = self._add.copy()
+        self.tested = 0
+        for number, action in enumerate(task.actions):
+            bit = 1 << number
+            for fact in action.true:
+                self.need_true[fact] |= bit
+            for fact in action.false:
+                self.need_false[fact] |= bit
+            for effect in (action, *action.conditional):
+                self.tested |= mask(effect.true + effect.false)
+                self.may_add[number] |= mask(effect.add)
+                for fact in effect.add:
+                    self.adders[fact] |= bit
+                for fact in effect.delete:
+                    self.deleters[fact] |= bit
+        self._tables = [
+            _Permitted(self.need_true[start : start + 8], self.need_false[start : start + 8])
+            for start in range(0, len(task.facts), 8)
+        ]
+
+        self.labels = {name: set(types) for name, types in task.objects.items()}
+        """Each object's types, and the unary constant facts that stand in for types."""
+        for fact in task.constant_facts:
+            if len(fact) == 2:
+                self.labels[fact[1]].add(f"({fact[0]})")
+
+    def state(self, atoms: Iterable[Atom]) -> int:
+        return mask(self.numbers[atom] for atom in atoms)
+
+    def atoms(self, state: int) -> tuple[Atom, ...]:
+        return tuple(self.task.facts[number] for number in reversed(members(state)))
+
+    def applicable(self, state: int) -> int:
+        values = state.to_bytes(len(self._tables), "little")
+        return reduce(and_, map(getitem, self._tables, values), self.all_actions)
+
+    def apply(self, action: int, state: int) -> int:
+        add, delete = self._add[action], self._delete[action]
+        for tested, true, more, fewer in self._effects[action]:
+            if state & tested == true:
+                add |= more
+                delete |= fewer
+        return state & ~delete | add
+
+    def consistent(self, state: int) -> bool:
+        return all((state & group).bit_count() <= 1 for group in self.groups)
+
+    def like(self, predicate: str, examples: Iterable[Atom]) -> int:
+        """The facts of a predicate that have, in each place, the type of some example there."""
+        places = zip(*(example[1:] for example in examples), strict=True)
+        admitted = []
+        for names in places:
+            kinds = {frozenset(self.labels[name]) for name in names}
+            admitted.append(
+                {name for name, labels in self.labels.items() if any(map(labels.issuperset, kinds))}
+            )
+        return mask(
+            number
+            for number in members(self.of_predicate[predicate])
+            if all(map(set.__contains__, admitted, self.task.facts[number][1:]))
+        )
+
+
+def union(masks: list[int], chosen: int) -> int:
+    """The union of those masks whose positions are in `chosen`."""
+    bits = 0
+    for number in members(chosen):
+        bits |= masks[number]
+    return bits
