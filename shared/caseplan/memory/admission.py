@@ -80,7 +80,7 @@ class Keeper:
         victims = self.victims
         if _size(draft, 0) > store.max_case:
             if draft[_DETAIL] & 15 == 0:
-                self._tally(_OVERSIZE)
+                self.too_large()
                 return DECLINED
             self._drop_level(draft, 0)
             return PENDING
@@ -108,6 +108,10 @@ class Keeper:
         victims.add(at)
         self._freed += self._charge(store.data, at)
         return PENDING
+
+    def too_large(self) -> None:
+        """Count a case that is not stored because of its size."""
+        self._tally(_OVERSIZE)
 
     def looked(self) -> None:
         """Count a lookup."""
