@@ -1,0 +1,108 @@
+"""Making and opening planning packs."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from pathlib import Path
+
+from caseplan.pack import PLANNING, Pack, write
+from caseplan.planning.tables import WHOLE_PLANS
+from caseplan_host import pddl
+from caseplan_host.memory import records
+from caseplan_host.planning.tables import pack_words
+from caseplan_host.task import Literal, Problem, Task
+
+KINDS = ("whole plans", "per goal, ground", "per goal, with variables")
+"""What a pack's cases can be, in the order of the pack's numbers."""
+
+_MOST_HOST_BYTES = 256 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """The section PLAN. The core's class of the same name explains the fields."""
+
+    kind: int = WHOLE_PLANS
+    reach: int = 0
+    polish: int = 0
+    search_polish: int = 0
+    search_agenda: int = 0
+    lookahead: int = 1
+    most_steps: int = 1024
+    arena_words: int = 32768
+
+    def section(self) -> dict[bytes, bytes]:
+        return {b"PLAN": pack_words(astuple(self))}
+
+
+def empty_store(facts: int, kind: int, settings: records.Settings) -> dict[bytes, bytes]:
+    """The sections of a case store that has learned nothing, for states of `facts` bits."""
+    width = facts // 16 + 1
+    stride = width + (width if kind == WHOLE_PLANS else 1)
+    return records.sections(settings) | {b"PROB": bytes(2 * (3 + settings.probes * stride))}
+
+
+def host_section(
+    domain: pddl.Source, samples: Sequence[pddl.Source], task: Task
+) -> dict[bytes, bytes]:
+    """What only the host reads: the sources, and what a problem file is checked against."""
+    contents = {
+        "sources": [[Path(source.name).name, source.text] for source in (domain, *samples)],
+        "sensed": sorted(task.sensed),
+        "signature": pddl.signature(task).to_json(),
+    }
+    return {b"HOST": zlib.compress(json.dumps(contents).encode(), 9)}
+
+
+def save(path: Path, sections: dict[bytes, bytes]) -> None:
+    """Write a planning pack, atomically."""
+    write(os.fspath(path), PLANNING, sections)
+
+
+def spell(literals: Iterable[Literal]) -> list[str]:
+    """Literals as `Planner.plan` takes them."""
+    return [" ".join(atom if true else ("not", *atom)) for atom, true in literals]
+
+
+def spell_state(problem: Problem) -> list[str]:
+    """A problem's state as `Planner.plan` takes it."""
+    return [" ".join(atom) for atom in problem.state]
+
+
+class PlanningPack:
+    """A pack, with the PDDL that it was made from."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.pack = Pack(os.fspath(path), PLANNING)
+        try:
+            text = zlib.decompressobj().decompress(self.pack.read(b"HOST"), _MOST_HOST_BYTES)
+            contents = json.loads(text)
+            self.domain, *self.samples = (pddl.Source(*pair) for pair in contents["sources"])
+            self.sensed: list[str] = list(contents["sensed"])
+            self.signature = pddl.Signature.from_json(contents["signature"])
+        except (zlib.error, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise self.pack.damaged("its PDDL cannot be read") from error
+
+    @cached_property
+    def task(self) -> Task:
+        """The task, compiled again."""
+        return pddl.compile_task(self.domain, self.samples, self.sensed)
+
+    def read_problem(self, path: Path) -> Problem:
+        """Read a problem file, and check it against what this pack was compiled for."""
+        return pddl.read_problem(pddl.read_source(path), self.signature)
+
+    def sample(self) -> tuple[list[str], list[str]]:
+        """The state and goal of the first sample that has one, as `Planner.plan` takes them."""
+        problems = [pddl.read_problem(source, self.signature) for source in self.samples]
+        problem = next((problem for problem in problems if problem.goals), problems[0])
+        return spell_state(problem), spell(problem.goals[0] if problem.goals else ())
+
+
+def load(path: Path | str) -> PlanningPack:
+    """Open a planning pack."""
+    return PlanningPack(Path(path))

@@ -1,0 +1,251 @@
+"""Laying a task out as the tables that the core reads (docs/pack-format.md)."""
+
+import struct
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from caseplan_host.errors import InputError
+from caseplan_host.planning.operators import compile_operators, invert
+from caseplan_host.planning.ordering import orderings, ranks
+from caseplan_host.task import Atom, Task
+
+MOST_WORDS = 65535
+"""In one table: offsets are 16 bits wide."""
+
+_MOST_CONDITIONS = 250
+_MOST_OPERATORS = 16000
+_KINDS = 7  # bits in a variable's mask
+
+
+class Layout:
+    """The numbering of a task's words, atoms and operators."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.operators = compile_operators(task)
+        self.arity = {action.name[0]: len(action.name) - 1 for action in task.actions}
+        self.schemas = sorted(self.arity)
+        self.predicates = sorted(set(task.predicates) - task.constant)
+        self.negations = sorted({task.facts[fact][0] for fact in self.operators.negated})
+        self.constants = sorted(task.constant)
+        self.objects = sorted(task.objects)
+        groups = (self.schemas, self.predicates, self.negations, self.constants, self.objects)
+        self.words = [word for group in groups for word in group]
+        self.firsts = [sum(map(len, groups[:i])) for i in range(len(groups))]
+        self._schema, self._predicate, self._negation, self._constant, self._object = (
+            {word: first + i for i, word in enumerate(group)}
+            for first, group in zip(self.firsts, groups, strict=True)
+        )
+        longest = max((len(operator.pre) for operator in self.operators.all), default=0)
+        if longest > _MOST_CONDITIONS or len(self.operators.all) > _MOST_OPERATORS:
+            raise InputError(
+                f"the domain grounds to {len(self.operators.all):,} actions and conditional"
+                f" effects with up to {longest} conditions; a pack holds {_MOST_OPERATORS:,}"
+                f" with {_MOST_CONDITIONS}"
+            )
+
+    @property
+    def liftable(self) -> bool:
+        """Whether a case with variables can say all that this task's actions depend on."""
+        return (
+            len(self.operators.all) == len(self.task.actions)
+            and len(self.schemas) < 63
+            and self.firsts[4] <= 128
+        )
+
+    def sections(self, lifted: bool) -> dict[bytes, bytes]:
+        """The tables; with the constant atoms and their index if cases are to be `lifted`."""
+        task, operators = self.task, self.operators
+        every = operators.all
+        atoms = [self._term(self._predicate, atom) for atom in task.facts]
+        atoms += [self._term(self._negation, task.facts[fact]) for fact in operators.negated]
+        if lifted:
+            atoms += [self._term(self._constant, atom) for atom in self._needed_constants()]
+        terms = atoms + [self._term(self._schema, action.name) for action in task.actions]
+        costs = [task.actions[operator.action].cost for operator in every]
+        least = min(costs, default=1)
+        mean = max(1, round(sum(costs) / max(1, len(costs))))
+        goal_predicates = {a[0] for s in task.samples for goal in s.goals for a, _ in goal}
+        named = [*task.facts, *(task.facts[fact] for fact in operators.negated)]
+        likely = {i for i, atom in enumerate(named) if atom[0] in goal_predicates}
+        codes = [_hash(word) for word in self.words]
+        findable = [*range(len(task.facts)), *range(len(atoms), len(terms))]
+        index, symbols = self._index(atoms if lifted else None)
+        kinds = self._kinds()
+
+        sizes = [len(task.facts), operators.facts, len(atoms), len(task.actions), len(every)]
+        tables = {
+            b"SIZE": [*sizes, *self.firsts[1:], len(operators.mutexes), least, mean],
+            b"PREC": _lists([operator.pre for operator in every]),
+            b"ADDS": _lists([operator.add for operator in every]),
+            b"DELS": _lists([operator.delete for operator in every]),
+            b"USER": _lists(
+                invert([o.pre or (operators.facts,) for o in every], operators.facts + 1)
+            ),
+            b"MAKE": _lists(invert([operator.add for operator in every], operators.facts)),
+            b"RULE": self._rules(),
+            b"COST": costs if max(costs, default=1) > least else [],
+            b"TWIN": operators.negated,
+            b"MUTX": _lists(operators.mutexes),
+            b"AFTR": _lists(orderings(operators, likely)),
+            b"RANK": ranks(operators),
+            b"TERM": _lists(terms),
+            b"SYMB": symbols,
+            b"CODE": codes,
+            b"HASH": _slots({item: [codes[word] for word in terms[item]] for item in findable}),
+            b"INDX": index,
+            b"SCHM": self._schema_rows(kinds) if lifted else [],
+        }
+        spelling = "".join(word + " " for word in self.words).encode()
+        for tag, size in [(b"WORD", len(spelling)), *((t, len(v)) for t, v in tables.items())]:
+            if size > MOST_WORDS:
+                raise InputError(
+                    f"the domain is too large for a pack: table {tag.decode()} would have"
+                    f" {size:,} entries, and the limit is {MOST_WORDS:,}. Use fewer objects, or"
+                    " split the action with the most parameters"
+                )
+        return {tag: pack_words(table) for tag, table in tables.items()} | {
+            b"WORD": spelling,
+            b"KIND": bytes(self.firsts[4]) + bytes(kinds[name] for name in self.objects),
+            b"TYPE": self._types(),
+            b"FOLD": " ".join(_other_spellings(self.words)).encode(),
+        }
+
+    def _term(self, symbols: dict[str, int], atom: Atom) -> tuple[int, ...]:
+        return (symbols[atom[0]], *(self._object[name] for name in atom[1:]))
+
+    def _relations(self, schema: str) -> list[tuple[str, tuple[int | str, ...]]]:
+        # A unary one says what kind an object is, which a variable's mask does more cheaply.
+        return [atom for atom in self.task.relations.get(schema, ()) if len(atom[1]) > 1]
+
+    def _needed_constants(self) -> list[Atom]:
+        needed = {
+            (predicate, *(action.name[1 + t] if isinstance(t, int) else t for t in terms))
+            for action in self.task.actions
+            for predicate, terms in self._relations(action.name[0])
+        }
+        return sorted(needed)
+
+    def _rules(self) -> list[int]:
+        actions = len(self.task.actions)
+        owners = [operator.action for operator in self.operators.all[actions:]]
+        if not owners:
+            return []
+        firsts = [actions]
+        for rules in invert([(owner,) for owner in owners], actions):
+            firsts.append(firsts[-1] + len(rules))
+        return firsts + owners
+
+    def _index(self, atoms: list[tuple[int, ...]] | None) -> tuple[list[int], list[int]]:
+        # Returns the index and the symbol table, which points into it.
+        first_object = self.firsts[4]
+        members: dict[int, list[int]] = defaultdict(list)
+        for number, atom in enumerate(atoms or ()):
+            members[atom[0]].append(number)
+        rows: list[list[int]] = []
+        symbols = [field for name in self.schemas for field in (self.arity[name], 0, 0)]
+        slots = 0
+        for symbol in range(self.firsts[1], first_object):
+            arity = len(self.task.predicates[self.words[symbol]])
+            if atoms and not members[symbol]:
+                symbols += [arity if symbol < self.firsts[3] else 0, 0, slots]
+            else:
+                symbols += [arity, len(rows), slots]
+            slots += arity if symbol < self.firsts[2] else 0
+            if atoms and members[symbol]:
+                rows.append(members[symbol])
+                for position in range(1, arity + 1):
+                    holders = invert(
+                        [(atoms[a][position] - first_object,) for a in members[symbol]],
+                        len(self.objects),
+                    )
+                    rows += [[members[symbol][i] for i in row] for row in holders]
+        if atoms is None:
+            return [], symbols
+        widest = max(symbols[3 * self.firsts[1] :: 3], default=0)
+        rows += [[]] * (1 + widest * len(self.objects) - len(rows))
+        return [*_lists(rows), 0], symbols
+
+    def _kinds(self) -> dict[str, int]:
+        # Objects of one kind have the same types and unary constant facts. Only kinds that can
+        # stand in the same place need different bits.
+        task = self.task
+        traits = {name: set(types) for name, types in task.objects.items()}
+        for atom in task.constant_facts:
+            if len(atom) == 2:
+                traits[atom[1]].add(" " + atom[0])
+        places: dict[tuple[str, int], set[str]] = defaultdict(set)
+        for atom in (*task.facts, *self._needed_constants(), *(a.name for a in task.actions)):
+            for position, name in enumerate(atom[1:]):
+                places[atom[0], position].add(name)
+        family = {name: {name} for name in self.objects}
+        for names in places.values():
+            merged = set().union(*{id(family[name]): family[name] for name in names}.values())
+            family.update(dict.fromkeys(merged, merged))
+        kinds: dict[str, int] = {}
+        for name in self.objects:
+            if name not in kinds:
+                seen = sorted({tuple(sorted(traits[other])) for other in family[name]})
+                bit = {kind: 1 << i % _KINDS for i, kind in enumerate(seen)}
+                kinds |= {other: bit[tuple(sorted(traits[other]))] for other in family[name]}
+        return kinds
+
+    def _schema_rows(self, kinds: dict[str, int]) -> list[int]:
+        rows = {schema: [0] * self.arity[schema] for schema in self.schemas}
+        for action in self.task.actions:
+            for position, name in enumerate(action.name[1:]):
+                rows[action.name[0]][position] |= kinds[name]
+        for schema, row in rows.items():
+            for predicate, terms in self._relations(schema):
+                row.append(self._constant[predicate])
+                row += [t if isinstance(t, int) else 32 + self._object[t] for t in terms]
+        return _lists(list(rows.values()))
+
+    def _types(self) -> bytes:
+        slots = [slot for name in self.predicates for slot in self.task.predicates[name]]
+        bits = "".join("01"[name in slot] for slot in slots for name in self.objects)
+        return int(bits[::-1] or "0", 2).to_bytes(len(bits) // 8 + 1, "little")
+
+
+def pack_words(values: Sequence[int]) -> bytes:
+    """Little-endian 16-bit words."""
+    return struct.pack(f"<{len(values)}H", *values)
+
+
+def _lists(rows: Sequence[Sequence[int]]) -> list[int]:
+    offsets = [len(rows) + 1]
+    for row in rows:
+        offsets.append(offsets[-1] + len(row))
+    return offsets + [value for row in rows for value in row]
+
+
+def _hash(word: str) -> int:
+    code = 0
+    for byte in word.encode():
+        code = code * 101 + byte & 0xFFFF
+    return code
+
+
+def _slots(items: dict[int, list[int]]) -> list[int]:
+    slots = [0] * (len(items) * 3 // 2 + 1)
+    for item, codes in items.items():
+        code = 0
+        for word in codes:
+            code = code * 8093 + word & 0xFFFF
+        slot = (code * 8093 >> 2 & 0x3FFF) * len(slots) >> 14
+        while slots[slot]:
+            slot = (slot + 1) % len(slots)
+        slots[slot] = item + 1
+    return slots
+
+
+def _other_spellings(words: Iterable[str]) -> list[str]:
+    # Pairs to replace: each letter beyond ASCII in upper case, and decomposed.
+    pairs = []
+    for letter in sorted({c for word in words for c in word if not c.isascii()}):
+        upper = letter.upper() if letter.upper().lower() == letter else letter
+        forms = {upper, *(unicodedata.normalize("NFD", form) for form in (letter, upper))}
+        forms = {form[0].lower() + form[1:] if form[0].isascii() else form for form in forms}
+        pairs += [(form, letter) for form in forms - {letter}]
+    return [text for pair in sorted(pairs, key=lambda p: (-len(p[0]), p)) for text in pair]

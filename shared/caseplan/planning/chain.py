@@ -1,0 +1,187 @@
+"""Planning one goal at a time: from a case, else from a gap and an achiever, else by search."""
+
+from caseplan.compat import const, micropython, ptr8, ptr16, words
+from caseplan.planning.adapt import Adapter
+from caseplan.planning.agenda import Agenda
+from caseplan.planning.task import (
+    AVOIDED,
+    EXHAUSTED,
+    FOUND,
+    FULL,
+    GAP,
+    IMPOSSIBLE,
+    RUNNING,
+    copy,
+    fill,
+    include,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.planning.match import Matcher
+    from caseplan.planning.search import Search
+    from caseplan.planning.task import Task
+
+_PLAIN_TRIES = const(2)  # after these, a fact is searched for together with those before it
+_MOST_TRIES = const(4)
+_EXPANSIONS = const(300)  # for one fact
+
+
+class Chain(Adapter):
+    """Works down the goal agenda. While a gap is open, a second agenda holds its condition."""
+
+    def __init__(self, task: "Task", search: "Search", matcher: "Matcher | None") -> None:
+        super().__init__(task, search)
+        self.matcher = matcher
+        self.agenda = self.goals = Agenda(task)
+        self.target = words(task.width)  # of a search
+        self.nothing = words(task.width)
+        self.fact = self.tries = 0
+        if matcher:
+            self.subgoals = Agenda(task)
+            self.script = words(len(matcher.script))  # the case whose gap is open
+            self.resort = words(task.width)  # the state to return to if it comes to nothing
+            self.at = self.end = self.goal = self.mark = 0
+
+    def start(self) -> None:
+        """Begin on the task's problem."""
+        self.agenda = self.goals
+        self.goals.order(self.task.goal)
+        self.phase = Chain._next
+        if self.matcher:
+            self.matcher.backwards = 0
+
+    def _next(self) -> int:
+        agenda = self.agenda
+        outermost = agenda is self.goals
+        fact = self.fact = agenda.first_unmet(self.nothing if outermost else self.goals.guard)
+        if fact < 0:
+            return FOUND if outermost else self._resume()
+        tries = self.tries = agenda.tries[fact] = agenda.tries[fact] + 1
+        if tries > _MOST_TRIES:
+            return self._fail(EXHAUSTED)
+        if tries > _PLAIN_TRIES or not self.matcher:
+            return self._search()
+        self.matcher.start(fact, agenda.guard, outermost)
+        return self._retrieve()
+
+    def _retrieve(self) -> int:
+        matcher = self.matcher
+        assert matcher
+        if not matcher.step():
+            self.phase = Chain._retrieve
+            return RUNNING
+        self.phase = Chain._next
+        length = matcher.length
+        if self.learner:
+            self.learner.looked_up(matcher.record if length else -1, self.fact)
+        if not length:
+            return self._miss() if self.agenda is self.goals else self._search()
+        if matcher.whole:
+            return FULL if self.follow(matcher.script, 0, length) < 0 else RUNNING
+        copy(self.script, matcher.script, length)
+        self._begin(length, True)
+        return self._resume()
+
+    def _miss(self) -> int:
+        # No case fits. Make one up: a gap, then the achiever that is nearest to applying.
+        task = self.task
+        operator = self._achiever(self.fact)
+        if operator < 0:
+            return self._search()
+        self.script[0] = task.action_of(operator)
+        self._begin(1, False)
+        fill(self.condition, 0, task.width)
+        task.regress(self.condition, operator)
+        return self._descend()
+
+    def _begin(self, length: int, retrieved: bool) -> None:
+        task = self.task
+        self.at = 0
+        self.end = length
+        self.goal = self.fact
+        self.mark = task.length
+        copy(self.resort, task.state, task.width)
+        if self.learner:
+            self.learner.opened(retrieved)
+
+    def _descend(self) -> int:
+        self.agenda = self.subgoals
+        self.subgoals.order(self.condition)
+        self.phase = Chain._next
+        return RUNNING
+
+    def _resume(self) -> int:
+        # Follow the script up to its next gap, or to its end.
+        script = self.script
+        at = self.follow(script, self.at, self.end)
+        if at < 0:
+            return FULL
+        if at == self.end:
+            self.agenda = self.goals
+            if self.learner:
+                self.learner.closed(self.mark, self.goal)
+            return RUNNING
+        if script[at] != GAP and at == self.at and self.agenda is self.subgoals:
+            return self._fail(EXHAUSTED)
+        self.at = at + (script[at] == GAP)
+        fill(self.condition, 0, self.task.width)
+        include(self.condition, self.goal)
+        self.open_gap(script, self.at, self.end)
+        return self._descend()
+
+    def _search(self) -> int:
+        width = self.task.width
+        if self.tries > _PLAIN_TRIES:
+            copy(self.target, self.agenda.guard, width)
+        else:
+            fill(self.target, 0, width)
+        include(self.target, self.fact)
+        self.search.start(self.target, _EXPANSIONS)
+        self.phase = Chain._searching
+        return RUNNING
+
+    def _searching(self) -> int:
+        first = self.task.length
+        status = self.search.step()
+        if status != FOUND:
+            return self._fail(status) if status and status != IMPOSSIBLE else status
+        if self.learner:
+            self.learner.searched(first, self.fact, self.tries > _PLAIN_TRIES)
+        self.phase = Chain._next
+        return RUNNING
+
+    def _fail(self, status: int) -> int:
+        if self.agenda is self.goals:
+            return status
+        # The gap could not be refilled. Take the case back, and search for its goal.
+        task = self.task
+        task.length = self.mark
+        copy(task.state, self.resort, task.width)
+        if self.learner:
+            self.learner.rewind(self.mark)
+        self.agenda = self.goals
+        self.fact = self.goal
+        self.tries = 1
+        return self._search()
+
+    @micropython.viper
+    def _achiever(self, goal: int) -> int:
+        # The operator that adds `goal` and lacks the fewest preconditions, or -1.
+        task = self.task
+        makers = ptr16(task.makers)
+        pre = ptr16(task.pre)
+        needs = ptr8(task.needs)
+        state = ptr16(task.state)
+        best = -1
+        fewest = 256
+        for i in range(makers[goal], makers[goal + 1]):
+            operator = makers[i]
+            count = 256 if needs[operator] == int(AVOIDED) else 0
+            for j in range(pre[operator], pre[operator + 1]):
+                count += 1 - (state[pre[j] >> 4] >> (pre[j] & 15) & 1)
+            if count < fewest:
+                fewest = count
+                best = operator
+        task.fuel = int(task.fuel) - 10 * (makers[goal + 1] - makers[goal])
+        return best

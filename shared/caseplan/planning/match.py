@@ -1,0 +1,331 @@
+"""Retrieval of per-goal cases: find objects for the variables that make Wf the goal and Wi true.
+
+The store keeps its records sorted by key, and each knows how many bytes it shares with the one
+before. So they form a trie, which is searched depth first: an atom that several cases begin
+with is tested once. docs/pack-format.md describes the atoms, terms and steps.
+"""
+
+from array import array
+
+from caseplan.compat import const, micropython, ptr8, ptr16, ptr32, words
+from caseplan.planning.tables import GOAL_ATOMS, GOAL_STEPS
+from caseplan.planning.task import copy, missing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.memory.store import Store
+    from caseplan.pack import Pack
+    from caseplan.planning.task import Task
+
+_SHARED = const(2)  # fields of a record
+_KEY_LENGTH = const(8)
+_GROUND = const(0x80)  # in an atom's first byte
+_FRESH = const(0x80)  # in a term: the next variable, and the kinds of object it may be
+_OBJECTS = const(32)  # terms from here up to _FRESH are objects; those below are variables
+_GAP_BYTE = const(0xFF)
+_GAP = const(0xFFFF)
+
+_PATIENCE = const(12000)  # the most work for one retrieval
+_GUARD_PENALTY = const(4)  # in steps, for each protected fact that a case destroys
+_GAP_PENALTY = const(2)
+_NO_BOUND = const(0x3FFFFFFF)
+
+
+class Matcher:
+    """Finds the cheapest case for one fact: `start`, then `step` until it returns true."""
+
+    def __init__(self, task: "Task", store: "Store", pack: "Pack") -> None:
+        self.task = task
+        self.store = store
+        self.index = pack.read_words(b"INDX")  # (predicate, position, object): its atoms
+        self.kinds = pack.read(b"KIND")  # each word's kind, as a bit
+        self.bound = words(_FRESH)  # the word that each term stands for
+        for term in range(_OBJECTS, _FRESH):
+            self.bound[term] = min(task.first_object + term - _OBJECTS, len(task.codes) - 1)
+        self.frames = array("i", range(4 * GOAL_ATOMS + 12))
+        self.steps = words(GOAL_STEPS)  # the candidate being weighed
+        self.script = words(GOAL_STEPS)  # the best one's steps
+        self.length = 0  # how many; none means that nothing was retrieved
+        self.record = self.goal = self.first = self.end = self.base = self.backwards = 0
+        self.data = store.data
+        self.state = task.state
+        self.guard = None
+        self.gaps = self.whole = False  # whether the script may have gaps; whether it has none
+
+    def start(self, goal: int, guard: "array[int]", gaps: bool) -> None:
+        """Look for `goal` from `task.state`, sparing `guard`. `gaps` admits abstract cases."""
+        self.goal = goal
+        self.guard = guard
+        self.gaps = gaps
+        self.first = self.length = 0
+        self.end = self.store.end
+        # Ties go each way in turn, which spreads the work over interchangeable objects.
+        self.backwards ^= 1
+
+    def accepts(
+        self, data: bytearray, record: int, goal: int, states: "array[int]", at: int
+    ) -> int:
+        """Whether the case at `record` is retrievable for `goal` from the state at `states[at]`."""
+        task = self.task
+        self.data = data
+        self.state = states
+        self.base = at
+        self.goal = goal
+        self.guard = None
+        self.first = record
+        self.end = record + 1
+        self.length = self.backwards = 0
+        fuel = task.fuel
+        task.fuel = _NO_BOUND
+        self.step()
+        task.fuel += fuel - _NO_BOUND
+        self.data = self.store.data
+        self.state = task.state
+        self.base = 0
+        return self.length
+
+    @micropython.viper
+    def step(self) -> bool:
+        """Match until the fuel is spent. True when the best case, if any, is in `script`."""
+        task = self.task
+        data = ptr8(self.data)
+        state = ptr16(self.state)
+        index = ptr16(self.index)
+        terms = ptr16(task.terms)
+        symbols = ptr16(task.symbols)
+        bound = ptr16(self.bound)
+        kinds = ptr8(self.kinds)
+        frames = ptr32(self.frames)
+        key_at = int(self.store.key_at)
+        end = int(self.end)
+        base = int(self.base)
+        facts = int(task.facts)
+        first_object = int(task.first_object)
+        objects = int(len(self.kinds)) - first_object
+        least = int(task.least_cost)
+        way = 1 - 2 * int(self.backwards)
+
+        # Where the walk stands: the first `at` bytes of `record`'s key hold, with `free`
+        # variables bound. The frames below `top` can each try another atom.
+        record = int(self.first)
+        at = 0
+        free = 0
+        top = 8
+        best = _NO_BOUND
+        work = 0
+        if record < 0:
+            record = frames[0]
+            at = frames[1]
+            free = frames[2]
+            top = frames[3]
+            best = frames[4]
+            work = frames[5]
+        limit = work + int(task.fuel)
+        if limit > _PATIENCE:
+            limit = _PATIENCE
+        begun = work
+
+        while top > 8 or record < end:
+            skip = 256  # pass over the records that share this many bytes
+            owner = record
+            cursor = 0
+            stop = 0
+            if record >= end or (at and data[record + _SHARED] < at and frames[top - 4] != record):
+                # Nothing more lies under this node: go back to the atom above it.
+                top -= 4
+                owner = frames[top]
+                at = frames[top + 1] & 255
+                free = frames[top + 1] >> 8
+                cursor = frames[top + 2]
+                stop = frames[top + 3]
+                if cursor == stop:
+                    continue
+                skip = 0
+            elif work >= limit:
+                break
+            else:
+                key = record + key_at
+                size = data[record + _KEY_LENGTH]
+                work += 2
+                if data[key + size] * least >= best:
+                    pass
+                elif at == size:
+                    best = int(self._weigh(record, best))
+                    work += 40 + 20 * data[key + size]
+                elif data[key + at] & _GROUND:
+                    atom = (data[key + at] ^ _GROUND) << 8 | data[key + at + 1]
+                    skip = at + 2
+                    if at:
+                        holds = state[base + (atom >> 4)] >> (atom & 15) & 1
+                    else:
+                        holds = int(atom == int(self.goal))
+                    if holds:
+                        frames[top] = record
+                        frames[top + 1] = at
+                        frames[top + 2] = 0
+                        frames[top + 3] = 0
+                        top += 4
+                        at = skip
+                        continue
+                else:
+                    # The atoms that could match: the shortest row that a bound term selects.
+                    key += at
+                    arity = symbols[3 * data[key]]
+                    row = symbols[3 * data[key] + 1]
+                    skip = at + 1 + arity
+                    cursor = index[row]
+                    stop = index[row + 1]
+                    row += 1 - first_object
+                    while arity:
+                        arity -= 1
+                        key += 1
+                        term = data[key]
+                        if term < free or (term >= _OBJECTS and term < _FRESH):
+                            i = row + bound[term]
+                            if index[i + 1] - index[i] < stop - cursor:
+                                cursor = index[i]
+                                stop = index[i + 1]
+                        row += objects
+                    if not at:
+                        cursor = int(len(self.index)) - 1  # a spare word
+                        index[cursor] = int(self.goal)
+                        stop = cursor + 1
+                    work += 8 + stop - cursor
+                    if way < 0:
+                        i = cursor
+                        cursor = stop - 1
+                        stop = i - 1
+
+            while cursor != stop:
+                atom = index[cursor]
+                cursor += way
+                if at and atom < facts and not state[base + (atom >> 4)] >> (atom & 15) & 1:
+                    continue
+                key = owner + key_at + at
+                i = terms[atom]
+                if terms[i] != data[key]:
+                    continue
+                last = terms[atom + 1] - 1
+                fresh = free
+                work += 4
+                while i < last:
+                    i += 1
+                    key += 1
+                    term = data[key]
+                    if term & _FRESH:
+                        if not kinds[terms[i]] & term:
+                            break
+                        bound[fresh] = terms[i]
+                        fresh += 1
+                    elif bound[term] != terms[i]:
+                        break
+                else:
+                    frames[top] = owner
+                    frames[top + 1] = at | free << 8
+                    frames[top + 2] = cursor if fresh > free else stop
+                    frames[top + 3] = stop
+                    top += 4
+                    at = key + 1 - owner - key_at
+                    free = fresh
+                    record = owner
+                    skip = 0
+                    break
+
+            while skip:
+                record += data[record] | data[record + 1] << 8
+                work += 1
+                if record >= end or data[record + _SHARED] < skip:
+                    break
+
+        task.fuel = int(task.fuel) - (work - begun)
+        if work >= _PATIENCE or (top == 8 and record >= end):
+            return True
+        frames[0] = record
+        frames[1] = at
+        frames[2] = free
+        frames[3] = top
+        frames[4] = best
+        frames[5] = work
+        self.first = -1
+        return False
+
+    @micropython.viper
+    def _weigh(self, record: int, best: int) -> int:
+        # Instantiate a matched case and simulate it. Return the lowest cost so far.
+        if not self.guard:
+            self.length = 1  # only Wi and Wf were asked about
+            return 0
+        task = self.task
+        data = ptr8(self.data)
+        terms = ptr16(task.terms)
+        codes = ptr16(task.codes)
+        slots = ptr16(task.slots)
+        bound = ptr16(self.bound)
+        steps = ptr16(self.steps)
+        symbols = ptr16(task.symbols)
+        atoms = int(task.atoms)
+        size = int(len(task.slots))
+        at = record + int(self.store.key_at)
+        ground = data[at] & _GROUND
+        at += data[record + _KEY_LENGTH]
+        end = record + (data[record] | data[record + 1] << 8)
+        detailed = data[at]  # steps in the case before it was abstracted
+        gaps = 0
+        at += 1
+        count = 0
+        while at < end:
+            symbol = data[at]
+            at += 1
+            action = _GAP
+            if symbol == _GAP_BYTE:
+                if not self.gaps:
+                    return best
+                gaps += 1
+            elif ground:
+                action = (symbol & 63) << 8 | data[at]
+                at += 1
+            else:
+                symbol &= 63
+                arity = symbols[3 * symbol]
+                code = codes[symbol]
+                for i in range(arity):
+                    code = code * 8093 + codes[bound[data[at + i]]] & 0xFFFF
+                slot = (code * 8093 >> 2 & 0x3FFF) * size >> 14
+                while True:
+                    action = slots[slot] - 1
+                    if action < 0:
+                        return best
+                    row = terms[action]
+                    if terms[row] == symbol:
+                        i = 0
+                        while i < arity and terms[row + 1 + i] == bound[data[at + i]]:
+                            i += 1
+                        if i == arity:
+                            break
+                    slot = slot + 1 if slot + 1 < size else 0
+                action -= atoms
+                at += arity
+            steps[count] = action
+            count += 1
+
+        mean = int(task.mean_cost)
+        cost = int(task.cost(self.steps, count))
+        if gaps:
+            cost += (detailed - count + gaps + _GAP_PENALTY) * mean
+        elif cost < best:
+            copy(task.trial, task.state, task.width)
+            if int(task.run(task.trial, self.steps, 0, count)) < count:
+                return best
+            goal = int(self.goal)
+            if not ptr16(task.trial)[goal >> 4] >> (goal & 15) & 1:
+                return best
+            cost += _GUARD_PENALTY * mean * int(missing(self.guard, task.trial, task.width))
+        if cost >= best:
+            return best
+        script = self.steps
+        self.steps = self.script
+        self.script = script
+        self.length = count
+        self.record = record
+        self.whole = gaps == 0
+        return cost

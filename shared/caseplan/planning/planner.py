@@ -1,0 +1,282 @@
+"""The planner that a program talks to."""
+
+import gc
+import sys
+
+from caseplan.compat import const, ticks_diff, ticks_us
+from caseplan.memory.store import Store
+from caseplan.pack import PLANNING, Pack, write
+from caseplan.planning.names import Names
+from caseplan.planning.polish import Polisher
+from caseplan.planning.search import Search
+from caseplan.planning.tables import WHOLE_PLANS, Strategy
+from caseplan.planning.task import FOUND, FULL, IMPOSSIBLE, Task, copy, holds
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from caseplan.planning.retain import Learner
+
+    Facts = Iterable[str | int]
+
+SLICE = const(5000)  # the work that one step() does by default
+_LEAST_WORK = const(600)  # enough to get past the bookkeeping
+_NO_LIMIT = const(0x1000000)
+_LEAST_ARENA = const(2048)
+_MOST_ARENA = const(131070)
+
+
+class Result:
+    """What came of a problem."""
+
+    def __init__(self, status: str, expansions: int) -> None:
+        self.status = status  # "solved", "unsolvable", "out_of_memory" or "out_of_time"
+        self.steps: list[tuple[str, ...]] = []
+        self.cost = 0
+        self.unreachable: list[Any] = []  # the goals that cannot be reached even alone
+        self.expansions = expansions
+
+    def __repr__(self) -> str:
+        return "<Result %s, %d steps, cost %d>" % (self.status, len(self.steps), self.cost)
+
+
+class Planner:
+    """Plans in one domain. All memory but the names in and out is allocated here."""
+
+    def __init__(
+        self, path: str, learn: bool = False, cases: bool = True, arena: "int | None" = None
+    ) -> None:
+        """Load the pack at `path`.
+
+        With `learn`, the planner retains what it solves, in memory until `save()`. Without
+        `cases` it only searches. `arena` overrides the bytes that search may use.
+        """
+        if learn and not cases:
+            raise ValueError("a planner without cases cannot learn")
+        if arena is not None and not _LEAST_ARENA <= arena <= _MOST_ARENA:
+            raise ValueError("the arena must be %d to %d bytes" % (_LEAST_ARENA, _MOST_ARENA))
+        pack = self.pack = Pack(str(path), PLANNING)
+        strategy = self.strategy = Strategy(pack)
+        task = self.task = Task(pack)
+        store = self.store = Store(pack)
+        self.names = Names(task, pack)
+        _validate(pack, task, strategy, store, self.names)
+        task.reserve(strategy.most_steps, arena // 2 if arena else strategy.arena_words)
+        task.allow_all()
+        search = self.search = Search(task, strategy.lookahead)
+        self.polisher = Polisher(task, search.relaxed.supporter, search.relaxed.queue)
+
+        # Only the code that this pack's cases need is imported.
+        self.adapter = retriever = None
+        if cases and strategy.kind == WHOLE_PLANS:
+            from caseplan.planning.nearest import Nearest
+            from caseplan.planning.recall import Recall
+
+            retriever = Nearest(task, store, strategy.reach)
+            self.adapter = Recall(task, search, retriever)
+        elif cases or strategy.search_agenda:
+            from caseplan.planning.chain import Chain
+
+            if cases:
+                from caseplan.planning.match import Matcher
+
+                retriever = Matcher(task, store, pack)
+            self.adapter = Chain(task, search, retriever)
+        self.adapted_polish = strategy.polish if cases else strategy.search_polish
+        self.learner: Learner | None = None
+        if learn and self.adapter:
+            from caseplan.planning.retain import Learner
+
+            self.learner = self.adapter.learner = Learner(self, retriever)
+
+        self.phase: Callable[[Planner], None] | None = None
+        self.status = self.goals = None
+        self.never: list[Any] = []  # goals that no state of this pack holds
+        self.avoided = False
+        self.problem = 0  # changes whenever one is started
+
+    def plan(
+        self,
+        state: "Facts",
+        goal: "Facts",
+        avoid: "Iterable[Any]" = (),
+        timeout_ms: "int | None" = None,
+    ) -> Result:
+        """Find a plan from `state` to `goal` that takes none of the steps in `avoid`."""
+        then = ticks_us()
+        self.start(state, goal, avoid)
+        spent = 0
+        while not self.step(_NO_LIMIT if timeout_ms is None else SLICE):
+            if timeout_ms is not None:
+                now = ticks_us()
+                spent += ticks_diff(now, then)
+                then = now
+                if spent // 1000 >= timeout_ms:
+                    break
+        return self.result()
+
+    def start(self, state: "Facts", goal: "Facts", avoid: "Iterable[Any]" = ()) -> None:
+        """Begin on a problem, in place of any other. Call `step()` until it is true."""
+        task = self.task
+        self._read(state, goal)
+        for step in avoid:
+            self.avoided = True
+            self.names.avoid(step)
+        self.status = "out_of_time"
+        self.search.screened = False
+        self.search.expansions = task.length = 0
+        copy(task.state, task.initial, task.width)
+        if self.learner:
+            self.learner.begin()
+        if self.never:
+            self._search()  # only to find the other unreachable goals
+            self.phase = Planner._screening
+        elif task.reached(task.initial):
+            self.status = "solved"
+        elif self.adapter and not task.negatives:
+            self.adapter.start()
+            self.phase = Planner._adapting
+        else:
+            self._search()
+
+    def step(self, work: int = SLICE) -> bool:
+        """Do about `work` units of planning, allocating nothing. True once it is finished."""
+        task = self.task
+        task.fuel = max(_LEAST_WORK, min(work, _NO_LIMIT))
+        while self.phase and task.fuel > 0:
+            self.phase(self)
+        return not self.phase
+
+    def result(self) -> Result:
+        """The answer to the problem last started: "out_of_time" if there is none yet."""
+        if not self.status:
+            raise ValueError("no problem has been started")
+        task = self.task
+        result = Result(self.status, self.search.expansions)
+        if self.status == "solved":
+            result.steps = self.names.steps()
+            result.cost = task.cost(task.plan, task.length)
+        elif self.status == "unsolvable" and not self.search.screened:
+            result.unreachable = [goal for goal in self.goals or () if self._unreachable(goal)]
+        return result
+
+    def fact(self, name: str) -> int:
+        """An id to pass in place of `name`, which saves reading it each time."""
+        return self.names.fact(name)
+
+    def holds(self, steps: "Iterable[Any]", state: "Facts", goal: "Facts") -> bool:
+        """Whether `steps` still lead from `state` to `goal`. It ends any problem in progress."""
+        task = self.task
+        self._read(state, goal)
+        for step in steps:
+            for action in self.names.actions(step):
+                task.plan[0] = action
+                if task.run(task.initial, task.plan, 0, 1):
+                    break
+            else:
+                return False
+        return not self.never and task.reached(task.initial)
+
+    def save(self) -> bool:
+        """Write what has been learned to the pack, atomically. False if there was nothing."""
+        learner = self.learner
+        if not learner or not learner.keeper.changed:
+            return False
+        write(self.pack.path, PLANNING, learner.sections(), self.pack)
+        learner.keeper.changed = False
+        return True
+
+    def _read(self, state: "Facts", goal: "Facts") -> None:
+        self.phase = self.status = None
+        self.problem = self.problem + 1 & 0xFFFFFF
+        if isinstance(state, str) or isinstance(goal, str):
+            raise ValueError("the state and the goal are each a list of facts, not one string")
+        if self.avoided:
+            self.avoided = False
+            self.task.allow_all()
+        self.names.read_state(state, self.task.initial)
+        self.goals = tuple(goal)
+        self.never = self.names.read_goal(self.goals)
+
+    def _unreachable(self, goal: "Any") -> bool:
+        if goal in self.never:
+            return True
+        relaxed = self.search.relaxed
+        fact = self.names.resolve(goal)
+        if fact is None or fact >= 0:
+            return fact is not None and not relaxed.reaches(fact)
+        twin = self.names.twin(-1 - fact)
+        if twin >= 0:
+            return not relaxed.reaches(twin)
+        return bool(holds(self.task.initial, -1 - fact)) and relaxed.deleter(-1 - fact) < 0
+
+    def _screening(self) -> None:
+        if self.search.relaxed.explore():
+            self._finish("unsolvable")
+
+    def _adapting(self) -> None:
+        assert self.adapter
+        status = self.adapter.step()
+        if status == FOUND:
+            self._polish(self.adapted_polish, True)
+        elif status == IMPOSSIBLE:
+            self._finish("unsolvable")
+        elif status:
+            self._search()
+
+    def _search(self) -> None:
+        # From the start and for the whole goal: this search alone can prove "unsolvable".
+        task = self.task
+        task.length = 0
+        copy(task.state, task.initial, task.width)
+        self.search.start(task.goal, _NO_LIMIT)
+        self.phase = Planner._searching
+
+    def _searching(self) -> None:
+        status = self.search.step()
+        if status == FOUND:
+            self._polish(self.strategy.search_polish, False)
+        elif status:
+            self._finish("out_of_memory" if status == FULL else "unsolvable")
+
+    def _polish(self, recipe: int, adapted: bool) -> None:
+        if self.learner:
+            self.learner.found(adapted)
+        self.polisher.start(recipe)
+        self.phase = Planner._polishing
+
+    def _polishing(self) -> None:
+        if not self.polisher.step():
+            return
+        task = self.task
+        copy(task.state, task.initial, task.width)
+        task.fuel -= 20 * task.length
+        if task.run(task.state, task.plan, 0, task.length) < task.length or not task.reached(
+            task.state
+        ):
+            self.phase = self.status = None
+            raise self.pack.damaged("a plan made from its tables failed its replay")
+        self._finish("solved")
+        if self.learner:
+            self.phase = Planner._learning
+
+    def _learning(self) -> None:
+        assert self.learner
+        if self.learner.step():
+            self.phase = None
+
+    def _finish(self, status: str) -> None:
+        self.status = status
+        self.phase = None
+
+
+def _validate(pack: Pack, task: Task, strategy: Strategy, store: Store, names: Names) -> None:
+    # The checks run once, so their code does not stay in the heap.
+    from caseplan.planning.validate import validate
+
+    validate(pack, task, strategy, store, names)
+    del validate, sys.modules["caseplan.planning.validate"]
+    delattr(sys.modules["caseplan.planning"], "validate")
+    gc.collect()

@@ -1,0 +1,320 @@
+"""Shortening a finished plan. Every pass keeps it valid and never raises its cost."""
+
+from caseplan.compat import const, micropython, ptr16, words
+from caseplan.planning.task import copy, fill, missing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.planning.task import Task
+
+# A recipe lists passes in base 4, the first in the lowest digit.
+HOIST = const(1)  # move each action to its earliest safe place; alone it shortens nothing
+MERGE = const(2)  # cancel or fuse pairs of actions, and drop the unused, until nothing changes
+DROP = const(3)  # try the plan without each action; thorough, and quadratic
+
+_GONE = const(0xFFFF)
+
+
+class Polisher:
+    """Runs a recipe on `task.plan`: `start`, then `step` until it returns true.
+
+    HOIST and MERGE reason from preconditions and effects, so they are not for domains with
+    conditional effects. DROP only simulates.
+    """
+
+    def __init__(self, task: "Task", touched: object, flips: object) -> None:
+        self.task = task
+        self.touched = touched  # two scratch arrays, a word for each fact
+        self.flips = flips
+        self.spare = words(task.width)
+        self.single = words(1)
+        self.recipe = 0
+        self.at = self.mark = 0  # the step that a pass has come to, and its own bookmark
+
+    def start(self, recipe: int) -> None:
+        """Begin on the task's plan."""
+        self.recipe = 0 if self.task.negatives else recipe
+        self.at = 0
+
+    def step(self) -> bool:
+        """Polish until the fuel is spent."""
+        task = self.task
+        while self.recipe and task.fuel > 0:
+            if not self.at:
+                copy(task.state, task.initial, task.width)
+                fill(self.touched, 0, task.facts)
+                self.mark = 0
+            length = task.length
+            kind = self.recipe & 3
+            if kind == HOIST:
+                self._hoist()
+            elif kind == MERGE:
+                self._merge()
+            else:
+                task.length = self.drop(task.plan, length, task.goal)
+            if not self.at and (kind != MERGE or not self._sweep()):
+                self.recipe >>= 2
+        return not self.recipe
+
+    @micropython.viper
+    def drop(self, steps: object, length: int, goal: object) -> int:
+        """Drop each step that `goal` can do without, with those that then no longer apply.
+
+        `task.state` is the state before step `self.at`, which is 0 again when the pass is over.
+        Returns the steps left.
+        """
+        task = self.task
+        plan = ptr16(steps)
+        at = int(self.at)
+        while at < length:
+            copy(task.trial, task.state, task.width)
+            stop = at
+            while stop < length:
+                stop = int(task.run(task.trial, steps, stop + 1, length))
+            task.fuel = int(task.fuel) - 30 * (length - at)
+            if missing(goal, task.trial, task.width):
+                at = int(task.run(task.state, steps, at, at + 1))
+            else:
+                copy(task.trial, task.state, task.width)
+                kept = at
+                for step in range(at + 1, length):
+                    plan[kept] = plan[step]
+                    kept = int(task.run(task.trial, steps, kept, kept + 1))
+                length = kept
+            if at and int(task.fuel) <= 0:
+                break
+        self.at = at if at < length else 0
+        return length
+
+    @micropython.viper
+    def _hoist(self) -> object:
+        # Give each action the earliest time slot at whose end it applies, and after which nothing
+        # touches what it changes. Leaving a place that actions share opens a new slot, so the
+        # stay there remains open to later actions. Each fact keeps a list of its changes, newest
+        # first, in the arena: [slot * 2 + value, next].
+        task = self.task
+        pre = ptr16(task.pre)
+        add = ptr16(task.add)
+        delete = ptr16(task.delete)
+        ranks = ptr16(task.ranks)
+        initial = ptr16(task.initial)
+        plan = ptr16(task.plan)
+        arena = ptr16(task.arena)
+        touched = ptr16(self.touched)
+        flips = ptr16(self.flips)
+        length = int(task.length)
+        room = int(len(task.arena)) - 2
+        top = int(self.mark)
+        resume = int(self.at)
+        self.at = 0
+        if not resume:
+            top = 3 * length + 2  # below it: each step's slot, the steps, and each slot's size
+            if top > room:
+                return
+            fill(task.arena, 0, top)
+            fill(self.flips, 0, task.facts)
+        fuel = int(task.fuel)
+        for step in range(resume, length):
+            if fuel <= 0:
+                self.at = step
+                self.mark = top
+                task.fuel = fuel
+                return
+            fuel -= 60
+            action = plan[step]
+            slot = 0
+            for i in range(add[action], add[action + 1]):
+                if touched[add[i]] > slot:
+                    slot = touched[add[i]]
+            for i in range(delete[action], delete[action + 1]):
+                earliest = touched[delete[i]] + (ranks[delete[i]] & 1)
+                if earliest > slot:
+                    slot = earliest
+            first = pre[action]
+            stop = pre[action + 1]
+            i = first
+            while i < stop:
+                fact = pre[i]
+                i += 1
+                flip = flips[fact]
+                earliest = slot
+                while flip and arena[flip] >> 1 > slot:
+                    if arena[flip] & 1:
+                        earliest = arena[flip] >> 1
+                    flip = arena[flip + 1]
+                    fuel -= 1
+                if earliest > slot and not (
+                    arena[flip] & 1 if flip else initial[fact >> 4] >> (fact & 15) & 1
+                ):
+                    slot = earliest
+                    i = first
+            for i in range(first, stop):
+                if touched[pre[i]] < slot:
+                    touched[pre[i]] = slot
+            table = delete
+            for value in range(2):
+                for i in range(table[action], table[action + 1]):
+                    fact = table[i]
+                    touched[fact] = slot
+                    flip = flips[fact]
+                    if not flip or arena[flip] >> 1 != slot:
+                        if top > room:
+                            return
+                        arena[top + 1] = flip
+                        flip = top
+                        flips[fact] = flip
+                        top += 2
+                    arena[flip] = slot << 1 | value
+                table = add
+            arena[step] = slot
+            arena[length + step] = action
+            arena[2 * length + slot + 1] += 1
+        for i in range(2 * length, 3 * length):
+            arena[i + 1] += arena[i]
+        for step in range(length):
+            i = 2 * length + arena[step]
+            plan[arena[i]] = arena[length + step]
+            arena[i] += 1
+        task.fuel = fuel
+
+    @micropython.viper
+    def _merge(self) -> object:
+        # An action that consumes what an earlier one made, with nothing touching that one's
+        # effects in between, may undo it (both go) or continue it (one action may do for both).
+        task = self.task
+        pre = ptr16(task.pre)
+        add = ptr16(task.add)
+        delete = ptr16(task.delete)
+        plan = ptr16(task.plan)
+        touched = ptr16(self.touched)  # 1 + the last step to need or change each fact
+        done = int(self.mark)  # steps applied to the state so far
+        fuel = int(task.fuel)
+        resume = int(self.at)
+        self.at = 0
+        for step in range(resume, int(task.length)):
+            if fuel <= 0:
+                self.at = step
+                self.mark = done
+                break
+            fuel -= 40
+            action = plan[step]
+            for k in range(delete[action], delete[action + 1]):
+                earlier = touched[delete[k]]
+                if not earlier or plan[earlier - 1] == _GONE:
+                    continue
+                other = plan[earlier - 1]
+                made = 0
+                i = add[other]
+                stop = add[other + 1]
+                while i < stop and touched[add[i]] == earlier:
+                    made |= int(add[i] == delete[k])
+                    i += 1
+                if i < stop or not made:
+                    continue
+                i = delete[other]
+                stop = delete[other + 1]
+                while i < stop and touched[delete[i]] == earlier:
+                    i += 1
+                if i >= stop:
+                    fuel -= 150 + 20 * (step - done)
+                    done = int(self._fuse(done, earlier - 1, step))
+                    break
+            if plan[step] != _GONE:
+                action = plan[step]
+            for i in range(pre[action], pre[action + 1]):
+                touched[pre[i]] = step + 1
+            for i in range(add[action], add[action + 1]):
+                touched[add[i]] = step + 1
+            for i in range(delete[action], delete[action + 1]):
+                touched[delete[i]] = step + 1
+        task.fuel = fuel
+
+    @micropython.viper
+    def _fuse(self, done: int, first: int, second: int) -> int:
+        # Replace two steps by none or by one, if that leaves at least the same facts true.
+        # Brings `task.state` from before step `done` to after step `second`.
+        task = self.task
+        pre = ptr16(task.pre)
+        add = ptr16(task.add)
+        delete = ptr16(task.delete)
+        makers = ptr16(task.makers)
+        plan = ptr16(task.plan)
+        without = ptr16(self.spare)  # facts sure to hold if neither step is taken
+        state = ptr16(task.state)
+        width = task.width
+        task.run(task.state, task.plan, done, second)
+        copy(self.spare, task.state, width)
+        task.run(task.state, task.plan, second, second + 1)
+        one = plan[first]
+        two = plan[second]
+        for i in range(add[one], add[one + 1]):
+            without[add[i] >> 4] &= 0xFFFF ^ 1 << (add[i] & 15)
+        for i in range(delete[one], delete[one + 1]):
+            for j in range(pre[one], pre[one + 1]):
+                if pre[j] == delete[i]:
+                    without[pre[j] >> 4] |= 1 << (pre[j] & 15)
+        fact = -1
+        for word in range(int(width)):
+            bits = state[word] & (without[word] ^ 0xFFFF)
+            if bits:
+                fact = word << 4
+                while not bits & 1:
+                    bits >>= 1
+                    fact += 1
+        if fact < 0:
+            plan[first] = _GONE
+            plan[second] = _GONE
+            return second + 1
+        costs = ptr16(task.costs)
+        weighted = int(len(task.costs))
+        for i in range(makers[fact], makers[fact + 1]):
+            action = makers[i]
+            j = pre[action]
+            stop = pre[action + 1]
+            while j < stop and without[pre[j] >> 4] >> (pre[j] & 15) & 1:
+                j += 1
+            if j < stop or (weighted and costs[action] > costs[one] + costs[two]):
+                continue
+            ptr16(self.single)[0] = action
+            copy(task.trial, self.spare, width)
+            if task.run(task.trial, self.single, 0, 1) and not missing(
+                task.state, task.trial, width
+            ):
+                plan[first] = _GONE
+                plan[second] = action
+                break
+        return second + 1
+
+    @micropython.viper
+    def _sweep(self) -> bool:
+        # Close the holes, and drop each action that adds nothing the rest needs. True if any went.
+        task = self.task
+        pre = ptr16(task.pre)
+        add = ptr16(task.add)
+        plan = ptr16(task.plan)
+        needed = ptr16(self.spare)
+        copy(self.spare, task.goal, task.width)
+        length = int(task.length)
+        step = length
+        while step:
+            step -= 1
+            action = plan[step]
+            if action == _GONE:
+                continue
+            plan[step] = _GONE
+            for i in range(add[action], add[action + 1]):
+                bit = 1 << (add[i] & 15)
+                if needed[add[i] >> 4] & bit:
+                    needed[add[i] >> 4] ^= bit
+                    plan[step] = action
+            if plan[step] == action:
+                for i in range(pre[action], pre[action + 1]):
+                    needed[pre[i] >> 4] |= 1 << (pre[i] & 15)
+        kept = 0
+        for step in range(length):
+            if plan[step] != _GONE:
+                plan[kept] = plan[step]
+                kept += 1
+        task.length = kept
+        task.fuel = int(task.fuel) - 20 * length
+        return kept < length

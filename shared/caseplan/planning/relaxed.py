@@ -1,0 +1,297 @@
+"""The FF heuristic: a plan for the problem without its deletes, and a real plan guessed from it."""
+
+from array import array
+
+from caseplan.compat import const, micropython, ptr8, ptr16, ptr32, words
+from caseplan.planning.task import copy, fill
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.planning.task import Task
+
+# A fact's supporter is an operator or one of these.
+_GIVEN = const(0xFFFD)
+_WANTED = const(0xFFFE)  # in the target, and not reached yet
+_UNREACHED = const(0xFFFF)
+
+_FAR = const(0x3FFFFF)  # distances stop here, so that 250 of them add up below 2**30
+_LONGEST = const(255)  # of a lookahead, and of the list of helpful actions
+
+
+class Relaxed:
+    """Evaluates `task.trial`: `begin`, `explore` until it returns true, then `extract`."""
+
+    def __init__(self, task: "Task") -> None:
+        self.task = task
+        facts = task.facts + 1
+        self.unmet = bytearray(task.operators)  # preconditions not reached yet
+        self.supporter = words(facts)
+        self.queue = words(facts)  # the facts in the order reached
+        self.distance = array("i", range(facts if task.costs else 0))
+        self.plan = words(facts)  # last operator first
+        self.helpful = words(min(facts, _LONGEST))  # those of the plan that apply at once
+        self.wanted = words(task.width)
+        self.contested = words(task.width)
+        self.head = self.tail = self.left = self.helpers = self.work = 0
+
+    @micropython.viper
+    def begin(self, target: ptr16, negatives: int) -> object:
+        """Start exploring towards `target`; to the very end if there are `negatives`."""
+        task = self.task
+        needs = ptr8(task.needs)
+        unmet = ptr8(self.unmet)
+        i = int(task.operators)
+        while i:
+            i -= 1
+            unmet[i] = needs[i]
+        state = ptr16(task.trial)
+        supporter = ptr16(self.supporter)
+        queue = ptr16(self.queue)
+        facts = int(task.facts)
+        queue[0] = facts  # stands for "true", which an operator without preconditions needs
+        supporter[facts] = _GIVEN
+        tail = 1
+        left = negatives
+        while i < facts:
+            bit = 1 << (i & 15)
+            if state[i >> 4] & bit:
+                supporter[i] = _GIVEN
+                queue[tail] = i
+                tail += 1
+            elif target[i >> 4] & bit:
+                supporter[i] = _WANTED
+                left += 1
+            else:
+                supporter[i] = _UNREACHED
+            i += 1
+        if int(len(self.distance)):
+            distance = ptr32(self.distance)
+            for i in range(tail):
+                distance[queue[i]] = 0
+        self.head = 0
+        self.tail = tail
+        self.left = left
+
+    @micropython.viper
+    def explore(self) -> bool:
+        """Reach facts breadth first, or cheapest first if costs differ. True when finished."""
+        task = self.task
+        users = ptr16(task.users)
+        unmet = ptr8(self.unmet)
+        add = ptr16(task.add)
+        supporter = ptr16(self.supporter)
+        queue = ptr16(self.queue)
+        distance = ptr32(self.distance)
+        weighted = int(len(self.distance))
+        head = int(self.head)
+        tail = int(self.tail)
+        left = int(self.left)
+        fuel = int(task.fuel)
+        work = 0
+        total = 0
+        while head < tail and left and work < fuel:
+            fact = queue[head]
+            if weighted and supporter[fact] != _GIVEN:
+                for i in range(head + 1, tail):
+                    other = queue[i]
+                    if distance[other] < distance[fact]:
+                        queue[i] = fact
+                        fact = other
+                queue[head] = fact
+                work += tail - head
+                # The distance's lowest bit marks a fact of the target, which is settled only now.
+                left -= distance[fact] & 1
+            head += 1
+            i = users[fact]
+            stop = users[fact + 1]
+            work += 2 * (stop - i) + 2
+            while i < stop:
+                operator = users[i]
+                i += 1
+                count = unmet[operator] - 1 & 255
+                unmet[operator] = count
+                if count:
+                    continue
+                if weighted:
+                    total = int(self._distance(operator))
+                    work += 20
+                j = add[operator]
+                end = add[operator + 1]
+                while j < end:
+                    fact = add[j]
+                    j += 1
+                    known = supporter[fact]
+                    if known >= _WANTED:
+                        supporter[fact] = operator
+                        queue[tail] = fact
+                        tail += 1
+                        if weighted:
+                            distance[fact] = total | _UNREACHED - known
+                        else:
+                            left -= _UNREACHED - known
+                    elif weighted and total + 1 < distance[fact]:
+                        supporter[fact] = operator
+                        distance[fact] = total | distance[fact] & 1
+        self.head = head
+        self.tail = tail
+        self.left = left
+        self.work = int(self.work) + work & 0xFFFFFFF
+        task.fuel = fuel - work
+        return bool(head == tail or left == 0)
+
+    @micropython.viper
+    def _distance(self, operator: int) -> int:
+        # Even, and a little above the cost, so that free actions are not taken for nothing.
+        task = self.task
+        pre = ptr16(task.pre)
+        distance = ptr32(self.distance)
+        total = 8 * ptr16(task.costs)[operator] + 2
+        for i in range(pre[operator], pre[operator + 1]):
+            total += distance[pre[i]] & (_FAR - 1)
+        return total if total < _FAR else _FAR - 1
+
+    def reaches(self, fact: int) -> bool:
+        """Whether the last exploration reached `fact`."""
+        return self.supporter[fact] < _WANTED
+
+    @micropython.viper
+    def deleter(self, fact: int) -> int:
+        """The reached operator that deletes `fact` with the fewest unmet preconditions, or -1."""
+        task = self.task
+        pre = ptr16(task.pre)
+        delete = ptr16(task.delete)
+        unmet = ptr8(self.unmet)
+        supporter = ptr16(self.supporter)
+        best = -1
+        fewest = 256
+        for operator in range(int(task.operators)):
+            for i in range(delete[operator], delete[operator + 1]):
+                if delete[i] == fact and unmet[operator] == 0:
+                    count = 0
+                    for j in range(pre[operator], pre[operator + 1]):
+                        if supporter[pre[j]] != _GIVEN:
+                            count += 1
+                    if count < fewest:
+                        fewest = count
+                        best = operator
+        task.fuel = int(task.fuel) - 2 * int(task.operators)
+        return best
+
+    @micropython.viper
+    def extract(self, target: object, negatives: int) -> int:
+        """Collect the relaxed plan. Return its length, or -1 at a dead end."""
+        task = self.task
+        if int(self.left) > negatives:
+            return -1
+        pre = ptr16(task.pre)
+        unmet = ptr8(self.unmet)
+        supporter = ptr16(self.supporter)
+        queue = ptr16(self.queue)
+        plan = ptr16(self.plan)
+        helpful = ptr16(self.helpful)
+        wanted = ptr16(self.wanted)
+        forbidden = ptr16(task.forbidden)
+        copy(self.wanted, target, task.width)
+        count = 0
+        helpers = 0
+        # Walk the queue backwards, so that a fact is met after all that need it. With negative
+        # goals walk it twice: first for an operator to delete each of them.
+        tail = int(self.tail)
+        at = 2 * tail if negatives else tail
+        while at:
+            at -= 1
+            if at >= tail:
+                fact = queue[at - tail]
+                if supporter[fact] != _GIVEN or not forbidden[fact >> 4] >> (fact & 15) & 1:
+                    continue
+                operator = int(self.deleter(fact))
+                if operator < 0:
+                    return -1
+            else:
+                fact = queue[at]
+                operator = supporter[fact]
+                if operator == _GIVEN or not wanted[fact >> 4] >> (fact & 15) & 1:
+                    continue
+                if unmet[operator]:
+                    continue
+                unmet[operator] = 1  # it is in the plan
+            plan[count] = operator
+            count += 1
+            ready = helpers < _LONGEST
+            for i in range(pre[operator], pre[operator + 1]):
+                fact = pre[i]
+                if supporter[fact] != _GIVEN:
+                    wanted[fact >> 4] = wanted[fact >> 4] | 1 << (fact & 15)
+                    ready = False
+            if ready:
+                if operator >= int(task.actions):
+                    operator = int(task.action_of(operator))
+                helpful[helpers] = operator
+                helpers += 1
+        self.helpers = helpers
+        task.fuel = int(task.fuel) - 2 * int(task.facts) - int(task.operators)
+        return count
+
+    @micropython.viper
+    def look_ahead(self, count: int, path: object) -> int:
+        """Run as much of the relaxed plan on `task.trial` as really applies, into `path`.
+
+        Each round takes the applicable operators that delete nothing that another of them needs,
+        or failing that the earliest one. Returns the number of steps.
+        """
+        task = self.task
+        pre = ptr16(task.pre)
+        delete = ptr16(task.delete)
+        state = ptr16(task.trial)
+        plan = ptr16(self.plan)
+        ready = ptr16(self.queue)
+        needed = ptr16(self.wanted)
+        contested = ptr16(self.contested)
+        steps = ptr16(path)
+        actions = int(task.actions)
+        length = 0
+        work = 0
+        while length + count <= _LONGEST and work < 8000:
+            fill(self.wanted, 0, task.width)
+            fill(self.contested, 0, task.width)
+            found = 0
+            at = count
+            while at:
+                at -= 1
+                operator = plan[at]
+                if operator == _GIVEN:
+                    continue
+                i = pre[operator]
+                stop = pre[operator + 1]
+                while i < stop and state[pre[i] >> 4] >> (pre[i] & 15) & 1:
+                    i += 1
+                if i < stop:
+                    continue
+                ready[found] = at
+                found += 1
+                for i in range(pre[operator], stop):
+                    word = pre[i] >> 4
+                    bit = 1 << (pre[i] & 15)
+                    contested[word] = contested[word] | needed[word] & bit
+                    needed[word] = needed[word] | bit
+            if not found:
+                break
+            work += 3 * count + 20 * found
+            before = length
+            for k in range(found + 1):
+                at = ready[k if k < found else 0]
+                operator = plan[at]
+                if k < found:
+                    i = delete[operator]
+                    stop = delete[operator + 1]
+                    while i < stop and not contested[delete[i] >> 4] >> (delete[i] & 15) & 1:
+                        i += 1
+                    if i < stop:
+                        continue
+                elif length > before or operator == _GIVEN:
+                    break
+                plan[at] = _GIVEN
+                steps[length] = operator if operator < actions else int(task.action_of(operator))
+                length = int(task.run(task.trial, path, length, length + 1))
+        task.fuel = int(task.fuel) - work
+        return length

@@ -1,0 +1,89 @@
+"""The compiled domain, as the pack holds it (docs/pack-format.md).
+
+Most tables are lists of lists in one array of words. Row `r` of `table` is
+`table[table[r]:table[r + 1]]`: the offsets come first and the rows follow.
+
+Numbering:
+- Words are the names: action schemas, predicates that change, their negations, constant
+  predicates, then objects.
+- Atoms are the facts, the negations of those that a condition needs false, then constant atoms.
+  The first two groups make up a state, which is a set of bits.
+- Operators are the ground actions, then their conditional effects, called rules.
+"""
+
+from caseplan.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.pack import Pack
+
+# What a pack's cases are.
+WHOLE_PLANS = const(0)
+GROUND_GOALS = const(1)
+LIFTED_GOALS = const(2)
+
+# The most that a case can hold.
+PLAN_STEPS = const(255)
+GOAL_STEPS = const(24)
+GOAL_ATOMS = const(40)  # in Wf and Wi together
+
+
+class Tables:
+    """The read-only part of a planner."""
+
+    def __init__(self, pack: "Pack") -> None:
+        read = pack.read_words
+        sizes = read(b"SIZE")
+        if len(sizes) != 12:
+            raise pack.damaged("section SIZE has a wrong size")
+        (
+            self.positives,
+            self.facts,
+            self.atoms,
+            self.actions,
+            self.operators,
+            self.first_predicate,
+            self.first_negation,
+            self.first_constant,
+            self.first_object,
+            self.groups,
+            self.least_cost,
+            self.mean_cost,
+        ) = sizes
+        self.width = self.facts // 16 + 1  # words in a state
+
+        self.pre = read(b"PREC")  # operator: the facts it needs
+        self.add = read(b"ADDS")
+        self.delete = read(b"DELS")
+        self.users = read(b"USER")  # fact: the operators that need it; last, those that need none
+        self.makers = read(b"MAKE")  # fact: the operators that add it
+        self.rules = read(b"RULE")  # each action's first rule; then each rule's action
+        self.costs = read(b"COST")  # empty if every action costs `least_cost`
+        self.twins = read(b"TWIN")  # the fact that each negation negates
+        self.mutexes = read(b"MUTX")  # group: facts of which at most one holds
+        self.after = read(b"AFTR")  # fact: the facts that are false whenever it has just been added
+        self.ranks = read(b"RANK")  # twice a fact's causal rank, plus 1 if actions share it
+
+        self.terms = read(b"TERM")  # atom, then action: its words
+        self.symbols = read(b"SYMB")  # per schema or predicate: arity, index row, first type
+        self.codes = read(b"CODE")  # each word's hash
+        self.slots = read(b"HASH")  # facts and actions, by the hash of their words
+
+
+class Strategy:
+    """How to plan in this domain, as training found it."""
+
+    def __init__(self, pack: "Pack") -> None:
+        settings = pack.read_words(b"PLAN")
+        if len(settings) != 8:
+            raise pack.damaged("section PLAN has a wrong size")
+        (
+            self.kind,  # of the cases
+            self.reach,  # the farthest that a whole-plan case is retrieved from, in facts
+            self.polish,  # the passes that follow planning from cases
+            self.search_polish,  # and those that follow search
+            self.search_agenda,  # whether search takes the goals one at a time
+            self.lookahead,
+            self.most_steps,
+            self.arena_words,
+        ) = settings

@@ -1,0 +1,188 @@
+"""The problem at hand: its states, its plan so far, and what actions do to them."""
+
+from caseplan.compat import const, micropython, ptr8, ptr16, words
+from caseplan.planning.tables import Tables
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+    from caseplan.pack import Pack
+
+# What a resumable part of the planner answers when it is stepped.
+RUNNING = const(0)
+FOUND = const(1)
+EXHAUSTED = const(2)  # no plan leads from where it started to what it was asked for
+FULL = const(3)  # the arena, the plan buffer or the allowed expansions ran out
+IMPOSSIBLE = const(4)  # the problem's own goal cannot be reached
+
+GAP = const(0xFFFF)  # the paper's pln, among steps
+AVOIDED = const(255)  # in `needs`: more preconditions than any operator has
+
+
+@micropython.viper
+def copy(target: ptr16, source: ptr16, count: int) -> object:
+    """Copy `count` words."""
+    while count:
+        count -= 1
+        target[count] = source[count]
+
+
+@micropython.viper
+def fill(target: ptr16, value: int, count: int) -> object:
+    """Set `count` words."""
+    while count:
+        count -= 1
+        target[count] = value
+
+
+@micropython.viper
+def missing(wanted: ptr16, state: ptr16, width: int) -> int:
+    """Count the facts of `wanted` that `state` lacks."""
+    count = 0
+    while width:
+        width -= 1
+        bits = wanted[width] & (state[width] ^ 0xFFFF)
+        while bits:
+            bits &= bits - 1
+            count += 1
+    return count
+
+
+def holds(state: "array[int]", fact: int) -> int:
+    """Whether `fact` is in `state`."""
+    return state[fact >> 4] >> (fact & 15) & 1
+
+
+def include(state: "array[int]", fact: int) -> None:
+    """Put `fact` into `state`."""
+    state[fact >> 4] |= 1 << (fact & 15)
+
+
+class Task(Tables):
+    """The tables, and the buffers that every part of the planner shares."""
+
+    def __init__(self, pack: "Pack") -> None:
+        super().__init__(pack)
+        width = self.width
+        self.initial = words(width)
+        self.goal = words(width)
+        self.forbidden = words(width)  # negative goals on facts that have no negation
+        self.negatives = 0  # how many of those there are
+        self.state = words(width)  # where the plan so far leads
+        self.trial = words(width)  # scratch, valid within one part's turn
+        self.before = words(width)  # the state that an action's rules are tested on
+        self.needs = bytearray(self.operators)  # each operator's preconditions, or AVOIDED
+        self.length = 0  # of the plan so far
+        self.fuel = 0  # work left in this slice; a unit is about one pass of an inner loop
+
+    def reserve(self, most_steps: int, arena_words: int) -> None:
+        """Allocate the plan, and the arena that search, polishing and learning use in turn."""
+        self.arena = words(arena_words)
+        self.plan = words(most_steps)
+
+    @micropython.viper
+    def allow_all(self) -> object:
+        """Forget which actions were to be avoided."""
+        needs = ptr8(self.needs)
+        pre = ptr16(self.pre)
+        for operator in range(int(self.operators)):
+            count = pre[operator + 1] - pre[operator]
+            needs[operator] = count if count else 1
+
+    def action_of(self, operator: int) -> int:
+        """The action that an operator is, or is a rule of."""
+        return operator if operator < self.actions else self.rules[operator + 1]
+
+    def reached(self, state: "array[int]") -> bool:
+        """Whether `state` meets the problem's goal."""
+        width = self.width
+        negatives = self.negatives
+        if missing(self.goal, state, width):
+            return False
+        return not negatives or missing(self.forbidden, state, width) == negatives
+
+    @micropython.viper
+    def run(self, state: ptr16, steps: ptr16, at: int, end: int) -> int:
+        """Apply `steps[at:end]` to `state`. Return the index of the first that cannot be."""
+        pre = ptr16(self.pre)
+        add = ptr16(self.add)
+        delete = ptr16(self.delete)
+        needs = ptr8(self.needs)
+        actions = int(self.actions)
+        conditional = int(self.operators) - actions
+        while at < end:
+            operator = steps[at]
+            if operator >= actions or needs[operator] == AVOIDED:
+                break
+            rule = 0
+            last_rule = 0
+            tested = state
+            if conditional:
+                rules = ptr16(self.rules)
+                rule = rules[operator]
+                last_rule = rules[operator + 1]
+                tested = ptr16(self.before)
+                for i in range(int(self.width)):
+                    tested[i] = state[i]
+            # The action, then its rules. Those that delete come first, so that an add wins.
+            while True:
+                i = pre[operator]
+                stop = pre[operator + 1]
+                while i < stop:
+                    fact = pre[i]
+                    if not tested[fact >> 4] >> (fact & 15) & 1:
+                        break
+                    i += 1
+                if i >= stop:
+                    i = delete[operator]
+                    stop = delete[operator + 1]
+                    while i < stop:
+                        fact = delete[i]
+                        word = fact >> 4
+                        state[word] = state[word] & (0xFFFF ^ 1 << (fact & 15))
+                        i += 1
+                    i = add[operator]
+                    stop = add[operator + 1]
+                    while i < stop:
+                        fact = add[i]
+                        word = fact >> 4
+                        state[word] = state[word] | 1 << (fact & 15)
+                        i += 1
+                elif operator < actions:
+                    return at
+                if rule >= last_rule:
+                    break
+                operator = rule
+                rule += 1
+            at += 1
+        return at
+
+    @micropython.viper
+    def regress(self, condition: ptr16, operator: int) -> int:
+        """Turn `condition` into what must hold before `operator`. Count the facts it supplies."""
+        supplied = 0
+        table = ptr16(self.add)
+        for i in range(table[operator], table[operator + 1]):
+            word = table[i] >> 4
+            bit = 1 << (table[i] & 15)
+            if condition[word] & bit:
+                condition[word] = condition[word] ^ bit
+                supplied += 1
+        table = ptr16(self.pre)
+        for i in range(table[operator], table[operator + 1]):
+            word = table[i] >> 4
+            condition[word] = condition[word] | 1 << (table[i] & 15)
+        return supplied
+
+    @micropython.viper
+    def cost(self, steps: ptr16, count: int) -> int:
+        """The cost of the actions among the first `count` steps."""
+        costs = ptr16(self.costs)
+        weighted = int(len(self.costs))
+        least = int(self.least_cost)
+        total = 0
+        for i in range(count):
+            if steps[i] != GAP:
+                total += costs[steps[i]] if weighted else least
+        return total
