@@ -1,5 +1,169 @@
-"""The planning commands."""
+"""The commands that train a pack, plan with it and look into it."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from caseplan_host.errors import InputError
+from caseplan_host.sizes import parse_size
+from caseplan_host.terminal import note, say
+
 app = typer.Typer()
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PackFile = Annotated[Path, typer.Argument(metavar="PACK")]
+
+
+class Kind(StrEnum):
+    """The choices of `train --cases`; after the first, in the order of the pack's numbers."""
+
+    AUTO = "auto"
+    WHOLE = "whole"
+    GROUND = "ground"
+    LIFTED = "lifted"
+
+
+@app.command()
+def demo() -> None:
+    """Train a bundled example, and plan with it under real MicroPython."""
+    from caseplan_host.planning.demo import run_demo
+
+    run_demo()
+
+
+@app.command()
+def train(
+    domain: Annotated[Path, typer.Argument(metavar="DOMAIN")],
+    samples: Annotated[list[Path], typer.Argument(metavar="PROBLEM...")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="PACK", help="The file to write.")
+    ],
+    budget: Annotated[str, typer.Option(metavar="SIZE", help="The memory for cases.")] = "4KB",
+    coverage: Annotated[
+        str, typer.Option(metavar="SHARE", help="The coverage that forgetting must keep.")
+    ] = "0.63",
+    sensed: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PREDICATE", help="A predicate that sensors report. Repeatable."),
+    ] = None,
+    board: Annotated[str | None, typer.Option(metavar="NAME", help="Fit this board.")] = None,
+    test: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PROBLEM", help="Solve this too, without training on it. Repeatable."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds the training problems.")] = 0,
+    policy: Annotated[
+        str, typer.Option(metavar="NAME", help="Delete by injury, or by injury per-byte.")
+    ] = "injury",
+    cases: Annotated[Kind, typer.Option(help="The kind of case to store.")] = Kind.AUTO,
+    empty: Annotated[
+        bool, typer.Option("--empty", help="Leave all learning to the board.")
+    ] = False,
+) -> None:
+    """Compile a PDDL domain and its sample problems into a pack, and train its cases."""
+    from caseplan_host.board import load_board
+    from caseplan_host.memory.budget import parse_coverage
+    from caseplan_host.planning.compiling import train_pack
+    from caseplan_host.planning.training import Options
+
+    options = Options(
+        parse_size(budget),
+        parse_coverage(coverage),
+        policy,
+        seed,
+        None if board is None else load_board(board),
+        None if cases is Kind.AUTO else list(Kind).index(cases) - 1,
+        empty,
+    )
+    if not train_pack(domain, samples, output, options, sensed or (), test or ()):
+        raise typer.Exit(1)
+
+
+@app.command()
+def plan(
+    pack: PackFile,
+    problems: Annotated[list[Path], typer.Argument(metavar="PROBLEM...")],
+    as_json: AsJson = False,
+    no_cases: Annotated[bool, typer.Option("--no-cases", help="Only search.")] = False,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Retain cases, and save the pack.")
+    ] = False,
+    heap: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Run under MicroPython with this heap.")
+    ] = None,
+    board: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Run under MicroPython with a board's heap.")
+    ] = None,
+    port: Annotated[
+        str | None, typer.Option("--port", metavar="PORT", help="Run on the board at this port.")
+    ] = None,
+    arena: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Memory for search, in place of the pack's.")
+    ] = None,
+    timeout: Annotated[
+        int | None, typer.Option(metavar="MS", min=0, help="The deadline for each problem.")
+    ] = None,
+) -> None:
+    """Solve PDDL problems, and print the plans in the IPC format."""
+    from caseplan_host.planning.packs import load
+    from caseplan_host.planning.running import Run, answers
+
+    if sum(place is not None for place in (heap, board, port)) > 1:
+        raise InputError("give only one of --heap, --board and --port")
+    heap_bytes = None if heap is None else parse_size(heap)
+    if board is not None:
+        from caseplan_host.board import load_board
+
+        heap_bytes = load_board(board).heap
+    arena_bytes = None if arena is None else parse_size(arena)
+    run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port)
+    loaded = load(pack)
+    read = [loaded.read_problem(path) for path in problems]
+    solved = True
+    for reply, path in zip(answers(pack, read, run), problems, strict=True):
+        solved &= reply["status"] == "solved"
+        if as_json:
+            say(json.dumps(_as_json(path, reply)))
+        else:
+            _print_plan(path, reply, len(problems) > 1)
+    if not solved:
+        raise typer.Exit(1)
+
+
+@app.command()
+def inspect(pack: PackFile, as_json: AsJson = False) -> None:
+    """Show a pack's cases, its bytes by part, and its guarantee."""
+    from caseplan_host.planning.inspection import describe, lines
+
+    facts = describe(pack)
+    say(json.dumps(facts) if as_json else "\n".join(lines(facts)))
+
+
+def _steps(reply: dict[str, Any]) -> list[str]:
+    return [f"({' '.join(step)})" for step in reply["steps"]]
+
+
+def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
+    copied = ("cost", "unreachable", "expansions", "us", "runtime")
+    head = {"problem": str(path), "status": reply["status"], "plan": _steps(reply)}
+    return head | {key: reply[key] for key in copied}
+
+
+def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
+    if titled:
+        say(f"; {' '.join(str(path).splitlines())}")
+    if reply["status"] == "solved":
+        say("\n".join([*_steps(reply), f"; cost = {reply['cost']}"]))
+        return
+    say(f"; {reply['status']}")
+    advice = {
+        "unsolvable": "no plan exists",
+        "out_of_memory": "search filled its arena without finding a plan; --arena gives it more",
+        "out_of_time": "no plan was found by the deadline",
+    }[reply["status"]]
+    if reply["unreachable"]:
+        advice += "; unreachable: " + ", ".join(f"({goal})" for goal in reply["unreachable"])
+    note(f"{path}: {advice}")

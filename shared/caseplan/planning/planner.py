@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 SLICE = const(5000)  # the work that one step() does by default
 _LEAST_WORK = const(600)  # enough to get past the bookkeeping
 _NO_LIMIT = const(0x1000000)
-_LEAST_ARENA = const(2048)
-_MOST_ARENA = const(131070)
+LEAST_ARENA = const(2048)
+MOST_ARENA = const(131070)
 
 
 class Result:
@@ -55,8 +55,8 @@ class Planner:
         """
         if learn and not cases:
             raise ValueError("a planner without cases cannot learn")
-        if arena is not None and not _LEAST_ARENA <= arena <= _MOST_ARENA:
-            raise ValueError("the arena must be %d to %d bytes" % (_LEAST_ARENA, _MOST_ARENA))
+        if arena is not None and not LEAST_ARENA <= arena <= MOST_ARENA:
+            raise ValueError("the arena must be %d to %d bytes" % (LEAST_ARENA, MOST_ARENA))
         pack = self.pack = Pack(str(path), PLANNING)
         strategy = self.strategy = Strategy(pack)
         task = self.task = Task(pack)

@@ -1,0 +1,84 @@
+"""From PDDL files to a trained pack, with a report for the user."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import mean
+
+from caseplan_host import pddl
+from caseplan_host.errors import InputError
+from caseplan_host.planning import packs
+from caseplan_host.planning.inspection import describe
+from caseplan_host.planning.running import Run, answers
+from caseplan_host.planning.training import Options, Trained, Trainer
+from caseplan_host.planning.trial import Outcome
+from caseplan_host.terminal import note, say
+
+
+def train_pack(
+    domain: Path,
+    samples: Sequence[Path],
+    output: Path,
+    options: Options,
+    sensed: Sequence[str] = (),
+    tests: Sequence[Path] = (),
+) -> bool:
+    """Compile, train and save. Return whether every one of `tests` was solved."""
+    _check_output(output, [domain, *samples, *tests])
+    source, *sources = (pddl.read_source(path) for path in (domain, *samples))
+    task = pddl.compile_task(source, sources, sensed)
+    signature = pddl.signature(task)
+    problems = [pddl.read_problem(pddl.read_source(path), signature) for path in tests]
+    say(f"Compiled   {task.name}: {len(task.facts):,} facts, {len(task.actions):,} ground actions")
+    say(f"Constant   {', '.join(sorted(task.constant)) or 'nothing'}")
+    say(f"Sensed     {', '.join(sorted(task.sensed)) or 'nothing'}")
+    with tempfile.TemporaryDirectory() as scratch:
+        trained = Trainer(task, options, Path(scratch), note).run()
+    packs.save(output, trained.sections | packs.host_section(source, sources, task))
+    for line in _lines(trained, output):
+        say(line)
+    solved = True
+    for path, reply in zip(tests, answers(output, problems, Run()), strict=True):
+        solved &= reply["status"] == "solved"
+        say(
+            f"Test       {path}: {reply['status']}, {len(reply['steps'])} steps,"
+            f" {reply['expansions']} expansions"
+        )
+    return solved
+
+
+def _check_output(output: Path, inputs: Sequence[Path]) -> None:
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"cannot write the pack {output}: name a file in a folder that exists")
+    if output.suffix.lower() == ".pddl" or any(
+        output.exists() and path.exists() and output.samefile(path) for path in inputs
+    ):
+        raise InputError(f"-o names the pack to write, and {output} would be lost: try a .cpk name")
+
+
+def _lines(trained: Trained, output: Path) -> Iterator[str]:
+    facts = describe(output)
+    lengths = [
+        "none" if n is None else f"{n:g}" for n in (trained.made_length, trained.sample_length)
+    ]
+    yield f"Problems   median plan length {lengths[0]} in those made, {lengths[1]} in the samples"
+    yield (
+        f"Learned    {facts['cases']} cases ({facts['kind']}) from {trained.lessons} problems,"
+        f" in {facts['used']:,} of {facts['budget']:,} bytes"
+    )
+    yield f"Held out   with cases: {_result(trained.with_cases)}"
+    yield f"           search alone: {_result(trained.without_cases)}"
+    yield f"Guarantee  {facts['meaning']}"
+    memory = sum(size for name, size in facts["bytes"].items() if name != "learning")
+    yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
+
+
+def _result(outcomes: Sequence[Outcome]) -> str:
+    solved = [outcome for outcome in outcomes if outcome.cost is not None]
+    text = f"{len(solved)} of {len(outcomes)} solved"
+    if not solved:
+        return text
+    return (
+        f"{text}; on average {mean(o.expansions for o in outcomes):.1f} expansions,"
+        f" {mean(o.work for o in outcomes):,.0f} work, cost {mean(o.cost or 0 for o in solved):.1f}"
+    )

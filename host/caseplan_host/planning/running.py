@@ -1,0 +1,83 @@
+"""Solving problems with a pack: on CPython, under MicroPython, or on a board."""
+
+import json
+import os
+import platform
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from caseplan.planning.planner import LEAST_ARENA, MOST_ARENA
+from caseplan_host.errors import InputError
+from caseplan_host.planning import solve
+from caseplan_host.planning.packs import spell, spell_state
+from caseplan_host.task import Problem
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where and how to plan."""
+
+    learn: bool = False
+    cases: bool = True
+    arena: int | None = None
+    timeout_ms: int | None = None
+    heap: int | None = None
+    """Use MicroPython, with this cap on its heap."""
+    port: str | None = None
+
+
+def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[str, Any]]:
+    """One answer for each problem, in order. With `run.learn` the pack is saved at the end."""
+    if run.learn and not run.cases:
+        raise InputError("--learn needs the cases that --no-cases turns off")
+    if run.arena is not None and not LEAST_ARENA <= run.arena <= MOST_ARENA:
+        raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
+    options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
+    options += [f"arena={run.arena}"] * (run.arena is not None)
+    requests = [request(problem) | {"timeout_ms": run.timeout_ms} for problem in problems]
+    if run.port is None and run.heap is None:
+        replies = _here(pack, options, requests)
+    else:
+        replies = _elsewhere(pack, options, requests, run)
+    for reply, problem in zip(replies, problems, strict=True):
+        reply["unreachable"] = [*reply["unreachable"], *spell(problem.impossible)]
+        yield reply
+
+
+def request(problem: Problem) -> dict[str, Any]:
+    """A problem as the solving script reads it."""
+    return {"state": spell_state(problem), "goals": [spell(goal) for goal in problem.goals]}
+
+
+def _here(
+    pack: Path, options: list[str], requests: list[dict[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    planner = solve.open_planner(os.fspath(pack), options)
+    runtime = f"{platform.python_implementation().lower()} {platform.python_version()}"
+    for each in requests:
+        try:
+            reply = solve.answer(planner, each)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        yield reply | {"runtime": runtime}
+    planner.save()
+
+
+def _elsewhere(
+    pack: Path, options: list[str], requests: list[dict[str, Any]], run: Run
+) -> Iterator[dict[str, Any]]:
+    script = Path(solve.__file__)
+    lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in requests)
+    if run.port is not None:
+        from caseplan_host.board.remote import run_on_board
+
+        output = run_on_board(run.port, script, [pack, *options], lines)
+    else:
+        from caseplan_host.runtime import micropython
+
+        output = micropython().run(script, [os.path.abspath(pack), *options], run.heap, lines)
+    *replies, summary = (json.loads(line) for line in output.split("\n") if line.strip())
+    for reply in replies:
+        yield reply | summary

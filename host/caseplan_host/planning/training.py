@@ -1,0 +1,285 @@
+"""Training a pack: try each way of planning on problems made from the samples, and keep the best.
+
+Every limit here is a count of work, so a seed gives the same pack on any machine.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING
+
+from caseplan import Planner
+from caseplan.planning.polish import DROP, HOIST, MERGE
+from caseplan.planning.tables import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan_host.errors import InputError
+from caseplan_host.memory import records
+from caseplan_host.memory.budget import choose_limits
+from caseplan_host.planning import fit, packs
+from caseplan_host.planning.packs import Strategy
+from caseplan_host.planning.tables import Layout
+from caseplan_host.planning.trial import Outcome, attempt, best, burdens, with_recipe
+from caseplan_host.problems import Generator
+from caseplan_host.task import Problem, Task
+
+if TYPE_CHECKING:
+    from caseplan_host.board import Board
+
+_HELD_OUT = 24  # problems to choose by
+_TESTS = 30  # and others to report on
+_MOST_LESSONS = 600
+_QUIET_LESSONS = 100  # training ends when so many in a row needed no search
+
+# Work allowed, in the core's units.
+_ONE_PROBLEM = 2_000_000
+_ONE_SAMPLE = 20_000_000
+_ONE_COMPARISON = 5_000_000
+_FIRST_LESSONS = 6_000_000
+_LESSONS = 50_000_000
+_DRAW = 20_000  # charged for making a problem
+
+_SMALL_ARENA = 12 * 1024
+_USUAL_ARENA = 32 * 1024
+_LARGE_ARENA = 64 * 1024
+_ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asks of training."""
+
+    budget: int = 4096
+    coverage: Fraction = Fraction(63, 100)
+    policy: str = "injury"
+    seed: int = 0
+    board: "Board | None" = None
+    kind: int | None = None
+    """The kind of case, or None to find out which serves."""
+    empty: bool = False
+    """Choose everything as usual, but leave the store empty."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A pack's sections, and how it did on problems that it was not trained on."""
+
+    sections: dict[bytes, bytes]
+    strategy: Strategy
+    lessons: int
+    sample_length: float | None
+    with_cases: list[Outcome]
+    without_cases: list[Outcome]
+
+    @property
+    def made_length(self) -> float | None:
+        """The median plan length of the problems made."""
+        lengths = [o.length for o in self.with_cases if o.cost is not None]
+        return median(lengths) if lengths else None
+
+
+class Trainer:
+    """One run of training. `scratch` is a folder for trial packs."""
+
+    def __init__(
+        self, task: Task, options: Options, scratch: Path, progress: Callable[[str], None]
+    ) -> None:
+        self.task = task
+        self.options = options
+        self.progress = progress
+        self.paths = (scratch / f"{number}.cpk" for number in count())
+        self.layout = Layout(task)
+        self.per_goal = LIFTED_GOALS if self.layout.liftable else GROUND_GOALS
+        if options.kind == LIFTED_GOALS and not self.layout.liftable:
+            raise InputError("cases cannot have variables in a domain with conditional effects")
+        self.tables = {
+            lifted: self.layout.sections(lifted) for lifted in {False, self.layout.liftable}
+        }
+        self.most_arena = _LARGE_ARENA
+        if options.board:
+            largest = self.tables[self.layout.liftable]
+            room = fit.room_for_arena(options.board, task, largest, options.budget)
+            self.most_arena = min(room, _LARGE_ARENA)
+        # Refuse a hopeless budget before any time is spent.
+        choose_limits(options.budget, options.coverage, options.policy, [_ROOMY.min_case])
+        simple = len(self.layout.operators.all) == len(task.actions)
+        merge = (MERGE, HOIST | MERGE << 2, HOIST | MERGE << 2 | DROP << 4) if simple else ()
+        self.recipes = (0, DROP, *merge)
+
+    def run(self) -> Trained:
+        """Train."""
+        base = Strategy(arena_words=self.most_arena // 2)
+        self.progress("making problems like the samples")
+        generator = Generator(self.task, self.options.seed, self._measurer(base))
+        held_out = [generator.draw() for _ in range(_HELD_OUT)]
+        tests = [generator.draw() for _ in range(_TESTS)]
+
+        self.progress("comparing searches")
+        strategy, searched = self._choose_search(base, held_out)
+        strategy, settings = self._choose_cases(strategy, held_out, searched, generator)
+
+        planner = self._load(strategy, settings, learn=True)
+        seen = set(held_out + tests)
+        lessons = 0 if self.options.empty else self._teach(planner, generator, _LESSONS, seen)
+        if not self.options.empty:
+            for sample in self.task.samples:
+                attempt(planner, sample, _ONE_SAMPLE)
+        assert planner.learner
+        store = {tag: bytes(data) for tag, data in planner.learner.sections().items()}
+
+        self.progress("testing on new problems")
+        trained = self._load(strategy, settings, store=store)
+        with_cases = self._try(trained, tests, 4 * _ONE_COMPARISON)
+        searcher = self._load(strategy, settings, cases=False)
+        without_cases = self._try(searcher, tests, _ONE_COMPARISON)
+        samples = [attempt(trained, sample, _ONE_SAMPLE) for sample in self.task.samples]
+        strategy = self._size(strategy, with_cases + samples, without_cases + searched)
+        lengths = [o.length for o in samples if o.cost is not None]
+        return Trained(
+            self.tables[strategy.kind == LIFTED_GOALS] | strategy.section() | store,
+            strategy,
+            lessons,
+            median(lengths) if lengths else None,
+            with_cases,
+            without_cases,
+        )
+
+    def _load(
+        self,
+        strategy: Strategy,
+        settings: records.Settings = _ROOMY,
+        learn: bool = False,
+        cases: bool = True,
+        store: dict[bytes, bytes] | None = None,
+    ) -> Planner:
+        store = store or packs.empty_store(self.layout.operators.facts, strategy.kind, settings)
+        path = next(self.paths)
+        packs.save(path, self.tables[strategy.kind == LIFTED_GOALS] | strategy.section() | store)
+        return Planner(str(path), learn, cases)
+
+    def _measurer(self, base: Strategy) -> Callable[[Problem], int | None]:
+        # Whichever of two planners solved the last problem gets the first try at the next.
+        polish = self.recipes[-1]
+        base = replace(base, polish=polish, search_polish=polish)
+        planners = [self._load(replace(base, kind=self.per_goal)), self._load(base, cases=False)]
+        left = 2 * _ONE_COMPARISON
+
+        def length(problem: Problem) -> int | None:
+            nonlocal left
+            for _ in planners:
+                if left < 0:
+                    break
+                outcome = attempt(planners[0], problem, _ONE_PROBLEM)
+                left -= outcome.work
+                if outcome.cost is not None:
+                    return outcome.length
+                planners.reverse()
+            return None
+
+        return length
+
+    def _try(
+        self, planner: Planner, problems: Sequence[Problem], work: int, recipes: Sequence[int] = ()
+    ) -> list[Outcome]:
+        # As many of the problems as the work allows, and at least a few.
+        outcomes: list[Outcome] = []
+        for problem in problems:
+            outcomes.append(attempt(planner, problem, _ONE_PROBLEM, recipes))
+            work -= outcomes[-1].work
+            if work < 0 and len(outcomes) >= 4:
+                break
+        return outcomes
+
+    def _polished(self, planner: Planner, problems: Sequence[Problem]) -> tuple[int, list[Outcome]]:
+        outcomes = self._try(planner, problems, _ONE_COMPARISON, self.recipes)
+        recipe = best({recipe: with_recipe(outcomes, recipe) for recipe in self.recipes})
+        return recipe, with_recipe(outcomes, recipe)
+
+    def _choose_search(
+        self, base: Strategy, held_out: Sequence[Problem]
+    ) -> tuple[Strategy, list[Outcome]]:
+        candidates: dict[Strategy, list[Outcome]] = {}
+
+        def consider(strategy: Strategy) -> None:
+            recipe, outcomes = self._polished(self._load(strategy, cases=False), held_out)
+            candidates[replace(strategy, search_polish=recipe)] = outcomes
+
+        consider(base)
+        consider(replace(base, search_agenda=1))
+        consider(replace(best(candidates), lookahead=0, search_polish=0))
+        chosen = best(candidates)
+        return chosen, candidates[chosen]
+
+    def _choose_cases(
+        self,
+        base: Strategy,
+        held_out: Sequence[Problem],
+        searched: list[Outcome],
+        generator: Generator,
+    ) -> tuple[Strategy, records.Settings]:
+        kind = self.options.kind
+        if kind != WHOLE_PLANS:
+            self.progress("trying cases for single goals")
+            strategy = replace(base, kind=self.per_goal if kind is None else kind)
+            planner, settings = self._first_lessons(strategy, generator, set(held_out))
+            planner.learner = planner.adapter.learner = None  # pyright: ignore
+            recipe, outcomes = self._polished(planner, held_out)
+            scores = burdens({"cases": outcomes, "search": searched})
+            if kind is not None or scores["cases"] < scores["search"]:
+                return replace(strategy, polish=recipe), settings
+
+        # Goals that cannot be taken one at a time. Whole plans cost little, and pay when a task,
+        # or one within a few facts of it, comes again.
+        self.progress("trying cases for whole tasks")
+        goals = median(len(problem.goals[0]) for problem in held_out)
+        strategy = replace(
+            base, kind=WHOLE_PLANS, polish=base.search_polish, reach=max(1, int(goals) // 4)
+        )
+        return strategy, self._first_lessons(strategy, generator, set(held_out))[1]
+
+    def _first_lessons(
+        self, strategy: Strategy, generator: Generator, seen: set[Problem]
+    ) -> tuple[Planner, records.Settings]:
+        # A short run in a roomy store shows the sizes that Cmin and Cmax must suit.
+        options = self.options
+        planner = self._load(strategy, learn=True)
+        self._teach(planner, generator, _FIRST_LESSONS, seen)
+        cases = records.records(planner.store)
+        sizes = [case.size(_ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
+        limits = choose_limits(options.budget, options.coverage, options.policy, sizes or [64])
+        settings = records.Settings(
+            options.budget, *limits, policy=options.policy, coverage=options.coverage
+        )
+        return planner, settings
+
+    def _teach(self, planner: Planner, generator: Generator, work: int, seen: set[Problem]) -> int:
+        quiet = lessons = 0
+        excluded = {(frozenset(p.state), p.goals) for p in seen}
+        for _ in range(_MOST_LESSONS):
+            problem = generator.draw()
+            if (frozenset(problem.state), problem.goals) in excluded:
+                continue
+            outcome = attempt(planner, problem, _ONE_PROBLEM)
+            lessons += 1
+            work -= outcome.work + _DRAW
+            quiet = 0 if outcome.expansions else quiet + 1
+            if lessons % 50 == 0:
+                store = planner.store
+                self.progress(f"  {lessons} problems: {store.count} cases in {store.used:,} bytes")
+            if work < 0 or quiet == _QUIET_LESSONS:
+                break
+        return lessons
+
+    def _size(self, strategy: Strategy, needed: list[Outcome], others: list[Outcome]) -> Strategy:
+        # Leave room for problems some times harder than any that was met.
+        peak = 2 * max(outcome.arena_words for outcome in needed + others)
+        arena = max(_SMALL_ARENA, min(-(-4 * peak // 1024) * 1024, _USUAL_ARENA))
+        if 4 * max(outcome.arena_words for outcome in needed) > _USUAL_ARENA:
+            arena = _LARGE_ARENA
+        longest = max(outcome.length for outcome in needed + others)
+        return replace(
+            strategy,
+            arena_words=min(arena, self.most_arena) // 2,
+            most_steps=min(max(256, 6 * longest), 8192),
+        )
