@@ -117,7 +117,7 @@ class Expander:
                 neutral = all(needs(literals, name) for literals in part)
             if not neutral:
                 self.essential.add(name)
-            self.spend(1 + len(part))
+            self.spend(2 + len(part))
             yield part
 
     def _disjoin(self, parts: Iterable[list[Conjunction]]) -> list[Conjunction]:

@@ -121,10 +121,10 @@ def read_objects(
     """The known objects and those declared here, each with its type. Repeats must agree."""
     objects = dict(known)
     for name, kind in read_typed_list(nodes):
-        choices = read_type(kind, types)
-        if len(choices) > 1:
+        first, *others = read_type(kind, types)
+        if others:
             raise kind.error(f"the object {name} must have one type, not {kind}")
-        if objects.setdefault(name.name("an object"), choices[0]) != choices[0]:
+        if objects.setdefault(name.name("an object"), first) != first:
             raise name.error(f"{name} is declared both as {objects[name.word]} and as {kind}")
         if len(objects) > limits.OBJECTS:
             raise name.error(f"there are more objects than the limit of {limits.OBJECTS:,}")

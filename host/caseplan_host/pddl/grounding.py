@@ -69,7 +69,7 @@ def _outcomes(schema: Schema, outer: Binding, expander: Expander) -> Iterator[Ou
         names = [variable.name for variable in change.variables]
         for objects in product(*(expander.universe[v.type] for v in change.variables)):
             binding = {**outer, **dict(zip(names, objects, strict=True))}
-            expander.spend(2 + len(change.add) + len(change.delete))
+            expander.spend(4 + len(names) + len(change.add) + len(change.delete))
             conditions = expander.expand(change.condition, binding)
             if not conditions:
                 continue

@@ -48,7 +48,7 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
         raise others[0].error("the problem has a second (:goal ...)")
     if len(goal.items) > 2:
         raise goal.error("a goal of several facts needs an (and ...) around them")
-    formula = scope.condition(goal.items[1] if goal.items[1:] else Node(goal.file, goal.line))
+    formula = scope.condition(next(iter(goal.items[1:]), Node(goal.file, goal.line)))
     objects_node, init_node = ([*sections[key], define][0] for key in (":objects", ":init"))
     return Instance(name, objects, facts, values, formula, objects_node, init_node, goal)
 

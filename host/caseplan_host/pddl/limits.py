@@ -21,5 +21,5 @@ ALTERNATIVES = 2_048
 # and not time, so that a file is accepted on every machine or on none.
 JOIN_ROWS = 400_000
 """Partial and whole bindings of parameters that are tried."""
-EXPANSION_STEPS = 3_000_000
+EXPANSION_STEPS = 2_000_000
 """Literals visited or copied while quantifiers and disjunctions are expanded."""

@@ -183,16 +183,19 @@ def _surplus_bracket(bracket: Node, forms: list[Node]) -> InputError:
 
 def _missing_bracket(unclosed: Node) -> InputError:
     """A missing ) shows at the end too. Point at the list that has swallowed a keyword."""
+    swallowed: list[tuple[Node, Node]] = []
     pending = [unclosed]
     while pending:
         node = pending.pop()
+        pending += node.items
         for item in node.items[1:]:
-            swallowed_section = item.head.startswith(":") and node.head != "define"
-            swallowed_key = item.word.startswith(":") and not node.head.startswith(":")
-            if swallowed_section or swallowed_key:
-                return node.error(
-                    f"unbalanced brackets: {node} lacks a ) before "
-                    f"{item.word or item.head} on line {item.line}"
-                )
-        pending += reversed(node.items)
-    return unclosed.error(f"unbalanced brackets: {unclosed} is never closed")
+            section = item.head.startswith(":") and node.head != "define"
+            if section or (item.word.startswith(":") and not node.head.startswith(":")):
+                swallowed.append((node, item))
+    if not swallowed:
+        return unclosed.error(f"unbalanced brackets: {unclosed} is never closed")
+    node, item = min(swallowed, key=lambda pair: pair[1].line)
+    return node.error(
+        f"unbalanced brackets: ({node.head} ... lacks a ) before {item.word or item.head} "
+        f"on line {item.line}"
+    )

@@ -159,7 +159,7 @@ class _Program:
 
 
 def _atom(atom: Atom) -> pddl.Atom:
-    return pddl.Atom(atom[0], atom[1:])
+    return pddl.Atom(atom[0], list(atom[1:]))
 
 
 def _type_name(kind: Type) -> str:

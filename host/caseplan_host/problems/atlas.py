@@ -5,16 +5,14 @@ sample's goal is reached is then the start of a new problem.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from heapq import heappop, heappush
 
-from caseplan_host.problems.world import World, members
-from caseplan_host.task import Literal
+from caseplan_host.problems.world import Goal, World, members
 
 _EDGES = 150_000
 
 
-def solvable_states(world: World, start: int, goal: Sequence[Literal]) -> list[list[int]]:
+def solvable_states(world: World, start: int, goal: Goal) -> list[list[int]]:
     """Mapped states by their distance from the goal. Empty if the map does not reach it."""
     if any(value and atom not in world.numbers for atom, value in goal):
         return []

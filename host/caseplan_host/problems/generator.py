@@ -1,25 +1,29 @@
 """Drawing problems, and tuning them to be about as hard as the samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from statistics import median
+from typing import NamedTuple
 
 from caseplan_host.problems.atlas import solvable_states
-from caseplan_host.problems.scrambling import Scrambler, Variables
+from caseplan_host.problems.scrambling import Scrambler
 from caseplan_host.problems.sensing import Sensors, Twins
 from caseplan_host.problems.shapes import Quota, default_shape, fit, pick_goal, study_goal
+from caseplan_host.problems.variables import Variables
 from caseplan_host.problems.walking import Walk
-from caseplan_host.problems.world import World
-from caseplan_host.task import Literal, Problem, Task
+from caseplan_host.problems.world import Goal, World
+from caseplan_host.task import Problem, Task
 
 _TEMPLATES = 12
 """At most this many samples are imitated."""
 _MEASURED_SAMPLES = 7
 _PROBLEMS_PER_EFFORT = 11
+_MAPS = 3
 _ATTEMPTS = 4
 _GOOD_ENOUGH = 0.1
 """The shortfall at which a walk is accepted without trying again."""
+_POOR = 0.4
 
 
 @dataclass(frozen=True)
@@ -28,16 +32,18 @@ class _Effort:
     """Goal literals to achieve, relative to the sample's."""
     wandering: int
     """Steps of wandering, for each goal literal."""
+    candidates: int
+    """Problems made, of which the one that looks hardest is kept."""
 
 
 _EFFORTS = (
-    _Effort(0.4, 0),
-    _Effort(0.7, 0),
-    _Effort(1, 0),
-    _Effort(1, 6),
-    _Effort(1, 20),
-    _Effort(1.5, 20),
-    _Effort(3, 50),
+    _Effort(0.4, 0, 1),
+    _Effort(0.7, 0, 1),
+    _Effort(1, 0, 1),
+    _Effort(1, 6, 1),
+    _Effort(1, 12, 2),
+    _Effort(1.5, 12, 3),
+    _Effort(3, 20, 5),
 )
 
 
@@ -46,10 +52,17 @@ class _Template:
     """A sample, as a pattern for problems."""
 
     state: int
-    goal: tuple[Literal, ...]
+    goal: Goal
+    solvable: bool
     quotas: list[Quota]
     scrambler: Scrambler
     atlas: list[list[int]] = field(default_factory=list)
+
+
+class _Attempt(NamedTuple):
+    shortfall: float
+    state: int
+    goal: Goal
 
 
 class Generator:
@@ -62,84 +75,95 @@ class Generator:
     def __init__(self, task: Task, seed: int, length: Callable[[Problem], int | None]) -> None:
         self._world = World(task)
         self._random = Random(seed)
+        self._variables = Variables(self._world)
         self._sensors = Sensors(self._world)
-        self._templates = self._make_templates()
+        samples = self._random.sample(task.samples, min(len(task.samples), _TEMPLATES))
+        solved = {each: steps for each in samples[:_MEASURED_SAMPLES] if (steps := length(each))}
+        self.sample_length = median(solved.values()) if solved else None
+        """The median plan length of the samples that need a plan and have one."""
+
+        self._templates = self._make_templates(samples, solved)
         pinned = [q.facts for template in self._templates for q in template.quotas if q.pinned]
         fixtures = {name for bits in pinned for name in self._world.atoms(bits)[0][1:]}
         self._twins = Twins(self._world, fixtures)
         self._effort = _EFFORTS[len(_EFFORTS) // 2]
         self._drawn = 0
         self._map_puzzles()
-
-        lengths = [each for each in map(length, task.samples[:_MEASURED_SAMPLES]) if each]
-        self.sample_length = median(lengths) if lengths else None
-        """The median plan length of the samples that need a plan and have one."""
         if self.sample_length:
             self._calibrate(length, self.sample_length)
-        self._drawn = 0
 
     def draw(self) -> Problem:
         template = self._random.choice(self._templates)
-        if template.atlas:
-            state, goal = self._from_atlas(template.atlas), template.goal
-        else:
-            _, state, goal = self._from_walks(template)
+        state, goal = self._from_atlas(template) if template.atlas else self._from_walks(template)
         self._drawn += 1
         return Problem(f"generated-{self._drawn}", self._world.atoms(state), (goal,))
 
-    def _make_templates(self) -> list[_Template]:
+    def _make_templates(
+        self, samples: Sequence[Problem], solved: Collection[Problem]
+    ) -> list[_Template]:
         world, random = self._world, self._random
-        variables = Variables(world)
-        samples = world.task.samples
-        patterns = []
-        for sample in random.sample(samples, min(len(samples), _TEMPLATES)):
-            goals = random.sample(sample.goals, min(len(sample.goals), _TEMPLATES // 3)) or [()]
-            state = world.state(sample.state)
-            scrambler = Scrambler(world, variables, state, random)
-            for goal in goals:
-                quotas = study_goal(world, sample, goal, self._sensors.predicates)
-                patterns.append(_Template(state, goal, quotas, scrambler))
+        patterns = [
+            (sample, goal, study_goal(world, sample, goal, self._sensors.predicates))
+            for sample in samples
+            for goal in random.sample(sample.goals, min(len(sample.goals), 4)) or [()]
+        ]
         # A sample whose goal says nothing still lends its initial state.
-        shapes = [each.quotas for each in patterns if each.quotas] or [default_shape(world)]
-        for template in patterns:
-            template.quotas = template.quotas or random.choice(shapes)
-        return patterns
+        shapes = [quotas for _, _, quotas in patterns if quotas] or [default_shape(world)]
+        templates = []
+        for sample, goal, own in random.sample(patterns, min(len(patterns), _TEMPLATES)):
+            state = world.state(sample.state)
+            quotas = own or random.choice(shapes)
+            # Where the sample starts with nothing of a kind that it asks for, so will its copies.
+            shunned = sum(q.facts for q in own if q.value and not q.pinned and not q.facts & state)
+            scrambler = Scrambler(world, self._variables, state, shunned, random)
+            solvable = sample in solved and len(sample.goals) == 1
+            templates.append(_Template(state, goal, solvable, quotas, scrambler))
+        return templates
 
     def _map_puzzles(self) -> None:
         """Give a map to the first few templates whose walks mostly fall far short."""
-        for template in self._templates[:3]:
-            if template.goal and median(self._from_walks(template)[0] for _ in range(5)) > 0.3:
+        for template in self._templates[:_MAPS]:
+            if template.goal and median(self._walk(template).shortfall for _ in range(5)) > _POOR:
                 template.atlas = solvable_states(self._world, template.state, template.goal)[1:]
 
-    def _from_walks(self, template: _Template) -> tuple[float, int, tuple[Literal, ...]]:
-        """The best of a few attempts: its shortfall, initial state and goal."""
-        world, random = self._world, self._random
-        attempts = []
-        for attempt in range(2 * _ATTEMPTS):
-            state = self._twins.shuffle(template.scrambler.draw(), random)
-            if attempt == 2 * _ATTEMPTS - 1:
-                state = template.state
-            else:
-                state = self._sensors.vary(state, random)
-            quotas = [fit(world, q, state, self._effort.share, random) for q in template.quotas]
-            size = sum(quota.size for quota in quotas)
-            walk = Walk(world, state, quotas, random)
-            walk.wander(self._effort.wandering * size)
-            walk.climb(200 + 60 * size)
-            goal = pick_goal(world, quotas, state, walk.end, random)
-            true = set(world.atoms(state))
-            trivial = all((atom in true) == value for atom, value in goal)
-            attempts.append((1 + walk.shortfall if trivial else walk.shortfall, state, goal))
-            best = min(attempts)[0]
-            if best <= _GOOD_ENOUGH or (best < 1 and len(attempts) >= _ATTEMPTS):
-                break
-        return min(attempts)
-
-    def _from_atlas(self, layers: list[list[int]]) -> int:
-        """A state from a band of distances, which the effort moves outwards."""
+    def _from_atlas(self, template: _Template) -> tuple[int, Goal]:
+        """A start from a band of distances, which the effort moves outwards."""
+        layers, random = template.atlas, self._random
         depth = (_EFFORTS.index(self._effort) + 1) / len(_EFFORTS)
         band = layers[int(len(layers) * max(0, depth - 0.4)) : 1 + int(len(layers) * depth)]
-        return self._random.choice(self._random.choices(band, list(map(len, band)))[0])
+        state = random.choice(random.choices(band, list(map(len, band)))[0])
+        return self._twins.shuffle(state, template.goal, random)
+
+    def _from_walks(self, template: _Template) -> tuple[int, Goal]:
+        attempts: list[_Attempt] = []
+        good: list[_Attempt] = []
+        while len(good) < self._effort.candidates and len(attempts) < _ATTEMPTS + len(good):
+            attempts.append(self._walk(template))
+            good = [attempt for attempt in attempts if attempt.shortfall <= _GOOD_ENOUGH]
+        if len(good) > 1:
+            return max(good, key=lambda each: self._world.relaxed_length(*each[1:]))[1:]
+        best = min(attempts)
+        if best.shortfall > _POOR and template.solvable:
+            return self._twins.shuffle(template.state, template.goal, self._random)
+        # Variation may have left nothing to do. If so try as the sample is, then for any goal.
+        for quotas in (template.quotas, default_shape(self._world)):
+            if self._world.meets(best.state, best.goal):
+                best = self._walk_from(template.state, quotas)
+        return best.state, best.goal
+
+    def _walk(self, template: _Template) -> _Attempt:
+        state, _ = self._twins.shuffle(template.scrambler.draw(), (), self._random)
+        return self._walk_from(self._sensors.vary(state, self._random), template.quotas)
+
+    def _walk_from(self, state: int, shape: Sequence[Quota]) -> _Attempt:
+        world, random = self._world, self._random
+        quotas = [fit(world, quota, state, self._effort.share, random) for quota in shape]
+        size = sum(quota.size for quota in quotas)
+        walk = Walk(world, self._variables, state, quotas, random)
+        walk.wander(self._effort.wandering * size)
+        walk.climb(200 + 60 * size)
+        goal = pick_goal(world, quotas, state, walk.end, random)
+        return _Attempt(walk.shortfall + world.meets(state, goal), state, goal)
 
     def _calibrate(self, length: Callable[[Problem], int | None], target: float) -> None:
         """Bisect the efforts, and keep the one whose median plan came closest to the target."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from caseplan_host.problems.world import World, members
+from caseplan_host.problems.world import Goal, World, members
 from caseplan_host.task import Atom
 
 _TRIES = 4
@@ -31,11 +31,14 @@ class Twins:
         self._world = world
         self._classes = [names for names in classes.values() if len(names) > 1]
 
-    def shuffle(self, state: int, random: Random) -> int:
+    def shuffle(self, state: int, goal: Goal, random: Random) -> tuple[int, Goal]:
+        """The same problem under other names, which is just as solvable."""
         renaming = _shuffled(self._classes, random)
         atoms = [_renamed(atom, renaming) for atom in self._world.atoms(state)]
-        known = all(atom in self._world.numbers for atom in atoms)
-        return self._world.state(atoms) if known else state
+        if not all(atom in self._world.numbers for atom in atoms):
+            return state, goal
+        literals = sorted((_renamed(atom, renaming), value) for atom, value in goal)
+        return self._world.state(atoms), tuple(literals)
 
 
 @dataclass(frozen=True)

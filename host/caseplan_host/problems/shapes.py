@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import ceil
 from random import Random
 
-from caseplan_host.problems.world import World, mask, members
+from caseplan_host.problems.world import Goal, World, mask, members
 from caseplan_host.task import Atom, Literal, Problem
 
 _DEFAULT_SIZE = 3
@@ -29,9 +29,7 @@ class Quota:
         return self.facts & (state if self.value else ~state)
 
 
-def study_goal(
-    world: World, sample: Problem, goal: Sequence[Literal], sensed: Sequence[str]
-) -> list[Quota]:
+def study_goal(world: World, sample: Problem, goal: Goal, sensed: Sequence[str]) -> list[Quota]:
     """The shape of one alternative of a sample's goal. `sensed` predicates may hold orders."""
     kinds: dict[tuple[str, bool], list[Atom]] = defaultdict(list)
     for atom, value in goal:
@@ -88,9 +86,7 @@ def fit(world: World, quota: Quota, state: int, share: float, random: Random) ->
     return replace(quota, facts=facts, size=size, unmet=min(size, ceil(share * quota.unmet)))
 
 
-def pick_goal(
-    world: World, quotas: Sequence[Quota], start: int, end: int, random: Random
-) -> tuple[Literal, ...]:
+def pick_goal(world: World, quotas: Sequence[Quota], start: int, end: int, random: Random) -> Goal:
     """Literals that hold in `end` and fill the quotas as far as they can."""
     literals = []
     for quota in quotas:

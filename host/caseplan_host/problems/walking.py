@@ -9,15 +9,26 @@ from collections.abc import Sequence
 from random import Random
 
 from caseplan_host.problems.shapes import Quota
+from caseplan_host.problems.variables import Variables
 from caseplan_host.problems.world import World, members, union
 
 _PATIENCE = 30
 """Steps without matching the best state, after which the walk returns to it."""
+_FAILURES = 24
+"""Such returns in a row, after which it gives up."""
 _TRIES = 4
 
 
 class Walk:
-    def __init__(self, world: World, start: int, quotas: Sequence[Quota], random: Random) -> None:
+    def __init__(
+        self,
+        world: World,
+        variables: Variables,
+        start: int,
+        quotas: Sequence[Quota],
+        random: Random,
+    ) -> None:
+        self._stranded = variables.stranded if not variables.stranded(start) else lambda _: False
         self._world = world
         self._random = random
         self._quotas = quotas
@@ -35,6 +46,14 @@ class Walk:
             for quota in quotas
         ]
         self._perfect = sum(weight * size + 2 * unmet for *_, size, unmet, weight in self._terms)
+        # Taking a fact that is final forfeits every goal fact that it excludes.
+        sought = 0
+        for quota in quotas:
+            sought |= quota.facts * quota.value
+        rivals = 0
+        for group in world.groups:
+            rivals |= group & ~sought if group & sought else 0
+        self._allowed = ~union(world.adders, rivals & variables.final)
         self._path = [(start, ~start)]
         """States, each with the facts that the path up to it has never had."""
         self._best = self._path.copy()
@@ -73,7 +92,7 @@ class Walk:
         visited = {self.end}
         idle = failures = 0
         for _ in range(steps):
-            if self._best_score == self._perfect:
+            if self._best_score == self._perfect or failures == _FAILURES:
                 return
             moved = self._advance(helpful, guarded, visited)
             score = self._score(self._path[-1][0]) if moved else -1
@@ -119,7 +138,7 @@ class Walk:
         """Extend the path to a state not yet visited, if one is soon found."""
         world, random = self._world, self._random
         state, unseen = self._path[-1]
-        applicable = world.applicable(state)
+        applicable = world.applicable(state) & self._allowed
         actions = members(applicable & ~guarded or applicable)
         may_add = world.may_add
         novel = [action for action in actions if may_add[action] & unseen]
@@ -130,7 +149,7 @@ class Walk:
                 continue
             for _ in range(min(_TRIES, len(choices))):
                 successor = world.apply(choices.pop(int(random.random() * len(choices))), state)
-                if successor not in visited:
+                if successor not in visited and not self._stranded(successor):
                     visited.add(successor)
                     self._path.append((successor, unseen & ~successor))
                     return True

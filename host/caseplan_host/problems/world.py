@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import and_, getitem
 
-from caseplan_host.task import Atom, Task
+from caseplan_host.task import Atom, Literal, Task
+
+Goal = tuple[Literal, ...]
 
 
 def mask(numbers: Iterable[int]) -> int:
@@ -104,6 +106,33 @@ class World:
                 add |= more
                 delete |= fewer
         return state & ~delete | add
+
+    def meets(self, state: int, goal: Goal) -> bool:
+        true = set(self.atoms(state))
+        return all((atom in true) == value for atom, value in goal)
+
+    def relaxed_length(self, state: int, goal: Goal) -> int:
+        """The length of a plan that ignores deletes, negation and the conditions of effects."""
+        wanted = self.state(atom for atom, value in goal if value) & ~state
+        achievers: dict[int, int] = {}
+        reached, used = state, 0
+        while wanted & ~reached:
+            fresh = self.all_actions & ~used & ~union(self.need_true, self.tested & ~reached)
+            if not fresh:
+                break
+            used |= fresh
+            for action in members(fresh):
+                for fact in members(self.may_add[action] & ~reached):
+                    achievers[fact] = action
+                reached |= self.may_add[action]
+        plan = set()
+        pending = members(wanted)
+        while pending:
+            action = achievers.pop(pending.pop(), None)
+            if action is not None:
+                plan.add(action)
+                pending += self.task.actions[action].true
+        return len(plan)
 
     def consistent(self, state: int) -> bool:
         return all((state & group).bit_count() <= 1 for group in self.groups)

@@ -1,0 +1,191 @@
+"""PDDL as people write it, and as they get it wrong."""
+
+import re
+import unicodedata
+from random import Random
+
+import pytest
+
+from caseplan_host.errors import InputError
+from caseplan_host.pddl import compile_task, read_source
+from tests.host.pddl.courier import (
+    DOMAIN,
+    FUNCTIONS,
+    GOAL,
+    OBJECTS,
+    PREDICATES,
+    PROBLEM,
+    REQUIREMENTS,
+    TYPES,
+    build,
+    edit,
+)
+
+SAVED = {
+    "upper case": lambda text: text.upper().encode(),
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "CRLF": lambda text: ("; (\n" + text).replace("\n", "\r\n").encode(),
+    "CR": lambda text: ("; (\n" + text).replace("\n", "\r").encode(),
+    "Latin-1 comment": lambda text: "; é (\x85 à\n".encode("latin-1") + text.encode(),
+    "Shift JIS comment": lambda text: "; ロボット表\n".encode("shift-jis") + text.encode(),
+    "unfinished comment": lambda text: text.encode() + b"; \xe2\x82",
+    "decomposed accents": lambda text: unicodedata.normalize("NFD", text).encode(),
+    "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
+    "tight spacing": lambda text: text.replace(" ?", "?").replace("- r", "-r").encode(),
+}
+
+
+def from_files(folder, domain, problem):
+    (folder / "d.pddl").write_bytes(domain)
+    (folder / "p.pddl").write_bytes(problem)
+    return compile_task(read_source(folder / "d.pddl"), [read_source(folder / "p.pddl")])
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_saved_another_way_is_the_same(form, tmp_path):
+    assert from_files(tmp_path, SAVED[form](DOMAIN), SAVED[form](PROBLEM)) == build()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        (REQUIREMENTS, ""),
+        (REQUIREMENTS, "(:requirements :strips :fluents :durative-actions)"),
+        (TYPES, "", PREDICATES, "", ":effect (rung))", f":effect (rung)) {PREDICATES} {TYPES}"),
+        (TYPES, "(:types dock - room parcel robot object)"),
+        (":precondition (and)", ""),
+        (":precondition (and)", ":precondition ()"),
+        (":parameters ()", ""),
+        (":precondition (and)", "", ":effect (rung)", ":effect (rung) :precondition (and (and))"),
+        ("(and (at ?b ?r) (at ?p ?r))", "(and (and (at ?b ?r) (and)) (and (and (at ?p ?r))))"),
+        (":effect (rung)", ":effect (and (and (rung)) ())"),
+        ("?from ?to - room)", "?from ?to - (either room dock))"),
+        ("(not (= ?from ?to))", "(not (not (not (= ?to ?from))))"),
+        (FUNCTIONS, "(:functions (length ?a ?b - room))"),
+        ("(total-cost) 1)", "(total-cost) 1.0)"),
+        ("(define", '(in-package "PDDL") (define'),
+    ],
+)
+def test_a_domain_written_another_way_is_the_same(changes):
+    assert build(edit(DOMAIN, *changes)) == build()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        (OBJECTS, "", GOAL, GOAL + OBJECTS),
+        ("(:domain courier)", ""),
+        ("(:metric minimize (total-cost))", "", "(= (total-cost) 0)", ""),
+        ("(:objects", "(:objects base - dock"),
+        ("(at rob base)", "(at rob base) (at rob base) (not (rung))"),
+        (GOAL, "(:goal (and (and (not (at rob café))) (at box base)))"),
+    ],
+)
+def test_a_problem_written_another_way_is_the_same(changes):
+    assert build(DOMAIN, edit(PROBLEM, *changes)) == build()
+
+
+def test_costs_that_are_used_but_not_declared_count():
+    task = build(edit(DOMAIN, FUNCTIONS, "", REQUIREMENTS, ""))
+    assert task.actions == build().actions
+    assert {action.cost for action in task.actions} == {0, 1, 2, 3}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("(at ?p ?r))\n", "(at ?p ?r)\n", 14, "unbalanced brackets: (and ... lacks a )"),
+        (":effect (rung)))", ":effect (rung))", 1, "is never closed"),
+        ("base - dock)", "base - dock", 4, "lacks a ) before :predicates"),
+        ("(at ?p ?r))\n", "(at ?p ?r)))\n", 15, "a ) too many before :effect"),
+        (":effect (rung)", ":effect (rang)", 23, "unknown predicate rang (did you mean rung?)"),
+        (":effect (rung)", ":effect (rung base)", 23, "takes 0 arguments, but has 1"),
+        (":effect (rung)", ":effect (painted ?r)", 23, "unknown variable ?r"),
+        (":effect (rung)", ":effect (painted hall)", 23, "unknown object hall"),
+        (":effect (rung)", ":effect (or (rung))", 23, "expected a fact"),
+        (":effect (rung)", ":effect ((rung) (rung))", 23, "need an (and ...)"),
+        (":effect (rung)", ":effects (rung)", 23, "found :effects"),
+        ("(at ?b ?r) (holds ?b ?p)", "(holds ?p ?b)", 18, "must be of type robot"),
+        ("base - dock", "base - duck", 4, "unknown type duck"),
+        ("(:types", "(:types room - dock", 3, "its own ancestor"),
+        ("(:action put", "(:action take", 16, "defined twice"),
+        ("?from ?to - room)", "?to ?to - room)", 9, "?to is declared twice"),
+        ("(:action ring", "(:derived (rung) (and)) (:action ring", 20, "derived predicates"),
+        ("(:action ring", "(:durative-action ring", 20, "durative actions are not supported"),
+        (":precondition (and)", ":precondition (> (fuel) 0)", 22, "numeric fluents"),
+        (":precondition (and)", ":precondition (= (fuel) 0)", 22, "numeric fluents"),
+        (":effect (rung)", ":effect (decrease (fuel) 1)", 23, "numeric fluents"),
+        (":effect (rung)", ":effect (increase (fuel) 1)", 23, "numeric fluents"),
+        (":effect (rung)", ":effect (increase (total-cost) (* 2 3))", 23, "numeric expressions"),
+        (":effect (rung)", ":effect (when (rung) (increase (total-cost) 1))", 23, "inside when"),
+        (":effect (rung)", ":effect (oneof (rung) (and))", 23, "uncertain effects"),
+        ("(total-cost) - number", "(home) - room", 7, "object fluents"),
+        ("(total-cost) 1)", "(total-cost) 0.5)", 15, "fractional costs"),
+        ("(total-cost) 1)", "(total-cost) -1)", 15, "negative costs"),
+    ],
+)
+def test_a_fault_in_a_domain_is_named_with_its_line(old, new, line, cause):
+    with pytest.raises(InputError, match=rf"^domain.pddl:{line}: .*{re.escape(cause)}"):
+        build(edit(DOMAIN, old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("(at box café)", "(at boxx café)", 4, "unknown object boxx (did you mean box?)"),
+        ("(at box café)", "(at café box)", 4, "must be of type parcel or robot, but café is"),
+        ("(at box café)", "(at box)", 4, "(at box) takes 2 arguments, but has 1"),
+        ("(at box café)", "(at box café", 4, "unbalanced brackets"),
+        ("(at box café)", "(at box café))", 4, "a ) too many before (at bag hall)"),
+        ("(at box café)", "(at box café) (not (at box café))", 4, "both true and false"),
+        ("(at box café)", "(at 10 (rung))", 4, "timed initial literals"),
+        ("(at box café)", "(at box\x1b[2J café)", 4, "invisible character"),
+        ("café) 3)", "café) 2.5)", 7, "fractional costs"),
+        ("bag - parcel", "bag - parcel box - room", 3, "both as parcel and as room"),
+        ("(:domain courier)", "(:domain blocks)", 2, "for the domain blocks, not courier"),
+        (GOAL, "", 1, "has no (:goal"),
+        (GOAL, "(:goal (rung) (at box base))", 8, "needs an (and ...)"),
+        (GOAL, "(:goal (preference p (rung)))", 8, "preferences"),
+        ("minimize", "maximize", 9, "metrics other than"),
+    ],
+)
+def test_a_fault_in_a_problem_is_named_with_its_line(old, new, line, cause):
+    with pytest.raises(InputError, match=rf"^problem.pddl:{line}: .*{re.escape(cause)}"):
+        build(DOMAIN, edit(PROBLEM, old, new))
+
+
+def test_swapped_files():
+    with pytest.raises(InputError, match=r"domain.pddl:1: this is a problem file.*swapped"):
+        build(PROBLEM, DOMAIN)
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("latin-1", 3), ("utf-16", 1), ("utf-16-le", 1)])
+def test_names_in_another_encoding_are_refused(encoding, line, tmp_path):
+    with pytest.raises(InputError, match=rf"p.pddl:{line}: .*save the file as UTF-8"):
+        from_files(tmp_path, DOMAIN.encode(), PROBLEM.encode(encoding))
+
+
+def test_files_that_are_missing_or_empty(tmp_path):
+    for path in (tmp_path / "none.pddl", tmp_path):
+        with pytest.raises(InputError, match="cannot read"):
+            read_source(path)
+    with pytest.raises(InputError, match="the file is empty"):
+        build("; nothing\n")
+
+
+def test_no_slip_of_the_hand_gives_a_traceback():
+    random = Random(0)
+    refused = 0
+    for _ in range(800):
+        files = [re.findall(r"[()]|[^\s()]+", text) for text in (DOMAIN, PROBLEM)]
+        words = random.choice(files)
+        for _ in range(random.randint(1, 2)):
+            place = random.choice([at for at, word in enumerate(words) if word not in "()"])
+            other = random.choice([word for word in words if word not in "()"])
+            words[place] = random.choice(["", "()", other, f"({other})", f"{words[place]} {other}"])
+        try:
+            build(*map(" ".join, files))
+        except InputError as error:
+            assert re.match(r"\w+\.pddl:1: ", str(error))
+            refused += 1
+    assert 500 < refused < 800
