@@ -1,5 +1,6 @@
 """Fixtures for every test: the interpreters that the core runs on, and the benchmark problems."""
 
+import fcntl
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from caseplan_host.board.uploading import upload
 from caseplan_host.runtime import Interpreter, ScriptError, micropython
 from tools import rungs
 
@@ -27,10 +29,10 @@ class Rung:
         """Return what `script` prints. It can import the core, and `modules` by their names."""
         if self.micropython:
             return self.micropython.run(script, args, heap, stdin, modules, TIMEOUT)
-        path = os.pathsep.join(str(module.parent) for module in modules)
+        folders = [str(module.parent) for module in modules] + [os.environ.get("PYTHONPATH", "")]
         done = subprocess.run(
             [sys.executable, "-P", script, *map(str, args)],
-            env={**os.environ, "PYTHONPATH": path},
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, folders))},
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -86,6 +88,82 @@ def ipc():
     if not folder.is_dir():
         pytest.skip(f"the IPC problems are not in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """The pack of a bundled example, trained as its README says. Copy it before you change it.
+
+    Training takes a while, so the workers of one run share the result.
+    """
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def train(name):
+        pack, example = folder / f"{name}.cpk", TESTS.parent / "examples" / name
+        with open(folder / f"{name}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not pack.exists():
+                files = [example / "domain.pddl", *sorted(example.glob("sample*.pddl"))]
+                command = [sys.executable, "-m", "caseplan_host", "train", *files]
+                subprocess.run([*command, "-o", pack, "--budget", "2KB"], check=True)
+        return pack
+
+    return train
+
+
+class VirtualBoard:
+    """`caseplan sim`, running."""
+
+    def __init__(self, flash, board="pico"):
+        self.flash = Path(flash)
+        command = [sys.executable, "-m", "caseplan_host", "sim", "--flash", flash, "--board", board]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.port = self.process.stdout.readline().strip()
+        assert self.port, "the virtual board did not start"
+
+    def mpremote(self, *arguments):
+        """Return what the real mpremote prints."""
+        command = [sys.executable, "-m", "mpremote", "connect", self.port, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=TIMEOUT)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate()
+
+
+@pytest.fixture
+def start_board():
+    """Start virtual boards from a flash file and a board's name. They stop with the test."""
+    started = []
+
+    def start(*arguments):
+        started.append(VirtualBoard(*arguments))
+        return started[-1]
+
+    yield start
+    for board in started:
+        if board.process.returncode is None:
+            board.stop()
+
+
+@pytest.fixture
+def virtual_board(start_board, tmp_path):
+    """A virtual Pico with an empty flash."""
+    return start_board(tmp_path / "flash.img")
+
+
+@pytest.fixture(scope="session")
+def uploaded_flash(trained, tmp_path_factory):
+    """A virtual Pico's flash file that holds the core and the cart's pack. Start from a copy."""
+    board = VirtualBoard(tmp_path_factory.mktemp("uploaded") / "flash.img")
+    try:
+        upload(trained("cart"), board.port)
+    finally:
+        board.stop()
+    return board.flash
 
 
 def _forbid_skip(report):

@@ -20,9 +20,11 @@ class Board:
     """The largest single allocation to count on."""
     arch: str
     """What mpy-cross calls the processor."""
+    chip: str
     port: str
     firmware: str
     """The board's name in MicroPython's downloads."""
+    firmware_offset: int
     filesystem: int
 
 

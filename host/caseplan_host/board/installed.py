@@ -130,10 +130,11 @@ def require_uploaded(board: Connection, path: Path) -> str:
         held.may_have_learned and same_task(path, held)
     ):
         raise InputError(f"the board has a different {path.name}: {remedy}")
+    origin = board.call("origin")
+    if origin is None:
+        raise InputError(f"caseplan is not on the board: {remedy}")
     # A core that was frozen, or installed as source, is the user's own choice.
-    uploaded = board.call("exists", f"{PACKAGE}/__init__.mpy")
+    uploaded = origin == f"{PACKAGE}/__init__.mpy"
     if uploaded and not has_files(board, core_files(identity.arch)):
         raise InputError(f"the board has another version of caseplan: {remedy}")
-    if not board.call("(lambda: 'caseplan' in sys.modules)"):
-        raise InputError(f"caseplan is not on the board: {remedy}")
     return f"/{path.name}"

@@ -27,6 +27,11 @@ def micropython() -> Interpreter:
             return Interpreter.probe(os.path.abspath(found))
         except InputError as error:
             note(f"{error}. Using conda-forge's {VERSION} instead.")
+    return pinned_micropython()
+
+
+def pinned_micropython() -> Interpreter:
+    """conda-forge's build, installed into the cache if it is not there."""
     return Interpreter.probe(str(cached(f"micropython-{VERSION}", _install) / "bin/micropython"))
 
 

@@ -7,6 +7,8 @@ import sys
 from binascii import b2a_base64, crc32, hexlify
 from hashlib import sha256
 
+_MAGIC = b"CPK\x1a"
+_FOLDER = 0x4000
 _CRC_RESIDUE = 0x2144DF1C  # the CRC-32 of any data that ends with its own
 
 
@@ -56,20 +58,22 @@ def files(folder: str) -> "list[str]":
     for path in found:
         if path.endswith("/"):
             for entry in os.ilistdir(path[:-1]):
-                found.append(path + entry[0] + ("/" if entry[1] == 0x4000 else ""))
+                found.append(path + entry[0] + ("/" if entry[1] == _FOLDER else ""))
     return found
 
 
 def sections(path: str) -> "dict[bytes, str | None] | None":
     """The digest of each section of a pack, or None unless the file is a whole pack."""
-    if not exists(path):
+    if not exists(path) or os.stat(path)[0] & _FOLDER:
         return None
     with open(path, "rb") as file:
         header = file.read(8)
+        if header[:4] != _MAGIC:
+            return None
         checksum = crc32(header)
         while chunk := file.read(256):
             checksum = crc32(chunk, checksum)
-        if header[:4] != b"CPK\x1a" or checksum != _CRC_RESIDUE:
+        if checksum != _CRC_RESIDUE:
             return None
         found, at = {}, 8
         for _ in range(header[7]):
@@ -78,3 +82,21 @@ def sections(path: str) -> "dict[bytes, str | None] | None":
             found[tag] = digest(path, at + 8, size)
             at += 8 + size
     return found
+
+
+def is_damaged_pack(path: str) -> bool:
+    """Whether a file that is not a whole pack at least starts like one."""
+    if os.stat(path)[0] & _FOLDER:
+        return False
+    with open(path, "rb") as file:
+        return _MAGIC.startswith(file.read(4))
+
+
+def origin() -> "str | None":
+    """The file that caseplan was imported from, if it has been."""
+    return getattr(sys.modules.get("caseplan"), "__file__", None)
+
+
+def packs() -> "list[str]":
+    """The names of the whole packs in `/`."""
+    return [name for name in os.listdir("/") if sections("/" + name)]

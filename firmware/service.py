@@ -1,0 +1,114 @@
+"""A planner on the serial port: one JSON request a line, one JSON reply a line (docs/firmware.md).
+
+caseplan upload PACK --main service
+
+{"id": 1, "state": ["at robot dock"], "goal": ["at robot lab"]}
+{"id": 1, "status": "solved", "plan": ["(move dock lab)"], "cost": 1, ...}
+"""
+
+import json
+import sys
+
+import micropython
+
+from caseplan import Planner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PACK = "cart.cpk"  # `caseplan upload` writes the pack's name here
+LEARN = True  # in memory: only a "save" request writes to flash
+MOST_BYTES = 4096  # in a line; a longer one gets an error
+TIMEOUT_MS = 5000  # unless the request has its own
+
+_FIELDS = {
+    "plan": ("state", "goal", "avoid", "timeout_ms"),
+    "holds": ("plan", "state", "goal"),
+    "save": (),
+}
+
+
+def names(request: "dict[str, Any]", field: str, default: object = None) -> "list[str]":
+    value = request.get(field, default)
+    if type(value) is not list or not all(type(item) is str for item in value):
+        raise ValueError('"%s" must be a list of strings' % field)
+    return value
+
+
+def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
+    operation = request.get("op", "plan")
+    if type(operation) is not str or operation not in _FIELDS:
+        raise ValueError('"op" must be "plan", "holds" or "save"')
+    for field in request:  # a misspelt "avoid" must not be passed over
+        if field not in ("id", "op") + _FIELDS[operation]:
+            raise ValueError('"%s" takes no field %r' % (operation, field))
+    if operation == "save":
+        return {"saved": planner.save()}
+    state, goal = names(request, "state"), names(request, "goal")
+    if operation == "holds":
+        return {"holds": planner.holds(names(request, "plan"), state, goal)}
+    timeout_ms = request.get("timeout_ms", TIMEOUT_MS)
+    if type(timeout_ms) is not int or not 0 <= timeout_ms <= 600_000:
+        raise ValueError('"timeout_ms" must be an integer from 0 to 600000')
+    result = planner.plan(state, goal, names(request, "avoid", []), timeout_ms)
+    return {
+        "status": result.status,
+        "plan": ["(%s)" % " ".join(step) for step in result.steps],
+        "cost": result.cost,
+        "unreachable": result.unreachable,
+        "expansions": result.expansions,
+    }
+
+
+def answer(planner: Planner, line: memoryview) -> str:
+    reply = {}
+    try:
+        if len(line) > MOST_BYTES:
+            raise ValueError("the line is longer than %d bytes" % MOST_BYTES)
+        text = str(line, "utf-8").lstrip("\ufeff")
+        # MicroPython's parser stops at a NUL, and forgives a missing last bracket or two.
+        request = json.loads(text) if "\0" not in text else None
+        if type(request) is not dict:
+            raise ValueError("a request is one JSON object")
+        if "id" in request:
+            label = request["id"]
+            if type(label) is not int and (type(label) is not str or max(label + " ") > "~"):
+                raise ValueError('"id" must be an integer or an ASCII string')
+            reply["id"] = label
+        reply.update(perform(planner, request))
+        return json.dumps(reply)
+    except UnicodeError:
+        cause = "the line is not UTF-8"
+    except (ValueError, TypeError, RuntimeError) as error:  # RuntimeError: nested too deeply
+        cause = str(error)
+    except OSError as error:
+        cause = "the pack could not be saved (%s): is the flash full?" % error
+    except MemoryError:
+        cause = "the request is too large for the free memory"
+    reply = {"id": reply["id"]} if "id" in reply else {}
+    reply["error"] = cause[:200]
+    return json.dumps(reply)
+
+
+def serve(planner: Planner) -> None:
+    """Answer requests until a line starts with Ctrl-C, as mpremote's first one does."""
+    line, byte = bytearray(MOST_BYTES + 1), bytearray(1)
+    size = 0
+    print(json.dumps({"ready": PACK}))
+    micropython.kbd_intr(-1)  # elsewhere in a line, Ctrl-C is noise
+    try:
+        while sys.stdin.buffer.readinto(byte) and (size or byte[0] != 3):  # pyright: ignore
+            if byte[0] == 10 or byte[0] == 13:
+                if size:
+                    print(answer(planner, memoryview(line)[:size]))
+                size = 0
+            elif size <= MOST_BYTES:
+                line[size] = byte[0]
+                size += 1
+    finally:
+        micropython.kbd_intr(3)
+
+
+if __name__ == "__main__":
+    serve(Planner(PACK, learn=LEARN))

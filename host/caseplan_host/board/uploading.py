@@ -1,0 +1,200 @@
+"""`caseplan upload`: what may be written to a board, and whether it will work there."""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mpremote.transport import TransportError
+from rich.console import Console
+from rich.progress import Progress
+
+from caseplan.pack import Pack
+from caseplan_host.board import installed, transaction
+from caseplan_host.board.connection import Connection, FlashFull, connect
+from caseplan_host.board.installed import LIBRARY, PACKAGE, RECEIPTS, Identity, digest
+from caseplan_host.board.selftest import SelfTest
+from caseplan_host.errors import InputError
+from caseplan_host.resources import bundled
+from caseplan_host.runtime import HeapError, mpy
+from caseplan_host.terminal import note
+
+_MAIN = "/main.py"
+_MOST_NAME_BYTES = 100
+_PACK_LINE = re.compile(rb"""^PACK = (["']).*?\1""", re.MULTILINE)
+_LEARNS = re.compile(rb"learn ?= ?True", re.IGNORECASE)
+
+
+def upload(
+    path: Path,
+    port: str | None,
+    main: str | None = None,
+    replace_main: bool = False,
+    discard_cases: bool = False,
+) -> str:
+    """Install the core and the pack at `path`, and say how the board's self-test went."""
+    Pack(str(path))
+    _check_name(path.name)
+    if replace_main and not main:
+        raise InputError("--replace-main needs --main, to say what with")
+    program = _program(main, path.name) if main else None
+    learn = bool(program and _LEARNS.search(program))
+    test = SelfTest(path, learn)
+    pack = f"/{path.name}"
+    with connect(port) as board:
+        identity = installed.survey(board)
+        note(
+            f"{identity.machine} on {board.port}: MicroPython {identity.version}, {identity.arch}, "
+            f"{identity.free_heap:,} bytes of heap and {identity.free_flash:,} of flash free"
+        )
+        _check_unshadowed(board)
+        files = {} if program is None else _main_file(board, program, replace_main)
+        files |= _pack_files(board, path, discard_cases)
+        if pack not in files:
+            test = _test_as_held(board, path.name, learn)
+        core = installed.core_files(identity.arch)
+        obsolete = _strays(board, core)
+        if obsolete or not installed.has_files(board, core):
+            files |= core
+        if pack in files:
+            obsolete.append(f"{pack}.new")
+        if files:
+            _install(board, identity, files, obsolete, test, pack)
+        outcome = test.run(board, pack, LIBRARY)
+        board.load("survey.py")
+        if board.call("exists", _MAIN):
+            note("main.py is not running. Reset the board to start it.")
+    return f"{path.name} is on the board. Self-test passed: {outcome}."
+
+
+def _install(
+    board: Connection,
+    identity: Identity,
+    files: dict[str, bytes],
+    obsolete: list[str],
+    test: SelfTest,
+    pack: str,
+) -> None:
+    """Stage the files and try them where they are, so that what does not fit replaces nothing."""
+
+    def staged(path: str, marker: str) -> str:
+        return transaction.STAGING + path if marker in files else path
+
+    transaction.begin(board)
+    try:
+        transaction.check_room(board, files)
+        with _progress(sum(map(len, files.values()))) as advance:
+            transaction.stage(board, files, advance)
+        test.run(board, staged(pack, pack), staged(LIBRARY, f"{PACKAGE}/__init__.mpy"))
+    except (InputError, KeyboardInterrupt) as error:
+        with contextlib.suppress(InputError, TransportError, OSError):
+            board.reset()
+            transaction.begin(board)
+        if isinstance(error, HeapError):
+            raise InputError(
+                f"the core and {pack[1:]} do not fit in the board's {identity.free_heap:,} free "
+                "bytes, so nothing was changed: train with --board, or with a smaller --budget"
+            ) from error
+        if isinstance(error, FlashFull):
+            raise FlashFull(f"{error}. Nothing was changed") from error
+        raise
+    transaction.commit(board, files, obsolete)
+
+
+def _check_name(name: str) -> None:
+    reserved = name.lower() in ("lib", "caseplan") or name.lower().endswith((".py", ".mpy", ".new"))
+    if reserved or len(name.encode(errors="replace")) > _MOST_NAME_BYTES or not name.isprintable():
+        raise InputError(f"{name} cannot be a pack's name on a board: rename it, say to robot.cpk")
+
+
+def _program(main: str, pack: str) -> bytes:
+    """The source of a bundled program or of the user's file, set to load `pack`."""
+    programs = {path.stem: path for path in bundled("firmware").glob("*.py")}
+    path = programs.get(main, Path(main))
+    if not path.is_file():
+        raise InputError(f"--main {main}: name a file, or one of {', '.join(sorted(programs))}")
+    source = path.read_bytes().removeprefix(b"\xef\xbb\xbf")  # MicroPython refuses the mark
+    source = _PACK_LINE.sub(lambda _: f"PACK = {pack!a}".encode(), source, count=1)
+    mpy.compile_module(path.name, source, "x64")  # a syntax error is better found here
+    return source
+
+
+def _check_unshadowed(board: Connection) -> None:
+    for path in ("/caseplan", "/caseplan.py", "/caseplan.mpy"):
+        if board.call("exists", path):
+            raise InputError(
+                f"the board's {path} would hide {PACKAGE}: remove it with `mpremote rm -r :{path}`"
+            )
+    origin = board.call("origin")
+    if origin and not origin.startswith(f"{PACKAGE}/"):
+        raise InputError(
+            f"the board imports caseplan from {origin}, not from {LIBRARY}. If that is frozen into "
+            "its firmware, copy just the pack: `mpremote cp PACK :`"
+        )
+
+
+def _main_file(board: Connection, program: bytes, replace: bool) -> dict[str, bytes]:
+    held = board.call("digest", _MAIN)
+    if held == digest(program):
+        return {}
+    if held and not replace:
+        raise InputError(
+            "the board already has a main.py, so nothing was changed: keep a copy with "
+            "`mpremote cp :main.py .`, then pass --replace-main"
+        )
+    return {_MAIN: program}
+
+
+def _pack_files(board: Connection, path: Path, discard: bool) -> dict[str, bytes]:
+    """The pack and its receipt, unless the board has it already, or has learned from it."""
+    data = path.read_bytes()
+    held = installed.find_pack(board, path.name)
+    if held is None:
+        if board.call("exists", f"/{path.name}") and not (
+            discard or board.call("is_damaged_pack", f"/{path.name}")
+        ):
+            raise InputError(f"the board's /{path.name} is not a pack: upload under another name")
+    elif held.digest == held.uploaded == digest(data):
+        return {}
+    elif held.may_have_learned and held.digest != digest(data) and not discard:
+        if held.uploaded == digest(data):
+            note(
+                f"The board has learned since {path.name} was uploaded, so its cases are kept. "
+                "`caseplan pull` fetches them, and --discard-cases drops them."
+            )
+            return {}
+        raise InputError(
+            f"the board's {path.name} {'has' if held.uploaded else 'may have'} learned cases that "
+            f"this one lacks, so nothing was changed: keep them with `caseplan pull {path.name} "
+            "-o FILE`, then pass --discard-cases"
+        )
+    return {f"/{path.name}": data, f"{RECEIPTS}/{path.name}": digest(data).encode()}
+
+
+def _test_as_held(board: Connection, name: str, learn: bool) -> SelfTest:
+    held = installed.find_pack(board, name)
+    assert held
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch, name)
+        copy.write_bytes(installed.download(board, held.file))
+        return SelfTest(copy, learn)
+
+
+def _strays(board: Connection, core: dict[str, bytes]) -> list[str]:
+    """Modules of another version, and sources, which would hide the compiled ones."""
+    ours = (f"{transaction.STAGING}/", f"{RECEIPTS}/", transaction.DRAFT)
+    return [
+        path
+        for path in reversed(board.call("files", PACKAGE))
+        if not path.startswith(ours)
+        and not any(name == path or (path[-1] == "/" and name.startswith(path)) for name in core)
+    ]
+
+
+@contextlib.contextmanager
+def _progress(total: int) -> Iterator[Callable[[int], None]]:
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Uploading", total=total)
+        yield lambda sent: bar.advance(task, sent)

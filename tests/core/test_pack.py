@@ -1,0 +1,125 @@
+"""The pack file: what is refused, and what a save does when things go wrong."""
+
+import struct
+from binascii import crc32
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from caseplan.pack import PLANNING, TETRIS, Pack, PackError, write
+
+SECTIONS = {b"TASK": bytes(range(256)) * 3, b"CASE": b"old", b"NONE": b""}
+
+
+@pytest.fixture
+def path(tmp_path):
+    write(str(tmp_path / "robot.cpk"), PLANNING, SECTIONS)
+    return tmp_path / "robot.cpk"
+
+
+def contents(path):
+    pack = Pack(str(path))
+    return {tag: bytes(pack.read(tag)) for tag in pack.sections}
+
+
+def sealed(body):
+    return body + struct.pack("<I", crc32(body))
+
+
+def test_sections_come_back_as_written(path):
+    assert contents(path) == SECTIONS
+    assert list(Pack(str(path)).read_words(b"TASK")[:2]) == [0x0100, 0x0302]
+    assert [file.name for file in path.parent.iterdir()] == ["robot.cpk"]
+
+
+def test_every_flipped_bit_and_every_truncation_is_refused(tmp_path):
+    path = tmp_path / "small.cpk"
+    write(str(path), PLANNING, {b"CASE": b"cases"})
+    whole = path.read_bytes()
+    number = int.from_bytes(whole)
+    flipped = [(number ^ 1 << bit).to_bytes(len(whole)) for bit in range(8 * len(whole))]
+    for data in flipped + [whole[:size] for size in range(len(whole))] + [whole + b"\0"]:
+        path.write_bytes(data)
+        with pytest.raises(PackError):
+            Pack(str(path))
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(count=st.integers(0, 255), body=st.binary(max_size=40))
+def test_a_good_checksum_over_nonsense_is_refused_or_read_within_bounds(
+    tmp_path_factory, count, body
+):
+    path = tmp_path_factory.getbasetemp() / "nonsense.cpk"
+    path.write_bytes(sealed(b"CPK\x1a\1\0\1" + bytes([count]) + body))
+    try:
+        pack = Pack(str(path))
+    except PackError:
+        return
+    assert sum(8 + size for _, size in pack.sections.values()) == len(body)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"(define (domain cart))", "is not a caseplan pack"),
+        (sealed(b"CPK\x1a\x63\0\1\0"), "pack format 99"),
+        (sealed(b"CPK\x1a\1\0\1\1" + b"CASE\0\0\0\0" * 2), "do not add up"),
+        (sealed(b"CPK\x1a\1\0\1\2" + b"CASE\0\0\0\0" * 2), "do not add up"),
+        (sealed(b"CPK\x1a\1\0\1\1" + b"CASE\0\0\0\0" * 1 + b"x"), "do not add up"),
+    ],
+)
+def test_refusals_name_the_cause(path, data, message):
+    path.write_bytes(data)
+    with pytest.raises(PackError, match=message):
+        Pack(str(path))
+
+
+def test_the_wrong_kind_and_a_missing_file_are_refused(path):
+    with pytest.raises(PackError, match="not a Tetris pack"):
+        Pack(str(path), TETRIS)
+    with pytest.raises(FileNotFoundError, match=r"other\.cpk'"):
+        Pack(str(path.with_name("other.cpk")))
+
+
+def test_one_base_serves_for_save_after_save(path):
+    base = Pack(str(path))
+    for cases in (b"longer than before", b"", b"x"):
+        write(str(path), PLANNING, {b"CASE": cases}, base)
+        assert contents(path) == {**SECTIONS, b"CASE": cases}
+
+
+def test_a_save_does_not_touch_a_pack_that_was_replaced_meanwhile(path):
+    base = Pack(str(path))
+    retrained = {**SECTIONS, b"CASE": b"new"}
+    write(str(path), PLANNING, retrained)
+    for _ in range(2):
+        with pytest.raises(PackError, match="was replaced"):
+            write(str(path), PLANNING, {b"CASE": b"stale"}, base)
+    with pytest.raises(PackError, match="was replaced"):
+        base.read(b"TASK")
+    assert contents(path) == retrained
+
+
+def test_a_save_gives_no_fresh_checksum_to_decayed_bytes(path):
+    base = Pack(str(path))
+    data = bytearray(path.read_bytes())
+    data[200] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(PackError, match="checksum"):
+        write(str(path), PLANNING, {b"CASE": b"new"}, base)
+    assert path.read_bytes() == data
+
+
+def test_a_half_written_staged_file_is_ignored(path):
+    Path(f"{path}.new").write_bytes(path.read_bytes()[:100])
+    assert contents(path) == SECTIONS
+    path.unlink()
+    with pytest.raises(FileNotFoundError):
+        Pack(str(path))
+
+
+@pytest.mark.parametrize("form", ["littlefs", "FAT"])
+def test_a_full_flash_keeps_the_pack_and_its_room(rung, form):
+    assert rung("unix64").run(Path(__file__).with_name("full_flash.py"), [form]) == "ok\n"

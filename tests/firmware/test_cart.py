@@ -1,0 +1,68 @@
+"""The sense, plan, act, replan loop."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+import pytest
+
+from caseplan import Planner
+from firmware import cart
+
+PROGRAM = Path(cart.__file__)
+
+
+@pytest.fixture
+def planner(trained, tmp_path, monkeypatch):
+    sleep = asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda _: sleep(0))
+    return Planner(shutil.copy(trained("cart"), tmp_path), learn=True)
+
+
+def test_the_bad_day_ends_with_every_order_delivered(rung, trained, tmp_path, monkeypatch):
+    shutil.copy(trained("cart"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    log = rung("unix32").run(PROGRAM, heap=135_000).splitlines()
+    assert "failed: load box1 stores" in log and "shelved: at box2 office" in log
+    assert {"unload box1 lab", "unload box2 office", "unload box3 stores"} <= set(log)
+    assert log[-1] == "at rest, with 0 orders left"
+
+
+class Checked(cart.Cart):
+    """Refuses to believe any step that the domain would not allow, and gives up after a while."""
+
+    def __init__(self, planner, works=lambda step: True):
+        super().__init__()
+        self.referee, self.works, self.rests = Planner(planner.pack.path), works, 0
+
+    async def act(self, step):
+        assert self.referee.holds([step], self.sense(), [])
+        return self.works(step) and await super().act(step)
+
+    async def rest(self):
+        await super().rest()
+        self.rests += 1
+        self.on = self.on and self.rests < 6
+
+
+def test_an_action_that_always_fails_holds_up_only_its_own_order(planner):
+    stuck = Checked(planner, lambda step: step[:2] != ("load", "box2"))
+    asyncio.run(cart.deliver(planner, stuck))
+    assert (stuck.orders, stuck.place) == (["at box2 office"], "dock")
+
+
+def test_a_door_that_shuts_in_mid_plan_is_planned_around(planner):
+    def shut_lab_west(step):
+        if step[0] == "load" and "lab-west" in watched.doors:
+            watched.doors.remove("lab-west")
+        return True
+
+    watched = Checked(planner, shut_lab_west)
+    asyncio.run(cart.deliver(planner, watched))
+    assert (watched.orders, watched.place) == ([], "dock")
+
+
+def test_a_blocked_way_home_is_tried_again(planner):
+    blocked = Checked(planner, lambda step: step[2:3] != ("dock",) or blocked.rests > 1)
+    asyncio.run(cart.deliver(planner, blocked))
+    assert (blocked.orders, blocked.place) == ([], "dock")
