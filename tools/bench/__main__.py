@@ -22,7 +22,16 @@ from tools import rungs
 from tools.bench import pico, product, report, suite
 from tools.bench.attempt import median_ms
 from tools.bench.targets import faults, targets
-from tools.bench.trial import CASES, HEAP_KB, PARTS, USUAL_HEAP_KB, Settings, Trial, parts_of
+from tools.bench.trial import (
+    CASES,
+    HEAP_KB,
+    PARTS,
+    ROUNDS,
+    USUAL_HEAP_KB,
+    Settings,
+    Trial,
+    parts_of,
+)
 
 NAMES = (*suite.SUITE, *suite.EXAMPLES)
 
@@ -79,7 +88,7 @@ def _method(settings: Settings, jobs: int) -> list[str]:
         f"Timed runs go one at a time, and training {jobs} at a time.",
         f"caseplan runs under MicroPython {micropython().version} in a heap of {USUAL_HEAP_KB} KB "
         f"({', '.join(f'{kind.value}: {size:,} KB' for kind, size in HEAP_KB.items())}). "
-        "Its time is elapsed time, from state and goal to a checked plan.",
+        f"Its time is elapsed time from state and goal to a checked plan, the median of {ROUNDS}.",
         "The peers' time is the CPU time of their search alone, without reading or grounding.",
         f"{settings.problems} problems an instance, from seed {settings.seed}; "
         f"{settings.growth_problems} for the extra sizes of blocks. "

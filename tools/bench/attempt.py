@@ -23,6 +23,12 @@ class Attempt:
         return self.status == "solved" and self.valid is not False
 
 
+def typical(runs: list[list[Attempt]]) -> list[Attempt]:
+    """For each problem, the attempt that took the middle time over several runs."""
+    by_problem = zip(*runs, strict=True)
+    return [sorted(tries, key=lambda attempt: attempt.us)[len(runs) // 2] for tries in by_problem]
+
+
 def solved_share(attempts: list[Attempt]) -> float:
     return sum(attempt.solved for attempt in attempts) / len(attempts)
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tools.bench import peers, product, suite
-from tools.bench.attempt import Attempt
+from tools.bench.attempt import Attempt, typical
 from tools.bench.suite import Files, Kind
 from tools.bench.validator import Validator
 
@@ -27,6 +27,8 @@ BUDGET_KB = {CASES: 4, BIG_STORE: 40, LEARNING: 4}
 EXAMPLE_BUDGET_KB = 2
 HEAP_KB = {Kind.LARGE: 192, Kind.GROWTH: 4096}
 USUAL_HEAP_KB = 160
+ROUNDS = 3
+"""caseplan's runs are timed by the clock, so they take turns and the middle time counts."""
 SAMPLE_CAP = 60
 """Seconds for lama-first on the competition's own problem, which it must solve."""
 STORE_INSTANCES = ("blocks-12", "logistics", "depot-p03")
@@ -89,12 +91,17 @@ class Trial:
     def time(self) -> None:
         """Run the planners one after another. Nothing else should be running."""
         compared = self._has("compare") or self._has("growth")
-        if compared or self._has("store"):
-            self._plan(CASES, CASES)
-        if compared:
-            self._plan(NO_CASES, CASES, "--no-cases")
-        if self._has("store"):
-            self._plan(BIG_STORE, BIG_STORE)
+        rounds: dict[str, list[list[Attempt]]] = {}
+        for _ in range(ROUNDS):
+            if compared or self._has("store"):
+                self._plan(CASES, CASES)
+            if compared:
+                self._plan(NO_CASES, CASES, "--no-cases")
+            if self._has("store"):
+                self._plan(BIG_STORE, BIG_STORE)
+            for label, attempts in self.runs.items():
+                rounds.setdefault(label, []).append(attempts)
+        self.runs = {label: typical(runs) for label, runs in rounds.items()}
         if self._has("learning"):
             if NO_CASES not in self.runs:
                 self._plan(NO_CASES, LEARNING, "--no-cases")
@@ -184,7 +191,8 @@ class Trial:
         try:
             yield
         except product.Refused as refusal:
-            self.errors.append(f"{what}: {refusal}")
+            if (error := f"{what}: {refusal}") not in self.errors:
+                self.errors.append(error)
 
 
 def parts_of(name: str) -> set[str]:
