@@ -44,10 +44,11 @@ def orderings(operators: Operators, likely_goals: set[int]) -> list[list[int]]:
 
 
 def ranks(operators: Operators) -> list[int]:
-    """Twice the number of state variables that each fact's own has an influence on.
+    """Twice each fact's place in the causal order, plus 1 if an action needs it and leaves it true.
 
     A parcel's place influences nothing and a truck's place every parcel, so parcels go first.
-    One is added for a fact that some action needs and leaves true.
+    Where the influence is mutual, the fact that cannot be added without the help of other
+    variables goes first: a truck needs a driver to move, and a driver can walk.
     """
     variable = list(range(operators.facts))
     free = set(variable)
@@ -68,7 +69,16 @@ def ranks(operators: Operators) -> list[int]:
         for v, reached in reach.items():
             if reached >> middle & 1:
                 reach[v] = reached | reach[middle]
-    return [2 * reach[v].bit_count() + (fact in shared) for fact, v in enumerate(variable)]
+    alone = {
+        variable[fact]
+        for operator in operators.all
+        for fact in operator.add
+        if all(variable[need] == variable[fact] for need in operator.pre)
+    }
+    return [
+        4 * reach[v].bit_count() + 2 * (v in alone) + (fact in shared)
+        for fact, v in enumerate(variable)
+    ]
 
 
 def _mask(facts: Iterable[int]) -> int:

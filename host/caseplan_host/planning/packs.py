@@ -30,6 +30,7 @@ class Strategy:
     polish: int = 0
     search_polish: int = 0
     search_agenda: int = 0
+    gaps: int = 1
     lookahead: int = 1
     most_steps: int = 1024
     arena_words: int = 32768

@@ -59,7 +59,6 @@ def main() -> None:
     while line := sys.stdin.readline():
         request = json.loads(line)
         line = None
-        gc.collect()  # so that the planner's time is not charged for reading the request
         reply = answer(planner, request)
         request = None
         json.dump(reply, sys.stdout)

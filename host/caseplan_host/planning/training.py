@@ -206,10 +206,12 @@ class Trainer:
             candidates[replace(strategy, search_polish=recipe)] = outcomes
 
         consider(base)
-        consider(replace(base, search_agenda=1))
+        for gaps in (0, 1):
+            consider(replace(base, search_agenda=1, gaps=gaps))
+        gaps = best({s: outcomes for s, outcomes in candidates.items() if s.search_agenda}).gaps
         consider(replace(best(candidates), lookahead=0, search_polish=0))
         chosen = best(candidates)
-        return chosen, candidates[chosen]
+        return replace(chosen, gaps=gaps), candidates[chosen]
 
     def _choose_cases(
         self,

@@ -44,7 +44,7 @@ class Adapter:
         """
         task = self.task
         length = int(task.length)
-        if length + end - at > int(len(task.plan)):
+        if length + end - at > int(task.most_steps):
             return -1
         stop = int(task.run(task.state, script, at, end))
         plan = ptr16(task.plan)

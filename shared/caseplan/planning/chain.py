@@ -3,6 +3,7 @@
 from caseplan.compat import const, micropython, ptr8, ptr16, words
 from caseplan.planning.adapt import Adapter
 from caseplan.planning.agenda import Agenda
+from caseplan.planning.tables import GOAL_STEPS
 from caseplan.planning.task import (
     AVOIDED,
     EXHAUSTED,
@@ -25,23 +26,27 @@ if TYPE_CHECKING:
 _PLAIN_TRIES = const(2)  # after these, a fact is searched for together with those before it
 _MOST_TRIES = const(4)
 _EXPANSIONS = const(300)  # for one fact
+_GUARDED_EXPANSIONS = const(60)  # fewer: the facts before it may rule it out
 
 
 class Chain(Adapter):
     """Works down the goal agenda. While a gap is open, a second agenda holds its condition."""
 
-    def __init__(self, task: "Task", search: "Search", matcher: "Matcher | None") -> None:
+    def __init__(
+        self, task: "Task", search: "Search", matcher: "Matcher | None", gaps: int
+    ) -> None:
         super().__init__(task, search)
         self.matcher = matcher
         self.agenda = self.goals = Agenda(task)
         self.target = words(task.width)  # of a search
         self.nothing = words(task.width)
         self.fact = self.tries = 0
-        if matcher:
-            self.subgoals = Agenda(task)
-            self.script = words(len(matcher.script))  # the case whose gap is open
-            self.resort = words(task.width)  # the state to return to if it comes to nothing
-            self.at = self.end = self.goal = self.mark = 0
+        self.careful = False  # whether to keep to actions that leave the earlier goals alone
+        self.gaps = gaps
+        self.subgoals = Agenda(task)
+        self.script = words(GOAL_STEPS)  # the case whose gap is open
+        self.resort = words(task.width)  # the state to return to if it comes to nothing
+        self.at = self.end = self.goal = self.mark = 0
 
     def start(self) -> None:
         """Begin on the task's problem."""
@@ -58,10 +63,11 @@ class Chain(Adapter):
         if fact < 0:
             return FOUND if outermost else self._resume()
         tries = self.tries = agenda.tries[fact] = agenda.tries[fact] + 1
-        if tries > _MOST_TRIES:
-            return self._fail(EXHAUSTED)
-        if tries > _PLAIN_TRIES or not self.matcher:
-            return self._search()
+        self.careful = outermost and tries == _PLAIN_TRIES
+        if tries > _PLAIN_TRIES:
+            return self._search() if tries <= _MOST_TRIES else self._fail(EXHAUSTED)
+        if not self.matcher:
+            return self._miss()
         self.matcher.start(fact, agenda.guard, outermost)
         return self._retrieve()
 
@@ -75,18 +81,20 @@ class Chain(Adapter):
         length = matcher.length
         if self.learner:
             self.learner.looked_up(matcher.record if length else -1, self.fact)
-        if not length:
-            return self._miss() if self.agenda is self.goals else self._search()
+        if not length or (self.careful and matcher.harmful):
+            return self._miss()
         if matcher.whole:
-            return FULL if self.follow(matcher.script, 0, length) < 0 else RUNNING
+            return RUNNING if matcher.commit() else FULL
         copy(self.script, matcher.script, length)
         self._begin(length, True)
         return self._resume()
 
     def _miss(self) -> int:
         # No case fits. Make one up: a gap, then the achiever that is nearest to applying.
+        if self.careful:
+            return self._search()
         task = self.task
-        operator = self._achiever(self.fact)
+        operator = self._achiever(self.fact) if self.gaps and self.agenda is self.goals else -1
         if operator < 0:
             return self._search()
         self.script[0] = task.action_of(operator)
@@ -132,22 +140,29 @@ class Chain(Adapter):
 
     def _search(self) -> int:
         width = self.task.width
+        allowed = _EXPANSIONS
         if self.tries > _PLAIN_TRIES:
             copy(self.target, self.agenda.guard, width)
         else:
             fill(self.target, 0, width)
+        if self.careful or (self.tries > _PLAIN_TRIES and self.agenda is self.subgoals):
+            allowed = _GUARDED_EXPANSIONS
         include(self.target, self.fact)
-        self.search.start(self.target, _EXPANSIONS)
+        self.search.start(self.target, allowed, self.goals.guard if self.careful else None)
         self.phase = Chain._searching
         return RUNNING
 
     def _searching(self) -> int:
         first = self.task.length
         status = self.search.step()
+        if not status or status == IMPOSSIBLE:
+            return status
+        careful = self.careful
+        self.careful = False
         if status != FOUND:
-            return self._fail(status) if status and status != IMPOSSIBLE else status
+            return self._miss() if careful else self._fail(status)
         if self.learner:
-            self.learner.searched(first, self.fact, self.tries > _PLAIN_TRIES)
+            self.learner.searched(first, self.fact, careful or self.tries > _PLAIN_TRIES)
         self.phase = Chain._next
         return RUNNING
 

@@ -9,7 +9,7 @@ from array import array
 
 from caseplan.compat import const, micropython, ptr8, ptr16, ptr32, words
 from caseplan.planning.tables import GOAL_ATOMS, GOAL_STEPS
-from caseplan.planning.task import copy, missing
+from caseplan.planning.task import copy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,12 +45,18 @@ class Matcher:
         self.frames = array("i", range(4 * GOAL_ATOMS + 12))
         self.steps = words(GOAL_STEPS)  # the candidate being weighed
         self.script = words(GOAL_STEPS)  # the best one's steps
-        self.length = 0  # how many; none means that nothing was retrieved
+        self.outcome = words(task.width)  # and the state that they lead to
+        self.length = 0  # none means that nothing was retrieved
+        self.cost = 0
+        self.key_at = store.key_at
+        self.objects = len(task.codes) - task.first_object
+        self.spare = len(self.index) - 1  # a word of the index that holds the goal
         self.record = self.goal = self.first = self.end = self.base = self.backwards = 0
         self.data = store.data
         self.state = task.state
         self.guard = None
         self.gaps = self.whole = False  # whether the script may have gaps; whether it has none
+        self.harmful = False  # whether it destroys a fact of the guard
 
     def start(self, goal: int, guard: "array[int]", gaps: bool) -> None:
         """Look for `goal` from `task.state`, sparing `guard`. `gaps` admits abstract cases."""
@@ -96,29 +102,29 @@ class Matcher:
         bound = ptr16(self.bound)
         kinds = ptr8(self.kinds)
         frames = ptr32(self.frames)
-        key_at = int(self.store.key_at)
+        key_at = int(self.key_at)
         end = int(self.end)
         base = int(self.base)
         facts = int(task.facts)
         first_object = int(task.first_object)
-        objects = int(len(self.kinds)) - first_object
-        least = int(task.least_cost)
+        objects = int(self.objects)
         way = 1 - 2 * int(self.backwards)
 
         # Where the walk stands: the first `at` bytes of `record`'s key hold, with `free`
-        # variables bound. The frames below `top` can each try another atom.
+        # variables bound. The frames below `top` can each try another atom. Cases of `too_long`
+        # steps or more cannot beat the best so far.
         record = int(self.first)
         at = 0
         free = 0
         top = 8
-        best = _NO_BOUND
+        too_long = 256
         work = 0
         if record < 0:
             record = frames[0]
             at = frames[1]
             free = frames[2]
             top = frames[3]
-            best = frames[4]
+            too_long = frames[4]
             work = frames[5]
         limit = work + int(task.fuel)
         if limit > _PATIENCE:
@@ -138,6 +144,11 @@ class Matcher:
                 free = frames[top + 1] >> 8
                 cursor = frames[top + 2]
                 stop = frames[top + 3]
+                i = owner
+                while cursor != stop and data[i + key_at + data[i + _KEY_LENGTH]] >= too_long:
+                    i += data[i] | data[i + 1] << 8
+                    if i >= record:
+                        cursor = stop  # no case under it could still win
                 if cursor == stop:
                     continue
                 skip = 0
@@ -147,10 +158,10 @@ class Matcher:
                 key = record + key_at
                 size = data[record + _KEY_LENGTH]
                 work += 2
-                if data[key + size] * least >= best:
+                if data[key + size] >= too_long:
                     pass
                 elif at == size:
-                    best = int(self._weigh(record, best))
+                    too_long = int(self._weigh(record, too_long))
                     work += 40 + 20 * data[key + size]
                 elif data[key + at] & _GROUND:
                     atom = (data[key + at] ^ _GROUND) << 8 | data[key + at + 1]
@@ -187,7 +198,7 @@ class Matcher:
                                 stop = index[i + 1]
                         row += objects
                     if not at:
-                        cursor = int(len(self.index)) - 1  # a spare word
+                        cursor = int(self.spare)
                         index[cursor] = int(self.goal)
                         stop = cursor + 1
                     work += 8 + stop - cursor
@@ -244,14 +255,14 @@ class Matcher:
         frames[1] = at
         frames[2] = free
         frames[3] = top
-        frames[4] = best
+        frames[4] = too_long
         frames[5] = work
         self.first = -1
         return False
 
     @micropython.viper
-    def _weigh(self, record: int, best: int) -> int:
-        # Instantiate a matched case and simulate it. Return the lowest cost so far.
+    def _weigh(self, record: int, too_long: int) -> int:
+        # Instantiate a matched case and simulate it. Return the new bound on length.
         if not self.guard:
             self.length = 1  # only Wi and Wf were asked about
             return 0
@@ -264,8 +275,8 @@ class Matcher:
         steps = ptr16(self.steps)
         symbols = ptr16(task.symbols)
         atoms = int(task.atoms)
-        size = int(len(task.slots))
-        at = record + int(self.store.key_at)
+        size = int(task.slot_count)
+        at = record + int(self.key_at)
         ground = data[at] & _GROUND
         at += data[record + _KEY_LENGTH]
         end = record + (data[record] | data[record + 1] << 8)
@@ -279,7 +290,7 @@ class Matcher:
             action = _GAP
             if symbol == _GAP_BYTE:
                 if not self.gaps:
-                    return best
+                    return too_long
                 gaps += 1
             elif ground:
                 action = (symbol & 63) << 8 | data[at]
@@ -294,7 +305,7 @@ class Matcher:
                 while True:
                     action = slots[slot] - 1
                     if action < 0:
-                        return best
+                        return too_long
                     row = terms[action]
                     if terms[row] == symbol:
                         i = 0
@@ -308,24 +319,58 @@ class Matcher:
             steps[count] = action
             count += 1
 
-        mean = int(task.mean_cost)
-        cost = int(task.cost(self.steps, count))
-        if gaps:
-            cost += (detailed - count + gaps + _GAP_PENALTY) * mean
-        elif cost < best:
-            copy(task.trial, task.state, task.width)
+        extra = detailed - count + gaps + _GAP_PENALTY if gaps else 0  # in steps
+        width = int(task.width)
+        trial = ptr16(task.trial)
+        if not gaps:
+            source = ptr16(task.state)
+            for i in range(width):
+                trial[i] = source[i]
             if int(task.run(task.trial, self.steps, 0, count)) < count:
-                return best
+                return too_long
             goal = int(self.goal)
-            if not ptr16(task.trial)[goal >> 4] >> (goal & 15) & 1:
-                return best
-            cost += _GUARD_PENALTY * mean * int(missing(self.guard, task.trial, task.width))
-        if cost >= best:
-            return best
-        script = self.steps
-        self.steps = self.script
-        self.script = script
+            if not trial[goal >> 4] >> (goal & 15) & 1:
+                return too_long
+            source = ptr16(self.guard)
+            for i in range(width):
+                lost = source[i] & (trial[i] ^ 0xFFFF)
+                while lost:
+                    lost &= lost - 1
+                    extra += _GUARD_PENALTY
+        cost = count - gaps + extra
+        bound_now = cost
+        if task.weighted:
+            mean = int(task.mean_cost)
+            cost = int(task.cost(self.steps, count)) + extra * mean
+            # A longer case may be cheaper: allow one more step, and more if these are dear.
+            bound_now = cost // mean if cost > (bound_now + 2) * mean else bound_now + 2
+        if self.length and cost >= int(self.cost):
+            return too_long
+        source = ptr16(self.outcome)
+        for i in range(width):
+            source[i] = trial[i]
+        source = ptr16(self.script)
+        for i in range(count):
+            source[i] = steps[i]
         self.length = count
+        self.cost = cost
         self.record = record
         self.whole = gaps == 0
-        return cost
+        self.harmful = extra > 0 and gaps == 0
+        return bound_now
+
+    @micropython.viper
+    def commit(self) -> bool:
+        """Append the best case, which has no gaps, to the plan. False if there is no room."""
+        task = self.task
+        length = int(task.length)
+        count = int(self.length)
+        if length + count > int(task.most_steps):
+            return False
+        target = ptr16(task.plan)
+        source = ptr16(self.script)
+        for i in range(count):
+            target[length + i] = source[i]
+        task.length = length + count
+        copy(task.state, self.outcome, task.width)
+        return True

@@ -20,7 +20,7 @@ def contradictory(task: object) -> bool:
     table = ptr16(task.mutexes)
     initial = ptr16(task.initial)
     goal = ptr16(task.goal)
-    task.fuel = int(task.fuel) - 3 * int(len(task.mutexes))
+    task.fuel = int(task.fuel) - 3 * table[int(task.groups)]
     for word in range(int(task.width)):
         if goal[word] & ptr16(task.forbidden)[word]:
             return True

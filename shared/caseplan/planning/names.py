@@ -6,13 +6,16 @@ from caseplan.planning.task import AVOIDED, fill, holds, include
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
-    from collections.abc import Iterable
+    from collections.abc import Sequence
     from typing import Any
 
     from caseplan.pack import Pack
     from caseplan.planning.task import Task
 
-_INT = int  # within a kernel that name is a cast
+# For the kernels, in which `int` is a cast and a built-in is slow to find.
+_int = int
+_type = type
+_zero = 0
 
 
 class Names:
@@ -32,7 +35,7 @@ class Names:
         # Other ways to write the words' letters: MicroPython's lower() knows only ASCII.
         self.letters = str(pack.read(b"FOLD"), "utf-8").split()
 
-    def read_state(self, facts: "Iterable[str | int]", state: "array[int]") -> None:
+    def read_state(self, facts: "Sequence[str | int]", state: "array[int]") -> None:
         """Make `state` hold just `facts`, and the negations of the others."""
         task = self.task
         for item in self._read_plain(facts, state):
@@ -44,7 +47,7 @@ class Names:
             if not holds(state, task.twins[i]):
                 include(state, task.positives + i)
 
-    def read_goal(self, facts: "Iterable[str | int]") -> "list[Any]":
+    def read_goal(self, facts: "Sequence[str | int]") -> "list[Any]":
         """Set the task's goal. Return the facts in it that no state of this pack can hold."""
         task = self.task
         fill(task.forbidden, 0, task.width)
@@ -90,7 +93,8 @@ class Names:
         task = self.task
         parts = self._split(step)
         text = " ".join(parts).encode()
-        first = self._find(text, len(text), task.atoms, task.atoms + task.actions) - task.atoms
+        first = self._find(text, len(text), task.atoms, task.atoms + task.actions, None)
+        first -= task.atoms
         if first < 0:
             self._check(step, parts, 0, task.first_predicate, "action")
             return range(0)
@@ -102,6 +106,7 @@ class Names:
     def avoid(self, step: "Any") -> None:
         """Keep `step` out of the plan."""
         task = self.task
+        task.barred = True
         for action in self.actions(step):
             task.needs[action] = AVOIDED
             if task.rules:
@@ -119,7 +124,7 @@ class Names:
         negated = parts[0] == "not" and len(parts) > 1
         parts = parts[1:] if negated else parts
         text = " ".join(parts).encode()
-        fact = self._find(text, len(text), 0, task.positives)
+        fact = self._find(text, len(text), 0, task.positives, None)
         if fact >= 0:
             return -1 - fact if negated else fact
         if parts[0] in self.words[task.first_constant : task.first_object]:
@@ -162,65 +167,83 @@ class Names:
             text = text.replace(self.letters[i], self.letters[i + 1])
         return text.replace("(", " ").replace(")", " ").split() or [""]
 
-    @micropython.viper
-    def _read_plain(self, facts: object, state: object) -> object:
-        # Read the ids, and the facts that are spelled just as the pack does. Return the others.
-        task = self.task
-        bits = ptr16(state)
-        positives = task.positives
-        fill(state, 0, task.width)
-        others = []
-        for item in facts:  # pyright: ignore[reportGeneralTypeIssues]
-            fact = -1
-            kind = type(item)
-            if kind is str:
-                text = item.encode()
-                fact = int(self._find(text, len(text), 0, positives))
-            elif kind is _INT and int(item) < int(positives):
-                fact = int(item)
-            if fact < 0:
-                others.append(item)
-            else:
-                bits[fact >> 4] |= 1 << (fact & 15)
-        return others
+    def _read_plain(self, facts: "Any", state: "array[int]") -> "Any":
+        # Read `facts` at once if all are ids, or all are spelled just as the pack does.
+        # Return those that are still to be read.
+        fill(state, 0, self.task.width)
+        if facts and isinstance(facts[0], int):
+            return () if self._read_ids(facts, state) else facts
+        try:
+            text = "\n".join(facts).encode()
+        except TypeError:
+            return facts
+        if self._find(text, len(text), 0, self.task.positives, state) == len(facts):
+            return ()
+        fill(state, 0, self.task.width)
+        return facts
 
     @micropython.viper
-    def _find(self, text: ptr8, size: int, first: int, end: int) -> int:
-        # The first of the items from `first` to `end` that is spelled `text`, or -1.
+    def _read_ids(self, facts: object, state: ptr16) -> bool:
+        for item in facts:  # pyright: ignore[reportGeneralTypeIssues]
+            if _type(item) is not _int or item < _zero or item >= self.task.positives:
+                return False
+            fact = int(item)
+            state[fact >> 4] |= 1 << (fact & 15)
+        return True
+
+    @micropython.viper
+    def _find(self, text: ptr8, size: int, first: int, end: int, state: object) -> int:
+        # Look up each line of `text` among the items from `first` to `end`; -1 if one is not there.
+        # With a `state`, include them in it and count them. Without, return the first.
         task = self.task
         terms = ptr16(task.terms)
         slots = ptr16(task.slots)
         spelling = ptr8(self.spelling)
         starts = ptr16(self.starts)
-        code = 0
-        word = 0
-        for at in range(size):
-            if text[at] == 32:
-                code = code * 8093 + word & 0xFFFF
-                word = 0
-            else:
-                word = word * 101 + text[at] & 0xFFFF
-        code = code * 8093 + word & 0xFFFF
-        room = int(len(task.slots))
-        slot = (code * 8093 >> 2 & 0x3FFF) * room >> 14
-        while slots[slot]:
-            item = slots[slot] - 1
-            slot = slot + 1 if slot + 1 < room else 0
-            if item < first or item >= end:
-                continue
-            at = 0
-            for i in range(terms[item], terms[item + 1]):
-                j = starts[terms[i]]
-                stop = starts[terms[i] + 1]
-                while j < stop and spelling[j] == (text[at] if at < size else 32):
-                    j += 1
-                    at += 1
-                if j < stop:
+        room = int(task.slot_count)
+        lines = 0
+        line = 0
+        while line <= size:
+            code = 0
+            word = 0
+            stop = line
+            while stop < size:
+                byte = text[stop]
+                if byte > 32:
+                    word = word * 101 + byte & 0xFFFF
+                elif byte == 10:
                     break
-            else:
-                if at == size + 1:
-                    return item
-        return -1
+                else:
+                    code = code * 8093 + word & 0xFFFF
+                    word = 0
+                stop += 1
+            code = code * 8093 + word & 0xFFFF
+            slot = (code * 8093 >> 2 & 0x3FFF) * room >> 14
+            while True:
+                item = slots[slot] - 1
+                if item < 0:
+                    return -1
+                slot = slot + 1 if slot + 1 < room else 0
+                if item < first or item >= end:
+                    continue
+                at = line
+                for i in range(terms[item], terms[item + 1]):
+                    j = starts[terms[i]]
+                    last = starts[terms[i] + 1]
+                    while j < last and spelling[j] == (text[at] if at < stop else 32):
+                        j += 1
+                        at += 1
+                    if j < last:
+                        at = line
+                        break
+                if at == stop + 1:
+                    break
+            if not state:
+                return item
+            ptr16(state)[item >> 4] |= 1 << (item & 15)
+            lines += 1
+            line = stop + 1
+        return lines
 
     def spell(self, item: int) -> "tuple[str, ...]":
         """The names in an atom, or in an action numbered after the atoms."""

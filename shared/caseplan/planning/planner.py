@@ -10,7 +10,7 @@ from caseplan.planning.names import Names
 from caseplan.planning.polish import Polisher
 from caseplan.planning.search import Search
 from caseplan.planning.tables import WHOLE_PLANS, Strategy
-from caseplan.planning.task import FOUND, FULL, IMPOSSIBLE, Task, copy, holds
+from caseplan.planning.task import AVOIDED, FOUND, FULL, IMPOSSIBLE, Task, copy, holds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,12 +59,13 @@ class Planner:
             raise ValueError("the arena must be %d to %d bytes" % (LEAST_ARENA, MOST_ARENA))
         pack = self.pack = Pack(str(path), PLANNING)
         strategy = self.strategy = Strategy(pack)
-        task = self.task = Task(pack)
+        gc.collect()  # the large buffers come first, while the free heap is in one piece
+        task = self.task = Task(
+            pack, strategy.most_steps, (arena or 0) // 2 or strategy.arena_words
+        )
         store = self.store = Store(pack)
         self.names = Names(task, pack)
         _validate(pack, task, strategy, store, self.names)
-        task.reserve(strategy.most_steps, arena // 2 if arena else strategy.arena_words)
-        task.allow_all()
         search = self.search = Search(task, strategy.lookahead)
         self.polisher = Polisher(task, search.relaxed.supporter, search.relaxed.queue)
 
@@ -83,7 +84,7 @@ class Planner:
                 from caseplan.planning.match import Matcher
 
                 retriever = Matcher(task, store, pack)
-            self.adapter = Chain(task, search, retriever)
+            self.adapter = Chain(task, search, retriever, strategy.gaps)
         self.adapted_polish = strategy.polish if cases else strategy.search_polish
         self.learner: Learner | None = None
         if learn and self.adapter:
@@ -94,7 +95,6 @@ class Planner:
         self.phase: Callable[[Planner], None] | None = None
         self.status = self.goals = None
         self.never: list[Any] = []  # goals that no state of this pack holds
-        self.avoided = False
         self.problem = 0  # changes whenever one is started
 
     def plan(
@@ -122,7 +122,6 @@ class Planner:
         task = self.task
         self._read(state, goal)
         for step in avoid:
-            self.avoided = True
             self.names.avoid(step)
         self.status = "out_of_time"
         self.search.screened = False
@@ -193,10 +192,9 @@ class Planner:
         self.problem = self.problem + 1 & 0xFFFFFF
         if isinstance(state, str) or isinstance(goal, str):
             raise ValueError("the state and the goal are each a list of facts, not one string")
-        if self.avoided:
-            self.avoided = False
-            self.task.allow_all()
-        self.names.read_state(state, self.task.initial)
+        if self.task.barred:
+            self.task.allow(AVOIDED)
+        self.names.read_state(state if isinstance(state, list) else tuple(state), self.task.initial)
         self.goals = tuple(goal)
         self.never = self.names.read_goal(self.goals)
 

@@ -1,6 +1,6 @@
 """Shortening a finished plan. Every pass keeps it valid and never raises its cost."""
 
-from caseplan.compat import const, micropython, ptr16, words
+from caseplan.compat import const, micropython, ptr8, ptr16, words
 from caseplan.planning.task import copy, fill, missing
 
 TYPE_CHECKING = False
@@ -13,6 +13,13 @@ MERGE = const(2)  # cancel or fuse pairs of actions, and drop the unused, until 
 DROP = const(3)  # try the plan without each action; thorough, and quadratic
 
 _GONE = const(0xFFFF)
+_AVOIDED = const(255)
+
+# What is known of a fact around a pair of actions.
+_KNOWN = const(1)  # it holds at the second, if the first is left out
+_FALSE = const(2)  # after both
+_TRUE = const(4)
+_NEW = const(6)  # true after both, and not known to be without them
 
 
 class Polisher:
@@ -27,9 +34,8 @@ class Polisher:
         self.touched = touched  # two scratch arrays, a word for each fact
         self.flips = flips
         self.spare = words(task.width)
-        self.single = words(1)
         self.recipe = 0
-        self.at = self.mark = 0  # the step that a pass has come to, and its own bookmark
+        self.at = self.top = 0  # how far a pass has come, in the plan and in the arena
 
     def start(self, recipe: int) -> None:
         """Begin on the task's plan."""
@@ -43,7 +49,7 @@ class Polisher:
             if not self.at:
                 copy(task.state, task.initial, task.width)
                 fill(self.touched, 0, task.facts)
-                self.mark = 0
+                fill(self.flips, 0, task.facts)
             length = task.length
             kind = self.recipe & 3
             if kind == HOIST:
@@ -103,8 +109,8 @@ class Polisher:
         touched = ptr16(self.touched)
         flips = ptr16(self.flips)
         length = int(task.length)
-        room = int(len(task.arena)) - 2
-        top = int(self.mark)
+        room = int(task.arena_words) - 2
+        top = int(self.top)
         resume = int(self.at)
         self.at = 0
         if not resume:
@@ -112,12 +118,11 @@ class Polisher:
             if top > room:
                 return
             fill(task.arena, 0, top)
-            fill(self.flips, 0, task.facts)
         fuel = int(task.fuel)
         for step in range(resume, length):
             if fuel <= 0:
                 self.at = step
-                self.mark = top
+                self.top = top
                 task.fuel = fuel
                 return
             fuel -= 60
@@ -187,14 +192,12 @@ class Polisher:
         delete = ptr16(task.delete)
         plan = ptr16(task.plan)
         touched = ptr16(self.touched)  # 1 + the last step to need or change each fact
-        done = int(self.mark)  # steps applied to the state so far
         fuel = int(task.fuel)
         resume = int(self.at)
         self.at = 0
         for step in range(resume, int(task.length)):
             if fuel <= 0:
                 self.at = step
-                self.mark = done
                 break
             fuel -= 40
             action = plan[step]
@@ -216,8 +219,11 @@ class Polisher:
                 while i < stop and touched[delete[i]] == earlier:
                     i += 1
                 if i >= stop:
-                    fuel -= 150 + 20 * (step - done)
-                    done = int(self._fuse(done, earlier - 1, step))
+                    fuel -= 80
+                    fused = int(self._fuse(other, action, step << 3))
+                    if fused >= 0:
+                        plan[earlier - 1] = _GONE
+                        plan[step] = fused
                     break
             if plan[step] != _GONE:
                 action = plan[step]
@@ -230,60 +236,59 @@ class Polisher:
         task.fuel = fuel
 
     @micropython.viper
-    def _fuse(self, done: int, first: int, second: int) -> int:
-        # Replace two steps by none or by one, if that leaves at least the same facts true.
-        # Brings `task.state` from before step `done` to after step `second`.
+    def _fuse(self, one: int, two: int, stamp: int) -> int:
+        # What can take the place of `two` if `one` goes, and leave at least the same facts true:
+        # no action (_GONE), some action, or nothing (-1). Marks below `stamp` are stale.
         task = self.task
         pre = ptr16(task.pre)
         add = ptr16(task.add)
         delete = ptr16(task.delete)
-        makers = ptr16(task.makers)
-        plan = ptr16(task.plan)
-        without = ptr16(self.spare)  # facts sure to hold if neither step is taken
-        state = ptr16(task.state)
-        width = task.width
-        task.run(task.state, task.plan, done, second)
-        copy(self.spare, task.state, width)
-        task.run(task.state, task.plan, second, second + 1)
-        one = plan[first]
-        two = plan[second]
-        for i in range(add[one], add[one + 1]):
-            without[add[i] >> 4] &= 0xFFFF ^ 1 << (add[i] & 15)
+        marks = ptr16(self.flips)
         for i in range(delete[one], delete[one + 1]):
-            for j in range(pre[one], pre[one + 1]):
-                if pre[j] == delete[i]:
-                    without[pre[j] >> 4] |= 1 << (pre[j] & 15)
-        fact = -1
-        for word in range(int(width)):
-            bits = state[word] & (without[word] ^ 0xFFFF)
-            if bits:
-                fact = word << 4
-                while not bits & 1:
-                    bits >>= 1
-                    fact += 1
-        if fact < 0:
-            plan[first] = _GONE
-            plan[second] = _GONE
-            return second + 1
+            marks[delete[i]] = stamp | _FALSE
+        for i in range(pre[one], pre[one + 1]):
+            if marks[pre[i]] > stamp:
+                marks[pre[i]] = stamp | _FALSE | _KNOWN
+        for i in range(pre[two], pre[two + 1]):
+            marks[pre[i]] = stamp | _KNOWN
+        for i in range(add[one], add[one + 1]):
+            marks[add[i]] = stamp | _TRUE
+        for i in range(delete[two], delete[two + 1]):
+            fact = delete[i]
+            marks[fact] = stamp | _FALSE | int(marks[fact] > stamp) & marks[fact]
+        for i in range(add[two], add[two + 1]):
+            fact = add[i]
+            marks[fact] = stamp | _TRUE | int(marks[fact] > stamp) & marks[fact]
+        new = 0  # facts that the pair makes true, and that would not be without it
+        last = 0
+        action = one
+        for _ in range(2):
+            for i in range(add[action], add[action + 1]):
+                if marks[add[i]] == stamp | _TRUE:
+                    marks[add[i]] = stamp | _NEW
+                    last = add[i]
+                    new += 1
+            action = two
+        if not new:
+            return _GONE
+        makers = ptr16(task.makers)
         costs = ptr16(task.costs)
-        weighted = int(len(task.costs))
-        for i in range(makers[fact], makers[fact + 1]):
-            action = makers[i]
-            j = pre[action]
+        for k in range(makers[last], makers[last + 1]):
+            action = makers[k]
+            i = pre[action]
             stop = pre[action + 1]
-            while j < stop and without[pre[j] >> 4] >> (pre[j] & 15) & 1:
-                j += 1
-            if j < stop or (weighted and costs[action] > costs[one] + costs[two]):
+            while i < stop and marks[pre[i]] > stamp and marks[pre[i]] & _KNOWN:
+                i += 1
+            if i < stop or ptr8(task.needs)[action] == _AVOIDED:
                 continue
-            ptr16(self.single)[0] = action
-            copy(task.trial, self.spare, width)
-            if task.run(task.trial, self.single, 0, 1) and not missing(
-                task.state, task.trial, width
-            ):
-                plan[first] = _GONE
-                plan[second] = action
-                break
-        return second + 1
+            wrong = new
+            for i in range(add[action], add[action + 1]):
+                wrong -= int(marks[add[i]] == stamp | _NEW)
+            for i in range(delete[action], delete[action + 1]):
+                wrong += int(marks[delete[i]] | _KNOWN != stamp | _FALSE | _KNOWN)
+            if not wrong and not (task.weighted and costs[action] > costs[one] + costs[two]):
+                return action
+        return -1
 
     @micropython.viper
     def _sweep(self) -> bool:

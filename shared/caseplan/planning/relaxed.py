@@ -64,7 +64,7 @@ class Relaxed:
             else:
                 supporter[i] = _UNREACHED
             i += 1
-        if int(len(self.distance)):
+        if int(task.weighted):
             distance = ptr32(self.distance)
             for i in range(tail):
                 distance[queue[i]] = 0
@@ -82,7 +82,7 @@ class Relaxed:
         supporter = ptr16(self.supporter)
         queue = ptr16(self.queue)
         distance = ptr32(self.distance)
-        weighted = int(len(self.distance))
+        weighted = int(task.weighted)
         head = int(self.head)
         tail = int(self.tail)
         left = int(self.left)

@@ -161,7 +161,7 @@ class Scribe:
         levels = ptr8(self.levels)
         marks = ptr16(self.marks)
         rules = ptr16(task.rules)
-        conditional = int(len(task.rules))
+        conditional = int(task.operators) - int(task.actions)
         for step in range(first, last):
             levels[step] = _DEEPEST
         for level in range(_DEEPEST):

@@ -7,7 +7,17 @@ over its successors: the helpful actions first, then, at a worse priority, all t
 from caseplan.compat import const, micropython, ptr16, words
 from caseplan.planning.mutex import contradictory
 from caseplan.planning.relaxed import Relaxed
-from caseplan.planning.task import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING, copy, fill, missing
+from caseplan.planning.task import (
+    EXHAUSTED,
+    FOUND,
+    FULL,
+    IMPOSSIBLE,
+    PROTECTED,
+    RUNNING,
+    copy,
+    fill,
+    missing,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,15 +50,17 @@ class Search:
         self.chains = words(_CHAINS)
         self.path = words(min(task.facts + 1, 255))  # from `parent` to `task.trial`
         self.target = task.goal
+        self.spared = None
         self.parent = self.steps = self.top = self.lowest = self.chain = 0
         self.negatives = self.allowed = self.expansions = 0
         self.exploring = self.screened = False
 
-    def start(self, target: "array[int]", allowed: int) -> None:
-        """Begin a search for `target` that may take `allowed` expansions."""
+    def start(self, target: "array[int]", allowed: int, spared: "array[int] | None" = None) -> None:
+        """Begin a search for `target`, of `allowed` expansions, that deletes nothing `spared`."""
         task = self.task
         self.target = target
         self.allowed = allowed
+        self.spared = spared
         self.negatives = task.negatives if target is task.goal else 0
         fill(self.buckets, 0, _BUCKETS)
         fill(self.chains, 0, _CHAINS)
@@ -60,10 +72,22 @@ class Search:
             copy(task.trial, task.initial, task.width)
             self.relaxed.begin(task.goal, task.negatives)
         else:
-            copy(task.trial, task.state, task.width)
+            self._root()
 
     def step(self) -> int:
         """Search until the fuel is spent or there is an answer."""
+        status = self._run()
+        if status and self.spared:
+            self.task.allow(PROTECTED)
+        return status
+
+    def _root(self) -> None:
+        task = self.task
+        copy(task.trial, task.state, task.width)
+        if self.spared:
+            task.protect(self.spared)
+
+    def _run(self) -> int:
         task = self.task
         relaxed = self.relaxed
         target = self.target
@@ -102,7 +126,7 @@ class Search:
         self.screened = True
         if self.target is task.goal and not task.length and self._is_new():
             return self._open(estimate)  # that was the root
-        copy(task.trial, task.state, task.width)
+        self._root()
         return RUNNING
 
     def _expand(self) -> int:
@@ -155,7 +179,7 @@ class Search:
         helpers = int(self.relaxed.helpers)
         node = int(self.top)
         at = node + _STATE
-        if at + width + steps + helpers > int(len(task.arena)):
+        if at + width + steps + helpers > int(task.arena_words):
             return 0
         chains = ptr16(self.chains)
         chain = int(self.chain)
@@ -253,7 +277,7 @@ class Search:
         while node:
             end += arena[node + _COUNTS] >> 8
             node = arena[node + _PARENT]
-        if end > int(len(task.plan)):
+        if end > int(task.most_steps):
             return int(FULL)
         task.length = end
         end -= steps

@@ -69,13 +69,17 @@ class Tables:
         self.codes = read(b"CODE")  # each word's hash
         self.slots = read(b"HASH")  # facts and actions, by the hash of their words
 
+        # For the kernels, in which len() is slow.
+        self.weighted = len(self.costs)
+        self.slot_count = len(self.slots)
+
 
 class Strategy:
     """How to plan in this domain, as training found it."""
 
     def __init__(self, pack: "Pack") -> None:
         settings = pack.read_words(b"PLAN")
-        if len(settings) != 8:
+        if len(settings) != 9:
             raise pack.damaged("section PLAN has a wrong size")
         (
             self.kind,  # of the cases
@@ -83,6 +87,7 @@ class Strategy:
             self.polish,  # the passes that follow planning from cases
             self.search_polish,  # and those that follow search
             self.search_agenda,  # whether search takes the goals one at a time
+            self.gaps,  # whether a goal that no case fits is split into a gap and an achiever
             self.lookahead,
             self.most_steps,
             self.arena_words,

@@ -17,7 +17,10 @@ FULL = const(3)  # the arena, the plan buffer or the allowed expansions ran out
 IMPOSSIBLE = const(4)  # the problem's own goal cannot be reached
 
 GAP = const(0xFFFF)  # the paper's pln, among steps
-AVOIDED = const(255)  # in `needs`: more preconditions than any operator has
+
+# In `needs`, where they are more preconditions than any operator has.
+PROTECTED = const(254)  # barred for one search
+AVOIDED = const(255)  # barred by the caller
 
 
 @micropython.viper
@@ -62,7 +65,11 @@ def include(state: "array[int]", fact: int) -> None:
 class Task(Tables):
     """The tables, and the buffers that every part of the planner shares."""
 
-    def __init__(self, pack: "Pack") -> None:
+    def __init__(self, pack: "Pack", most_steps: int, arena_words: int) -> None:
+        self.arena = words(arena_words)  # used in turn by search, polishing and learning
+        self.arena_words = arena_words
+        self.plan = words(most_steps)
+        self.most_steps = most_steps
         super().__init__(pack)
         width = self.width
         self.initial = words(width)
@@ -72,23 +79,33 @@ class Task(Tables):
         self.state = words(width)  # where the plan so far leads
         self.trial = words(width)  # scratch, valid within one part's turn
         self.before = words(width)  # the state that an action's rules are tested on
-        self.needs = bytearray(self.operators)  # each operator's preconditions, or AVOIDED
+        self.needs = bytearray(self.operators)  # each operator's preconditions, or a bar
+        self.barred = True  # whether `needs` may hold one
         self.length = 0  # of the plan so far
         self.fuel = 0  # work left in this slice; a unit is about one pass of an inner loop
 
-    def reserve(self, most_steps: int, arena_words: int) -> None:
-        """Allocate the plan, and the arena that search, polishing and learning use in turn."""
-        self.arena = words(arena_words)
-        self.plan = words(most_steps)
-
     @micropython.viper
-    def allow_all(self) -> object:
-        """Forget which actions were to be avoided."""
+    def allow(self, barred: int) -> object:
+        """Lift the bars up to `barred`, by counting each operator's preconditions again."""
         needs = ptr8(self.needs)
         pre = ptr16(self.pre)
         for operator in range(int(self.operators)):
-            count = pre[operator + 1] - pre[operator]
-            needs[operator] = count if count else 1
+            if needs[operator] <= barred:
+                count = pre[operator + 1] - pre[operator]
+                needs[operator] = count if count else 1
+        self.barred = barred != AVOIDED
+
+    @micropython.viper
+    def protect(self, facts: ptr16) -> object:
+        """Bar the operators that delete one of `facts`."""
+        needs = ptr8(self.needs)
+        delete = ptr16(self.delete)
+        for operator in range(int(self.operators)):
+            for i in range(delete[operator], delete[operator + 1]):
+                if facts[delete[i] >> 4] >> (delete[i] & 15) & 1 and needs[operator] != AVOIDED:
+                    needs[operator] = PROTECTED
+        self.barred = True
+        self.fuel = int(self.fuel) - 5 * int(self.operators)
 
     def action_of(self, operator: int) -> int:
         """The action that an operator is, or is a rule of."""
@@ -113,7 +130,7 @@ class Task(Tables):
         conditional = int(self.operators) - actions
         while at < end:
             operator = steps[at]
-            if operator >= actions or needs[operator] == AVOIDED:
+            if operator >= actions or needs[operator] >= PROTECTED:
                 break
             rule = 0
             last_rule = 0
@@ -179,7 +196,7 @@ class Task(Tables):
     def cost(self, steps: ptr16, count: int) -> int:
         """The cost of the actions among the first `count` steps."""
         costs = ptr16(self.costs)
-        weighted = int(len(self.costs))
+        weighted = int(self.weighted)
         least = int(self.least_cost)
         total = 0
         for i in range(count):
