@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint package bench
 
 demo: .venv/runtime
 	$(BIN)/caseplan demo
@@ -15,6 +15,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/pyright --project pyright-core.json
+
+package: .venv/dev
+	$(BIN)/python -m tools.check_package
 
 bench: .venv/bench
 	$(BIN)/python -m tools.bench

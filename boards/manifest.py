@@ -3,7 +3,6 @@
 #     include("$(BOARD_DIR)/manifest.py")
 #     include("path/to/caseplan/boards/manifest.py")
 #
-# ruff: noqa: F821 (MicroPython's build defines these names)
+# ruff: noqa: F821 (MicroPython's build defines package())
 
-metadata(description="A case-based planner for microcontrollers", version="0.1.0")
 package("caseplan", base_path="../shared")

@@ -67,9 +67,9 @@ def answer(planner: Planner, line: memoryview) -> str:
         if len(line) > MOST_BYTES:
             raise ValueError("the line is longer than %d bytes" % MOST_BYTES)
         text = str(line, "utf-8").lstrip("\ufeff")
-        # MicroPython's parser stops at a NUL, and forgives a missing last bracket or two.
-        request = json.loads(text) if "\0" not in text else None
-        if type(request) is not dict:
+        # MicroPython's parser may forgive a missing bracket. Then the 0 lands in the wrong place.
+        parsed = json.loads("[%s,0]" % text)
+        if parsed[1:] != [0] or type(request := parsed[0]) is not dict:
             raise ValueError("a request is one JSON object")
         if "id" in request:
             label = request["id"]

@@ -64,7 +64,8 @@ def test_it_plans_checks_and_saves_only_when_asked(ask, request_, trained, tmp_p
     ]
 
 
-def test_bad_lines_name_their_cause(ask, request_):
+@pytest.mark.parametrize("on", ["unix64", "unix32"])
+def test_bad_lines_name_their_cause(ask, request_, on):
     good = json.dumps(request_).encode()
     causes = [
         (b"hello", "JSON"),
@@ -74,7 +75,7 @@ def test_bad_lines_name_their_cause(ask, request_):
         (good[: good.rindex(b",")] + b"}", "JSON"),
         (good + good, "JSON"),
         (b"\xff\xfe", "UTF-8"),
-        (b"[" * 2000 + b"]" * 2000, "object"),
+        (b'{"state":' + b"[" * 2000 + b"]" * 2000 + b"}", "memory"),
         (good.ljust(4097), "longer than 4096"),
         (b"x" * 100_000, "longer than 4096"),
         ({"op": "dance"}, '"op" must be'),
@@ -86,7 +87,7 @@ def test_bad_lines_name_their_cause(ask, request_):
         ({**request_, "goal": ["at box1 moon"]}, "moon"),
     ]
     *replies, longest, marked = ask(
-        *(line for line, _ in causes), good.ljust(4096), b"\xef\xbb\xbf" + good + b"\r"
+        *(line for line, _ in causes), good.ljust(4096), b"\xef\xbb\xbf" + good + b"\r", on=on
     )
     for (line, cause), reply in zip(causes, replies, strict=True):
         assert cause in reply.get("error", ""), line

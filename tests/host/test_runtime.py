@@ -1,5 +1,7 @@
 """Finding MicroPython, compiling for it and running scripts under it."""
 
+import dataclasses
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from caseplan import Planner
 from caseplan_host.errors import InputError
+from caseplan_host.planning import packs, solve
 from caseplan_host.runtime import HeapError, ScriptError, install, micropython, mpy
 
 VIPER = """
@@ -47,6 +51,16 @@ def test_a_script_gets_arguments_input_and_modules(interpreter, script):
 
 def test_kernels_run_as_machine_code(any_micropython, script):
     assert any_micropython.run(script(VIPER)) == "0\n"  # bytecode would make a big integer
+
+
+def test_without_a_code_emitter_the_answers_are_the_same(trained):
+    pack = trained("cart")
+    state, goal = packs.load(pack).sample()
+    request = json.dumps({"state": state, "goals": [goal]})
+    plain = dataclasses.replace(micropython(), arch=mpy.BYTECODE)
+    reply = plain.run(Path(solve.__file__), [pack], stdin=request).splitlines()[0]
+    steps = Planner(str(pack)).plan(state, goal).steps
+    assert steps and json.loads(reply)["steps"] == [list(step) for step in steps]
 
 
 @pytest.mark.parametrize("heap", [1, 3000, 30_000])

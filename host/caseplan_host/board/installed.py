@@ -18,6 +18,14 @@ RECEIPTS = "/lib/caseplan/sent"
 _LEARNED = (b"CASE", b"MEMO", b"PROB")
 _READ = 1024
 
+# Kept apart from device/survey.py, which old firmware cannot compile.
+_ASK_VERSION = """
+import sys
+def version():
+    about = sys.implementation
+    return about.version[:3], getattr(about, "_mpy", 0), sys.platform in ("linux", "darwin")
+"""
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -55,9 +63,8 @@ def digest(data: bytes | bytearray) -> str:
 
 def survey(board: Connection) -> Identity:
     """Ready the board for this module's questions, refusing firmware that cannot run the core."""
-    version, abi = board.call(
-        "(lambda i=__import__('sys').implementation: (i.version[:3], getattr(i, '_mpy', 0)))"
-    )
+    board.execute(_ASK_VERSION)
+    version, abi, virtual = board.call("version")
     name = ".".join(map(str, version))
     form, arch = mpy.decode_abi(abi)
     if form < mpy.FORMAT:
@@ -65,7 +72,7 @@ def survey(board: Connection) -> Identity:
             f"the board has MicroPython {name} and caseplan needs 1.23 or later: "
             "update it with `caseplan flash`"
         )
-    if form != mpy.FORMAT or arch is None:
+    if form != mpy.FORMAT or (arch == mpy.BYTECODE and not virtual):
         raise InputError(
             f"this build of MicroPython {name} cannot load caseplan's machine code: "
             "install a stock one with `caseplan flash`"

@@ -67,8 +67,8 @@ def commit(board: Connection, files: Mapping[str, bytes], obsolete: Sequence[str
             number += 1
         # It also deletes its target first, so a core installed as source needs a stand-in.
         if board.call("exists", FINISHER):
-            compiled = mpy.compile_module("__init__.py", download(board, FINISHER), "x64")
-            _write(board, f"{PACKAGE}/__init__.mpy", compiled)  # bytecode, for any processor
+            compiled = mpy.compile_module("__init__.py", download(board, FINISHER), mpy.BYTECODE)
+            _write(board, f"{PACKAGE}/__init__.mpy", compiled)
     arguments = (
         STAGING,
         [*_folders(files), *files],

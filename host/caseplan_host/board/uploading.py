@@ -116,7 +116,7 @@ def _program(main: str, pack: str) -> bytes:
         raise InputError(f"--main {main}: name a file, or one of {', '.join(sorted(programs))}")
     source = path.read_bytes().removeprefix(b"\xef\xbb\xbf")  # MicroPython refuses the mark
     source = _PACK_LINE.sub(lambda _: f"PACK = {pack!a}".encode(), source, count=1)
-    mpy.compile_module(path.name, source, "x64")  # a syntax error is better found here
+    mpy.compile_module(path.name, source, mpy.BYTECODE)  # a syntax error is better found here
     return source
 
 

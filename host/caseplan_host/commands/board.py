@@ -47,7 +47,7 @@ def _confirmed() -> bool:
 
 @app.command()
 def upload(
-    pack: Annotated[Path, typer.Argument(help="A planning or Tetris pack.")],
+    pack: Annotated[Path, typer.Argument(help="A pack, or `tetris` for the bundled player.")],
     port: Port = None,
     main: Annotated[
         str | None,
@@ -63,6 +63,10 @@ def upload(
     """Put the core and a pack on a board, and test them there."""
     from caseplan_host.board import uploading
 
+    if pack == Path("tetris") and not pack.is_file():
+        from caseplan_host.tetris import SHIPPED
+
+        pack = SHIPPED
     say(uploading.upload(pack, port, main, replace_main, discard_cases))
 
 

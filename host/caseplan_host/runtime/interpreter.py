@@ -8,6 +8,7 @@ from pathlib import Path
 
 from caseplan_host.errors import InputError
 from caseplan_host.runtime import mpy
+from caseplan_host.terminal import note
 
 _ENTRY = "_script"
 _MOST_HEAP = 1 << 30
@@ -55,8 +56,11 @@ class Interpreter:
         version = ".".join(numbers)
         if form != mpy.FORMAT:
             raise InputError(f"{command[-1]} is MicroPython {version}: caseplan needs 1.23 to 1.29")
-        if arch is None:
-            raise InputError(f"{command[-1]} was built without the viper code emitter")
+        if arch == mpy.BYTECODE:
+            note(
+                "MicroPython has no viper code for this processor, so the kernels run as bytecode. "
+                "The answers are a board's; the times and the bytes of code are not."
+            )
         return cls(command, version, arch)
 
     def invocation(

@@ -1,6 +1,7 @@
 """Compiling Python to `.mpy` files with mpy-cross."""
 
 import hashlib
+import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -15,9 +16,12 @@ from caseplan_host.runtime.cache import cached
 FORMAT = (6, 3)
 """The `.mpy` version that mpy-cross writes, which MicroPython reads from 1.23 on."""
 
+BYTECODE = "bytecode"
+"""In place of an architecture: for 64-bit Arm, for which MicroPython emits no machine code."""
+
 # In the order of their numbers in `sys.implementation._mpy`.
 _ARCHITECTURES = (
-    *(None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
+    *(BYTECODE, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc", "rv64imc"),
 )
 
@@ -26,10 +30,10 @@ class CompileError(InputError):
     """mpy-cross refused a module."""
 
 
-def decode_abi(abi: int) -> tuple[tuple[int, int], str | None]:
+def decode_abi(abi: int) -> tuple[tuple[int, int], str]:
     """Split `sys.implementation._mpy` into the format and the architecture of machine code."""
     number = abi >> 10 & 15
-    return (abi & 255, abi >> 8 & 3), (*_ARCHITECTURES, None, None, None)[number]
+    return (abi & 255, abi >> 8 & 3), _ARCHITECTURES[number if number < len(_ARCHITECTURES) else 0]
 
 
 def core_sources() -> dict[str, bytes]:
@@ -43,11 +47,16 @@ def core_sources() -> dict[str, bytes]:
 
 def compile_module(name: str, source: bytes, arch: str) -> bytes:
     """Compile one module. `name` is what its tracebacks will show."""
+    options = [f"-march={arch}"]
+    if arch == BYTECODE:  # the kernels become plain Python, as they do on CPython
+        options = []
+        source = re.sub(rb"@micropython\.(viper|native)\b", b"", source)
+        source = source.replace(b"ptr16 = ptr32 = None", b"ptr16 = ptr32 = lambda buffer: buffer")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "in.py").write_bytes(source)
-        arguments = (f"-march={arch}", "-s", name, "-o", "out.mpy", "in.py")
-        process = mpy_cross.run(*arguments, cwd=scratch, stderr=subprocess.PIPE)
-        message = process.communicate()[1].decode(errors="replace").replace("in.py", name)
+        arguments = (*options, "-s", name, "-o", "out.mpy", "in.py")
+        process = mpy_cross.run(*arguments, cwd=scratch, stderr=subprocess.PIPE, errors="replace")
+        message = process.communicate()[1].replace("in.py", name)
         if process.returncode:
             raise CompileError(f"{name} does not compile for {arch}:\n{message.strip()}")
         return Path(scratch, "out.mpy").read_bytes()

@@ -62,7 +62,7 @@ seen = chr(cases[0])
 
 def save_job(form, neighbours, change):
     wanted = ("caseplan/__init__.py", "caseplan/compat.py", "caseplan/pack.py")
-    core = mpy.compiled_files({name: mpy.core_sources()[name] for name in wanted}, "x64")
+    core = mpy.compiled_files({name: mpy.core_sources()[name] for name in wanted}, mpy.BYTECODE)
     first = """
 from caseplan.pack import write
 write("/a robot.cpk", 1, {b"TASK": bytes(range(256)) * 3, b"CASE": b"a" * 900})
@@ -111,7 +111,7 @@ def version(mark, extension=".mpy"):
         f"caseplan/{name}.py": f"MARK = {mark!r}\n# {'padding ' * 20}\n".encode()
         for name in ("__init__", "room/__init__", "room/long_module_name", f"only_{mark}")
     }
-    core = mpy.compiled_files(sources, "x64") if extension == ".mpy" else sources
+    core = mpy.compiled_files(sources, mpy.BYTECODE) if extension == ".mpy" else sources
     files = {f"/lib/{name}": data for name, data in core.items()}
     return {"/a robot.cpk": mark.encode() * 700, **files}
 

@@ -214,15 +214,18 @@ def test_a_module_that_would_hide_the_core_is_named(board, pack):
 
 @pytest.mark.parametrize(
     ("answer", "message"),
-    [(((1, 22, 2), 4614), "1.22.2 and caseplan needs 1.23"), (((1, 29, 0), 774), "machine code")],
+    [
+        (((1, 22, 2), 4614, False), "1.22.2 and caseplan needs 1.23"),
+        (((1, 29, 0), 774, False), "machine code"),
+    ],
 )
 def test_unsuitable_firmware_names_the_remedy(answer, message):
     class Old(Connection):
         def __init__(self):
             pass
 
-        def call(self, *_):
-            return answer
+        def execute(self, *_):
+            return repr(answer)
 
     with pytest.raises(InputError, match=f"{message}.*caseplan flash"):
         installed.survey(Old())

@@ -2,11 +2,11 @@
 
 import os
 import sys
+import termios  # pyright: ignore[reportMissingImports]
 import time
 
 import machine
 import micropython
-import termios  # pyright: ignore[reportMissingImports]
 import vfs
 
 _BLOCK = 4096
@@ -68,7 +68,7 @@ def start(flash_path: str, blank: bool, run_main: bool, reset_notice: str, binar
 
     flash = _Flash(flash_path)
     if blank:
-        vfs.VfsLfs2.mkfs(flash, progsize=256)
+        vfs.VfsLfs2.mkfs(flash, progsize=256)  # pyright: ignore
     vfs.umount("/")
     vfs.mount(vfs.VfsLfs2(flash, progsize=256), "/")  # pyright: ignore
     os.chdir("/")

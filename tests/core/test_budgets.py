@@ -1,0 +1,92 @@
+"""What the core may cost a board: code, heap and stack. docs/boards.md states the same budgets."""
+
+import json
+import runpy
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from caseplan import Planner
+from caseplan_host.board import board_names, load_board
+from caseplan_host.planning import packs
+from caseplan_host.runtime import mpy
+from tools import footprint, manifests
+from tools.footprint import KB
+
+ROOT = Path(__file__).parents[2]
+ARCHITECTURES = [
+    *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
+    *("xtensa", "xtensawin", "rv32imc"),
+]
+CODE_KB = {"caseplan": 5, "memory": 13, "planning": 90, "tetris": 30}
+HEAP_KB = {("cart", False): (72, 32), ("cart", True): (90, 42), ("arm", False): (82, 40)}
+"""For an example and learning: the 32-bit unix port's heap, and the machine code outside it."""
+MOST_CALLS = 12  # of the 31 that a Pico's stack holds
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_the_core_and_the_firmware_compile(arch):
+    programs = {path.name: path.read_bytes() for path in (ROOT / "firmware").glob("*.py")}
+    compiled = mpy.compiled_files(mpy.core_sources() | programs, arch)
+    assert mpy.decode_abi(compiled["caseplan/planning/search.mpy"][2] << 8 | 6) == ((6, 3), arch)
+
+
+@pytest.mark.parametrize("board", board_names())
+def test_code_size(board):
+    sizes = footprint.code_sizes(load_board(board).arch)
+    assert {room: size for room, size in sizes.items() if size > CODE_KB[room] * KB} == {}
+
+
+@pytest.mark.parametrize(("example", "learn"), HEAP_KB)
+def test_least_heap(rung, trained, example, learn):
+    rung("unix32")
+    problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
+    found = footprint.footprint(trained(example), problems, learn)
+    heap, machine_code = HEAP_KB[example, learn]
+    assert 16 * KB < found.heap <= heap * KB
+    assert 8 * KB < found.machine_code <= machine_code * KB
+
+
+@pytest.mark.parametrize("example", ["cart", "arm"])
+def test_call_depth(trained, tmp_path, example):
+    pack = shutil.copy(trained(example), tmp_path)
+    problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
+    requests = [json.loads(line) for line in footprint.requests(pack, problems).splitlines()]
+    requests.append(packs.load(pack).sample())
+    core = str(Path(mpy.caseplan.__file__).parent) + "/"
+    depth = deepest = 0
+
+    def follow(frame, event, _):
+        nonlocal depth, deepest
+        if frame.f_code.co_filename.startswith(core):
+            depth += {"call": 1, "return": -1}.get(event, 0)
+            deepest = max(deepest, depth)
+
+    sys.setprofile(follow)
+    try:
+        planner = Planner(pack, learn=True)
+        for state, goal in requests:
+            planner.holds(planner.plan(state, goal).steps, state, goal)
+        assert planner.save()
+    finally:
+        sys.setprofile(None)
+    assert 4 < deepest <= MOST_CALLS
+
+
+def test_package_json_lists_the_core():
+    listed = (ROOT / "package.json").read_text()
+    assert listed == manifests.package_json(), "run python -m tools.manifests"
+    assert all((ROOT / source).is_file() for _, source in json.loads(listed)["urls"])
+
+
+def test_the_manifest_freezes_the_core():
+    frozen = []
+
+    def package(name, base_path):  # as MicroPython's build does: every .py file below it
+        base = (ROOT / "boards" / base_path).resolve()
+        frozen.extend(path.relative_to(base).as_posix() for path in (base / name).rglob("*.py"))
+
+    runpy.run_path(str(ROOT / "boards/manifest.py"), {"package": package})
+    assert sorted(frozen) == sorted(mpy.core_sources())
