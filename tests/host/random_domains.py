@@ -5,7 +5,7 @@ atoms, with no grounding, folding or normal form in between.
 """
 
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 SUBTYPES = {"place": {"place"}, "thing": {"thing", "gadget"}, "gadget": {"gadget"}}
@@ -104,6 +104,7 @@ class Scene:
 class RandomDomain:
     operators: dict
     priced: bool
+    known: dict = field(default_factory=dict)
 
     def pddl(self):
         predicates = [
@@ -135,7 +136,10 @@ class RandomDomain:
 
     def successors(self, state, objects):
         """The state that each applicable action leads to."""
-        found = {}
+        key = (state, tuple(objects))
+        if key in self.known:
+            return self.known[key]
+        found = self.known[key] = {}
         for name, each in self.operators.items():
             for names in product(*(of_type(kind, objects) for kind in each.parameters.values())):
                 binding = dict(zip(each.parameters, names, strict=True))
@@ -145,19 +149,16 @@ class RandomDomain:
                     found[name, *names] = kept | {atom for atom, value in made if value}
         return found
 
-    def reachable(self, scene):
+    def reachable(self, scene, avoid=()):
         """Every state that the scene can reach, nearest first."""
         seen, queue = {scene.state}, deque([scene.state])
         while queue:
             state = queue.popleft()
             yield state
-            for successor in self.successors(state, scene.objects).values():
-                if successor not in seen:
+            for step, successor in self.successors(state, scene.objects).items():
+                if successor not in seen and step not in avoid:
                     seen.add(successor)
                     queue.append(successor)
-
-    def solvable(self, scene):
-        return any(holds(scene.goal, state, scene.objects, {}) for state in self.reachable(scene))
 
 
 def random_atom(random, terms, predicates):

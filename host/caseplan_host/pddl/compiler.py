@@ -192,14 +192,15 @@ def _admitted(
     domain: Domain, universe: Universe, facts: Iterable[Atom]
 ) -> dict[str, tuple[frozenset[str], ...]]:
     """Each argument's objects: those of its type, and any that a loosely typed action adds."""
-    admitted = {
-        name: [set(universe[kind]) for kind in arguments]
-        for name, arguments in domain.vocabulary.predicates.items()
-    }
-    for fact in facts:
-        for objects, name in zip(admitted[fact[0]], fact[1:], strict=True):
-            objects.add(name)
-    return {name: tuple(map(frozenset, arguments)) for name, arguments in admitted.items()}
+    predicates = domain.vocabulary.predicates
+    kinds = {kind for arguments in predicates.values() for kind in arguments}
+    objects = {kind: frozenset(universe[kind]) for kind in kinds}
+    admitted = {name: [objects[kind] for kind in predicates[name]] for name in predicates}
+    for predicate, *names in facts:
+        for position, name in enumerate(names):
+            if name not in admitted[predicate][position]:
+                admitted[predicate][position] |= {name}
+    return {name: tuple(arguments) for name, arguments in admitted.items()}
 
 
 def _relations(

@@ -5,6 +5,8 @@ NESTING = 64
 """Brackets open at once."""
 NAME_BYTES = 255
 TYPES = 500
+EITHERS = 500
+"""Different (either ...) types."""
 OBJECTS = 2_000
 ARGUMENTS = 16
 """Of a predicate, a function or an action; also the quantified variables in scope at once."""

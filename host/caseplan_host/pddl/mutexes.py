@@ -9,6 +9,8 @@ from caseplan_host.task import Action, Atom, Effect
 
 _PROOF_STEPS = 3_000_000
 """Groups still unproved after this much work are left out, which costs speed and never truth."""
+_PROOF_EFFECTS = 64
+"""So is a group on which an action has more effects than this at once."""
 
 
 def find_mutexes(
@@ -77,7 +79,7 @@ def preserves(action: Action, group: frozenset[int]) -> bool:
     for holder in required or [None, *group.difference(action.false)]:
         own = [] if holder is None else by_holder[holder]
         effects = [effect for effect in by_holder[None] + own if holder not in effect.false]
-        if not _leaves_one(effects, group, holder):
+        if len(effects) > _PROOF_EFFECTS or not _leaves_one(effects, group, holder):
             return False
     return True
 

@@ -116,10 +116,23 @@ def read_definition(source: Source, kind: str) -> tuple[str, Node]:
                 "are the files swapped?"
             )
         raise title.error(f"expected ({kind} NAME), found {title}")
+    _check_eithers(define)
     for section in define.items[2:]:
         if not section.head.startswith(":"):
             raise section.error(f"expected a section that starts with a :keyword, found {section}")
     return title.operands(1)[0].name(f"the {kind}"), define
+
+
+def _check_eithers(define: Node) -> None:
+    eithers: set[frozenset[str]] = set()
+    pending = [define]
+    while pending:
+        node = pending.pop()
+        pending += [item for item in node.items if item.items]
+        if node.head == "either":
+            eithers.add(frozenset(item.word for item in node.items))
+            if len(eithers) > limits.EITHERS:
+                raise node.error(f"there are more either types than the limit of {limits.EITHERS}")
 
 
 def _too_large(name: str) -> InputError:

@@ -6,9 +6,9 @@ the ground actions afterwards. Its own instantiation is not used: that folds awa
 initial state settles, and here the initial state is not known yet.
 """
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, product
 from types import SimpleNamespace
 from typing import Any
 
@@ -32,6 +32,9 @@ _EFFECT_CONDITIONS = 4
 _REPEATS_OF_A_TERM = 3
 _BALANCE_CHECKS = 30_000
 
+_MATCH_COST = 0.25
+"""What filing a row under a rule counts for, in bindings."""
+
 # Auxiliary predicates have a space in their names, which no PDDL word has.
 _START = ("the start",)
 
@@ -46,31 +49,36 @@ def explore(
     unifier = build_model.Unifier(list(program.owners))
 
     rows = {_START, *facts, *(("=", name, name) for name in universe.types)}
-    rows.update((_type_name(kind), name) for kind in program.types for name in universe[kind])
-    queue = deque(sorted(rows))
-    work: Counter[str] = Counter()
-    derived = 0
-    owner = ""
+    work: dict[str, float] = defaultdict(float)
+    total = 0.0
+
+    def spend(owner: str, bindings: float) -> None:
+        nonlocal total
+        total += bindings
+        work[owner] += bindings
+        if total > limits.JOIN_ROWS:
+            schema = max(domain.schemas, key=lambda each: work[each.name])
+            raise schema.node.error(
+                f"grounding passes the limit of {limits.JOIN_ROWS:,} bindings tried, chiefly for "
+                f"the action {schema.name}; use fewer objects or parameters, or narrower types"
+            )
 
     def derive(predicate: str, arguments: Sequence[str]) -> None:
-        nonlocal derived
-        derived += 1
-        work[owner] += 1
-        if derived > limits.JOIN_ROWS:
-            name = work.most_common(1)[0][0]
-            raise next(schema for schema in domain.schemas if schema.name == name).node.error(
-                f"grounding passes the limit of {limits.JOIN_ROWS:,} bindings tried, most of them "
-                f"for the action {name}; use fewer objects or parameters, or narrower types"
-            )
+        spend(owner, 1)
         row = (predicate, *arguments)
         if row not in rows:
             rows.add(row)
             queue.append(row)
 
+    for kind, owner in program.types.items():
+        spend(owner, len(universe[kind]))
+        rows.update(product([_type_name(kind)], universe[kind]))
+    queue = deque(sorted(rows))
     while queue:
         atom = _atom(queue.popleft())
         for rule, position in unifier.unify(atom):
             owner = program.owners[rule]
+            spend(owner, _MATCH_COST)
             rule.update_index(atom, position)
             rule.fire(atom, position, derive)
 
@@ -118,7 +126,7 @@ class _Program:
     def __init__(self) -> None:
         self.owners: dict[Any, str] = {}
         """The translator's rules, each with the name of the action that it serves."""
-        self.types: set[Type] = set()
+        self.types: dict[Type, str] = {}
         self._names = (f"part {number}" for number in count())
         self._owner = ""
 
@@ -128,8 +136,13 @@ class _Program:
         self._add_rule(action, schema.parameters, self._relax(schema.precondition))
         for change in schema.changes:
             body = [action, *self._relax(change.condition)]
+            variables = change.variables
+            if len(change.add) > 1 and (variables or len(body) > 1):
+                fires = (next(self._names), *sorted(set(_variables(change.add))))
+                self._add_rule(fires, variables, body)
+                variables, body = (), [fires]
             for atom in change.add:
-                self._add_rule(atom, change.variables, body)
+                self._add_rule(atom, variables, body)
 
     def _relax(self, formula: Formula) -> list[Atom]:
         """Atoms that can all be matched whenever the formula holds."""
@@ -149,7 +162,7 @@ class _Program:
         return [choice]
 
     def _add_rule(self, head: Atom, variables: Sequence[Variable], body: list[Atom]) -> None:
-        self.types.update(variable.type for variable in variables)
+        self.types.update((variable.type, self._owner) for variable in variables)
         typing = [(_type_name(variable.type), variable.name) for variable in variables]
         atoms = [*list(dict.fromkeys(body))[:_RULE_ATOMS], *typing] or [_START]
         rule = Rule([_atom(atom) for atom in atoms], _atom(head))

@@ -19,10 +19,11 @@ _TEMPLATES = 12
 """At most this many samples are imitated."""
 _MEASURED_SAMPLES = 7
 _PROBLEMS_PER_EFFORT = 11
+_PROBES = 5
 _MAPS = 3
 _ATTEMPTS = 4
 _GOOD_ENOUGH = 0.1
-"""The shortfall at which a walk is accepted without trying again."""
+"""A walk is accepted at once if its shortfall is within this of the least that was seen."""
 _POOR = 0.4
 
 
@@ -57,6 +58,7 @@ class _Template:
     quotas: list[Quota]
     scrambler: Scrambler
     atlas: list[list[int]] = field(default_factory=list)
+    tolerance: float = 0
 
 
 class _Attempt(NamedTuple):
@@ -88,7 +90,7 @@ class Generator:
         self._twins = Twins(self._world, fixtures)
         self._effort = _EFFORTS[len(_EFFORTS) // 2]
         self._drawn = 0
-        self._map_puzzles()
+        self._try_templates()
         if self.sample_length:
             self._calibrate(length, self.sample_length)
 
@@ -120,11 +122,22 @@ class Generator:
             templates.append(_Template(state, goal, solvable, quotas, scrambler))
         return templates
 
-    def _map_puzzles(self) -> None:
-        """Give a map to the first few templates whose walks mostly fall far short."""
-        for template in self._templates[:_MAPS]:
-            if template.goal and median(self._walk(template).shortfall for _ in range(5)) > _POOR:
+    def _try_templates(self) -> None:
+        """Find out what walks can do for each template, and what to do where they fall short."""
+        maps = 0
+        for template in self._templates:
+            shortfalls = self._probe(template)
+            if template.goal and median(shortfalls) > _POOR and maps < _MAPS:
+                maps += 1
                 template.atlas = solvable_states(self._world, template.state, template.goal)[1:]
+            if min(shortfalls) >= 1 and not template.atlas and not template.solvable:
+                # Nothing like this sample's goal can be achieved.
+                template.quotas = default_shape(self._world)
+                shortfalls = self._probe(template)
+            template.tolerance = min(shortfalls) + _GOOD_ENOUGH
+
+    def _probe(self, template: _Template) -> list[float]:
+        return [self._walk(template).shortfall for _ in range(_PROBES)]
 
     def _from_atlas(self, template: _Template) -> tuple[int, Goal]:
         """A start from a band of distances, which the effort moves outwards."""
@@ -139,10 +152,10 @@ class Generator:
         good: list[_Attempt] = []
         while len(good) < self._effort.candidates and len(attempts) < _ATTEMPTS + len(good):
             attempts.append(self._walk(template))
-            good = [attempt for attempt in attempts if attempt.shortfall <= _GOOD_ENOUGH]
-        if len(good) > 1:
-            return max(good, key=lambda each: self._world.relaxed_length(*each[1:]))[1:]
+            good = [attempt for attempt in attempts if attempt.shortfall <= template.tolerance]
         best = min(attempts)
+        if len(good) > 1:
+            best = max(good, key=lambda each: self._world.relaxed_length(each.state, each.goal))
         if best.shortfall > _POOR and template.solvable:
             return self._twins.shuffle(template.state, template.goal, self._random)
         # Variation may have left nothing to do. If so try as the sample is, then for any goal.

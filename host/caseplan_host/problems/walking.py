@@ -100,9 +100,11 @@ class Walk:
             if score >= self._best_score:
                 if score > self._best_score:
                     failures = 0
+                changed = self._path[-1][0] ^ self.end
                 self._best, self._best_score = self._path.copy(), score
-                helpful, harmful = self._bearings(self.end)
-                guarded = guarded and harmful
+                if any(changed & quota.facts for quota in self._quotas):
+                    helpful, harmful = self._bearings(self.end)
+                    guarded = guarded and harmful
                 idle = 0
             elif not moved or idle > _PATIENCE:
                 # The best state may itself be a dead end: back off further with each failure.

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from itertools import combinations
 
 import pytest
 
@@ -43,11 +44,18 @@ def choices(count):
     return files(effect="(forall (?x) (not (r ?x ?x)))", objects=200, goal=goal)
 
 
+def eithers(count):
+    pairs = list(combinations(range(40), 2))[:count]
+    predicates = " ".join(f"(e{a}-{b} ?x - (either t{a} t{b}))" for a, b in pairs)
+    return files(f"(:types {repeat('t{}', 40)}) (:predicates {predicates})")
+
+
 SIZED = {
     "FILE_BYTES": lambda n: (files()[0].ljust(n), files()[1]),
     "NESTING": lambda n: files(precondition="(and " * (n - 2) + ")" * (n - 2)),
     "NAME_BYTES": lambda n: files(f"(:constants {'x' * n})"),
     "TYPES": lambda n: files(f"(:types {repeat('t{}', n)})"),
+    "EITHERS": eithers,
     "OBJECTS": lambda n: files("(:constants c)", objects=n - 1),
     "ARGUMENTS": lambda n: files(parameters=repeat("?x{}", n), objects=1),
     "FACTS": lambda n: files(
@@ -140,6 +148,10 @@ EXPLOSIONS = {
         "steps to expand",
         files(MAKE_ALL, "(forall (?x) (p ?x))", parameters="?a ?b", objects=240),
     ),
+    "actions": (
+        "bindings tried",
+        files(repeat("(:action a{} :parameters (?x) :precondition (p ?x))", 3000), objects=2000),
+    ),
     "tokens": ("expected", ("()" * (limits.FILE_BYTES // 2), "")),
 }
 
@@ -197,7 +209,7 @@ if __name__ == "__main__":
     for name, text in (("domain", domain), ("problem", problem), ("measure.py", script)):
         (tmp_path / name).write_text(text)
     output = subprocess.check_output([sys.executable, "measure.py"], cwd=tmp_path, text=True)
-    print(output)
+    print(f"ground actions, and peak megabytes above the interpreter's: {output}")
     actions, megabytes = map(int, output.split())
     assert actions > 8500
     assert megabytes < 100

@@ -1,0 +1,214 @@
+"""Random domains, end to end: a valid plan, a true "unsolvable", or a refusal with its remedy.
+
+The judges share no code with the product: exhaustive search over the formulas as written, and
+unified-planning's validator. CASEPLAN_SEEDS=FIRST:END runs other seeds, or more of them.
+"""
+
+import os
+import re
+from dataclasses import replace
+from functools import cached_property
+from random import Random
+
+import pytest
+from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
+from unified_planning.io import PDDLReader
+
+from caseplan import Planner
+from caseplan_host.errors import InputError
+from caseplan_host.planning import packs
+from caseplan_host.planning.compiling import train_pack
+from caseplan_host.planning.running import Run, answers
+from caseplan_host.planning.training import Options
+from tests.host.random_domains import (
+    CHANGING,
+    holds,
+    random_atom,
+    random_goal,
+    random_setting,
+    text,
+    vary_scene,
+)
+
+SEEDS = range(*map(int, os.environ.get("CASEPLAN_SEEDS", "0:12").split(":")))
+pytestmark = pytest.mark.filterwarnings("ignore::pyparsing.PyparsingDeprecationWarning")
+
+SCENES = 30
+VALIDATED = 2
+"""Plans of each domain that also go to the outside validator, which is slow to read a file."""
+
+
+class Judge:
+    """The truth about one problem."""
+
+    def __init__(self, domain, scene, avoid=()):
+        self.domain, self.scene, self.avoid = domain, scene, avoid
+
+    @cached_property
+    def states(self):
+        return list(self.domain.reachable(self.scene, self.avoid))
+
+    def can_reach(self, goal):
+        return any(holds(goal, state, self.scene.objects, {}) for state in self.states)
+
+    def check(self, status, steps, cost):
+        domain, scene = self.domain, self.scene
+        if status != "solved":
+            assert status == "unsolvable"
+            assert not steps
+            assert not self.can_reach(scene.goal), "a plan exists"
+            return
+        state = scene.state
+        for step in map(tuple, steps):
+            moves = domain.successors(state, scene.objects)
+            assert step in moves, f"{step} does not apply"
+            assert step not in self.avoid
+            state = moves[step]
+        assert holds(scene.goal, state, scene.objects, {}), "the plan misses the goal"
+        assert cost == sum(domain.operators[step[0]].cost if domain.priced else 1 for step in steps)
+
+    def validator_accepts(self, steps):
+        reader = PDDLReader()
+        problem = reader.parse_problem_string(
+            self.domain.pddl(), self.domain.problem_pddl(self.scene)
+        )
+        plan = reader.parse_plan_string(problem, "\n".join(map(text, steps)))
+        return (
+            SequentialPlanValidator().validate(problem, plan).status == ValidationResultStatus.VALID
+        )
+
+
+class Trial:
+    """A random domain, trained as `caseplan train` would. The seed also picks the kind of case."""
+
+    def __init__(self, seed, folder):
+        self.random = Random(seed)
+        self.domain, self.samples, self.sensed = random_setting(self.random)
+        self.folder = folder
+        self.path = folder / "random.cpk"
+        (folder / "domain.pddl").write_text(self.domain.pddl())
+        samples = [self.write(each, f"sample{n}") for n, each in enumerate(self.samples)]
+        options = Options(
+            budget=self.random.choice([512, 4096]),
+            seed=seed,
+            kind=[0, 1, None, None][seed % 4],
+            empty=seed % 3 == 2,
+        )
+        train_pack(folder / "domain.pddl", samples, self.path, options, self.sensed)
+        self.pack = packs.load(self.path)
+
+    def write(self, scene, name):
+        path = self.folder / f"{name}.pddl"
+        path.write_text(self.domain.problem_pddl(scene))
+        return path
+
+    def scene(self):
+        """A new problem. Half the goals are taken from a reachable state, so that plans exist."""
+        random = self.random
+        scene = vary_scene(random, self.samples[0])
+        if random.random() < 0.2:
+            scene = replace(self.samples[0], goal=random_goal(random, self.samples[0].objects))
+        if random.random() < 0.5:
+            return scene
+        state = scene.state
+        for _ in range(12):
+            moves = self.domain.successors(state, scene.objects)
+            state = moves[random.choice(sorted(moves))] if moves else state
+        changes = sorted(state ^ scene.state)
+        atoms = random.sample(changes, min(len(changes), 4))
+        literals = [
+            a if a in state else ("not", a) for a in atoms if a in state or random.random() < 0.2
+        ]
+        return replace(scene, goal=("and", *literals))
+
+    def check_refusal(self, message, scene):
+        """It names an object or a fact in which the scene really differs, and the remedy."""
+        if found := re.search(r"the object (\w+)", message):
+            assert (found[1] in scene.objects) != (found[1] in self.samples[0].objects)
+            return
+        found = re.search(r"[('](\w+)([\w ]*)[)'].*--sensed \1\b", message)
+        assert found, message
+        fact = (found[1], *found[2].split())
+        assert all((fact in scene.state) != (fact in each.state) for each in self.samples), message
+
+
+@pytest.fixture(scope="module", params=SEEDS)
+def trial(request, tmp_path_factory):
+    return Trial(request.param, tmp_path_factory.mktemp("random"))
+
+
+def test_problem_files(trial):
+    judges, problems = [], []
+    for number in range(SCENES):
+        scene = trial.scene()
+        try:
+            problems.append(trial.pack.read_problem(trial.write(scene, f"problem{number}")))
+            judges.append(Judge(trial.domain, scene))
+        except InputError as error:
+            trial.check_refusal(str(error), scene)
+    assert problems
+
+    # Each learning run saves the pack, so the next meets the same problems with their cases.
+    runs = [Run(), Run(cases=False), Run(learn=True), Run(learn=True, heap=1 << 20), Run()]
+    plans = {}
+    for run in runs:
+        replies = list(answers(trial.path, problems, run))
+        for judge, reply in zip(judges, replies, strict=True):
+            judge.check(reply["status"], reply["steps"], reply["cost"])
+            plans[judge] = reply["steps"]
+    for judge in sorted(plans, key=lambda each: -len(plans[each]))[:VALIDATED]:
+        if plans[judge]:
+            assert judge.validator_accepts(plans[judge])
+
+
+def test_the_api_with_steps_to_avoid(trial):
+    random, constant = trial.random, trial.pack.signature.constant
+    sample = trial.samples[0]
+    planner = Planner(str(trial.path), learn=True)
+    answered = 0
+    for _ in range(SCENES):
+        scene = trial.scene()
+        if scene.objects != sample.objects:
+            continue
+        literals = [
+            literal
+            for literal in scene.goal[1:]
+            if (literal[1] if literal[0] == "not" else literal)[0] in set(CHANGING) - constant
+        ] or [random_atom(random, scene.objects, sorted(set(CHANGING) - constant))]
+        # A caller lists the facts that can change; the others are as in the samples.
+        changing = sorted(fact for fact in scene.state if fact[0] not in constant)
+        state = frozenset(changing) | {fact for fact in sample.state if fact[0] in constant}
+        scene = replace(scene, state=state, goal=("and", *literals))
+        goals = {re.sub(r"[()]", "", text(literal)): literal for literal in literals}
+        avoid = []
+        for _ in range(3):
+            try:
+                result = planner.plan([" ".join(fact) for fact in changing], list(goals), avoid)
+            except ValueError as error:
+                trial.check_refusal(str(error), scene)
+                break
+            judge = Judge(trial.domain, scene, avoid)
+            judge.check(result.status, result.steps, result.cost)
+            assert not any(judge.can_reach(goals[goal]) for goal in result.unreachable)
+            answered += 1
+            if not result.steps:
+                break
+            avoid = [*avoid, random.choice(result.steps)]
+    assert answered
+
+
+def test_the_judges_reject_wrong_answers():
+    random = Random(1)
+    while True:
+        domain, (scene, *_), _ = random_setting(random)
+        moves = domain.successors(scene.state, scene.objects)
+        if step := next((name for name in moves if moves[name] - scene.state), None):
+            break
+    judge = Judge(domain, replace(scene, goal=min(moves[step] - scene.state)))
+    cost = domain.operators[step[0]].cost if domain.priced else 1
+    judge.check("solved", [step], cost)
+    assert judge.validator_accepts([step])
+    assert not judge.validator_accepts([])
+    for wrong in [("unsolvable", [], 0), ("solved", [], 0), ("solved", [step], cost + 1)]:
+        with pytest.raises(AssertionError):
+            judge.check(*wrong)
