@@ -5,6 +5,7 @@ plans and proofs are sure to hold for it as written.
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.pddl.expansion import Expander, TooLargeError, Universe
 from caseplan_host.pddl.formulas import conjuncts
 from caseplan_host.pddl.instance import Instance, read_instance
-from caseplan_host.pddl.syntax import Source, bracketed
+from caseplan_host.pddl.syntax import Node, Source, bracketed
 from caseplan_host.task import Atom, Literal, Price, Problem, Task, Vocabulary
 
 _AS_SAMPLE = "add this file to the samples"
@@ -134,20 +135,24 @@ def _compare_objects(instance: Instance, signature: Signature) -> None:
 
 
 def _compare_facts(instance: Instance, signature: Signature) -> None:
-    def remedy(fact: Atom) -> str:
-        return f"train with --sensed {fact[0]}, or {_AS_SAMPLE}"
+    """Refuse the first difference, with the options for them all: training takes a while."""
+    differences = list(_differences(instance, signature))
+    if differences:
+        fact, node, cause = differences[0]
+        options = dict.fromkeys(f"--sensed {each[0]}" for each, _, _ in differences)
+        remedy = f"train with {' '.join(options)}, or {_AS_SAMPLE}"
+        raise node.error(f"{bracketed(fact)} {cause}; {remedy}")
 
+
+def _differences(instance: Instance, signature: Signature) -> Iterator[tuple[Atom, Node, str]]:
     for fact, node in instance.facts.items():
         if fact[0] in signature.consulted and fact not in signature.constant_facts:
-            cause = "is true here, but the pack takes it as always false"
-            raise node.error(f"{bracketed(fact)} {cause}; {remedy(fact)}")
+            yield fact, node, "is true here, but the pack takes it as always false"
         if fact[0] not in signature.constant and fact not in signature.facts:
-            cause = "cannot arise from the pack's samples, so the pack has no room for it"
-            raise node.error(f"{bracketed(fact)} {cause}; {remedy(fact)}")
+            yield fact, node, "cannot arise from the pack's samples, so the pack has no room for it"
     for fact in sorted(signature.constant_facts - instance.facts.keys()):
         if fact[0] in signature.consulted and _present(fact, instance):
-            cause = "is missing here, but the pack takes it as always true"
-            raise instance.init_node.error(f"{bracketed(fact)} {cause}; {remedy(fact)}")
+            yield fact, instance.init_node, "is missing here, but the pack takes it as always true"
 
 
 def _compare_prices(instance: Instance, signature: Signature) -> None:

@@ -177,6 +177,8 @@ def _spell(token: Node) -> str:
         raise token.error("this is not UTF-8 text; save the file as UTF-8")
     if not word.isprintable():
         raise token.error(f"the name {word[:40]!a} has an invisible character")
+    if word[0] in "\u2010\u2011\u2012\u2013\u2014\u2212":
+        raise token.error(f"{word[0]} is a typographic dash; type a plain - before a type")
     if len(word.encode()) > limits.NAME_BYTES:
         raise token.error(f"{word[:40]}... is longer than the limit of {limits.NAME_BYTES} bytes")
     return word

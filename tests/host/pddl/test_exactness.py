@@ -60,7 +60,7 @@ def test_an_accepted_file_means_the_same_to_the_task_as_it_does_by_itself(batch)
             try:
                 problem = read_problem(Source("new.pddl", domain.problem_pddl(scene)), known)
             except InputError as error:
-                assert re.search(r"\((\w+).*--sensed \1,|the object \w\d", str(error)), seed
+                assert re.search(r"\((\w+).*--sensed \1\b|the object \w\d", str(error)), seed
                 refused += 1
                 continue
             smaller += len(scene.objects) < len(task.objects)

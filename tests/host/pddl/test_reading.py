@@ -142,6 +142,7 @@ def test_a_fault_in_a_domain_is_named_with_its_line(old, new, line, cause):
         ("(at box café)", "(at box\x1b[2J café)", 4, "invisible character"),
         ("café) 3)", "café) 2.5)", 7, "fractional costs"),
         ("bag - parcel", "bag - parcel box - room", 3, "both as parcel and as room"),
+        ("bag - parcel", "bag \u2013 parcel", 3, "typographic dash"),
         ("(:domain courier)", "(:domain blocks)", 2, "for the domain blocks, not courier"),
         (GOAL, "", 1, "has no (:goal"),
         (GOAL, "(:goal (rung) (at box base))", 8, "needs an (and ...)"),
