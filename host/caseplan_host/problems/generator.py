@@ -9,7 +9,7 @@ from typing import NamedTuple
 from caseplan_host.problems.atlas import solvable_states
 from caseplan_host.problems.scrambling import Scrambler
 from caseplan_host.problems.sensing import Sensors, Twins
-from caseplan_host.problems.shapes import Quota, default_shape, fit, pick_goal, study_goal
+from caseplan_host.problems.shapes import Quota, default_shape, fit, loosen, pick_goal, study_goal
 from caseplan_host.problems.variables import Variables
 from caseplan_host.problems.walking import Walk
 from caseplan_host.problems.world import Goal, World
@@ -20,6 +20,7 @@ _TEMPLATES = 12
 _MEASURED_SAMPLES = 7
 _PROBLEMS_PER_EFFORT = 11
 _PROBES = 5
+_STARTS = 30
 _MAPS = 3
 _ATTEMPTS = 4
 _GOOD_ENOUGH = 0.1
@@ -59,6 +60,8 @@ class _Template:
     scrambler: Scrambler
     atlas: list[list[int]] = field(default_factory=list)
     tolerance: float = 0
+    few_starts: bool = False
+    """Whether initial states repeat so soon that the goals must make the problems differ."""
 
 
 class _Attempt(NamedTuple):
@@ -126,6 +129,8 @@ class Generator:
         """Find out what walks can do for each template, and what to do where they fall short."""
         maps = 0
         for template in self._templates:
+            starts = {self._start(template) for _ in range(_STARTS)}
+            template.few_starts = len(starts) < 0.9 * _STARTS
             shortfalls = self._probe(template)
             if template.goal and median(shortfalls) > _POOR and maps < _MAPS:
                 maps += 1
@@ -165,12 +170,18 @@ class Generator:
         return best.state, best.goal
 
     def _walk(self, template: _Template) -> _Attempt:
+        quotas = template.quotas
+        if template.few_starts:
+            quotas = [loosen(quota, self._random) for quota in quotas]
+        return self._walk_from(self._start(template), quotas)
+
+    def _start(self, template: _Template) -> int:
         state, _ = self._twins.shuffle(template.scrambler.draw(), (), self._random)
-        return self._walk_from(self._sensors.vary(state, self._random), template.quotas)
+        return self._sensors.vary(state, self._random)
 
     def _walk_from(self, state: int, shape: Sequence[Quota]) -> _Attempt:
         world, random = self._world, self._random
-        quotas = [fit(world, quota, state, self._effort.share, random) for quota in shape]
+        quotas = [fit(world, quota, state, self._effort.share) for quota in shape]
         size = sum(quota.size for quota in quotas)
         walk = Walk(world, self._variables, state, quotas, random)
         walk.wander(self._effort.wandering * size)

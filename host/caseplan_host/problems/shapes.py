@@ -70,7 +70,7 @@ def default_shape(world: World) -> list[Quota]:
     return []
 
 
-def fit(world: World, quota: Quota, state: int, share: float, random: Random) -> Quota:
+def fit(world: World, quota: Quota, state: int, share: float) -> Quota:
     """The quota for one initial state, with `share` times as many literals to achieve."""
     if quota.pinned:
         return quota
@@ -80,10 +80,14 @@ def fit(world: World, quota: Quota, state: int, share: float, random: Random) ->
         named = {order[1 : 1 + count] for order in orders}
         facts = world.state(fact for fact in world.atoms(facts) if fact[1 : 1 + count] in named)
     size = min(quota.size, facts.bit_count())
-    if size == quota.facts.bit_count():
-        # Every goal would be the same one, so leave out up to a fifth of it.
-        size -= random.randint(0, size // 5)
     return replace(quota, facts=facts, size=size, unmet=min(size, ceil(share * quota.unmet)))
+
+
+def loosen(quota: Quota, random: Random) -> Quota:
+    """Leave out up to a fifth of a quota that can be filled in only one way."""
+    if quota.size < quota.facts.bit_count():
+        return quota
+    return replace(quota, size=quota.size - random.randint(0, quota.size // 5))
 
 
 def pick_goal(world: World, quotas: Sequence[Quota], start: int, end: int, random: Random) -> Goal:

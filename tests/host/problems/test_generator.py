@@ -111,6 +111,11 @@ def test_any_sample_goal_leads_to_real_problems(goal):
         assert shortest_plan_length(task, problem)
 
 
+def test_a_goal_about_every_object_is_kept_whole_where_the_starts_vary():
+    task = post("(forall (?p - parcel ?r - room) (not (waiting ?p ?r)))", sensed=["waiting"])
+    assert {problem.goals for problem in draw(task)} == {task.samples[0].goals}
+
+
 def test_a_task_in_which_nothing_can_happen():
     problem = "(define (problem idle) (:domain post) (:init) (:goal (and)))"
     task = compile_task(Source("post", POST), [Source("idle", problem)])
