@@ -6,8 +6,9 @@ unified-planning's validator. CASEPLAN_SEEDS=FIRST:END runs other seeds, or more
 
 import os
 import re
+from collections import Counter
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 
 import pytest
@@ -15,6 +16,7 @@ from unified_planning.engines import SequentialPlanValidator, ValidationResultSt
 from unified_planning.io import PDDLReader
 
 from caseplan import Planner
+from caseplan.planning.tables import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
 from caseplan_host.planning.compiling import train_pack
@@ -30,12 +32,18 @@ from tests.host.random_domains import (
     vary_scene,
 )
 
-SEEDS = range(*map(int, os.environ.get("CASEPLAN_SEEDS", "0:12").split(":")))
+SEEDS = range(*map(int, os.environ.get("CASEPLAN_SEEDS", "0:4").split(":")))
 pytestmark = pytest.mark.filterwarnings("ignore::pyparsing.PyparsingDeprecationWarning")
 
 SCENES = 30
 VALIDATED = 2
-"""Plans of each domain that also go to the outside validator, which is slow to read a file."""
+"""Problems of each domain whose plans also go to the outside validator, which reads slowly."""
+KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
+
+
+@cache
+def reader():
+    return PDDLReader()
 
 
 class Judge:
@@ -67,35 +75,41 @@ class Judge:
         assert holds(scene.goal, state, scene.objects, {}), "the plan misses the goal"
         assert cost == sum(domain.operators[step[0]].cost if domain.priced else 1 for step in steps)
 
+    @cached_property
+    def parsed(self):
+        texts = self.domain.pddl(), self.domain.problem_pddl(self.scene)
+        return reader().parse_problem_string(*texts)
+
     def validator_accepts(self, steps):
-        reader = PDDLReader()
-        problem = reader.parse_problem_string(
-            self.domain.pddl(), self.domain.problem_pddl(self.scene)
-        )
-        plan = reader.parse_plan_string(problem, "\n".join(map(text, steps)))
-        return (
-            SequentialPlanValidator().validate(problem, plan).status == ValidationResultStatus.VALID
-        )
+        plan = reader().parse_plan_string(self.parsed, "\n".join(map(text, steps)))
+        result = SequentialPlanValidator().validate(self.parsed, plan)
+        return result.status == ValidationResultStatus.VALID
 
 
 class Trial:
-    """A random domain, trained as `caseplan train` would. The seed also picks the kind of case."""
+    """A random domain, trained as `caseplan train` would. Odd seeds leave the store empty."""
 
-    def __init__(self, seed, folder):
-        self.random = Random(seed)
-        self.domain, self.samples, self.sensed = random_setting(self.random)
+    def __init__(self, kind, seed, folder):
+        self.random = Random(f"{kind} {seed}")
         self.folder = folder
         self.path = folder / "random.cpk"
-        (folder / "domain.pddl").write_text(self.domain.pddl())
-        samples = [self.write(each, f"sample{n}") for n, each in enumerate(self.samples)]
-        options = Options(
-            budget=self.random.choice([512, 4096]),
-            seed=seed,
-            kind=[0, 1, None, None][seed % 4],
-            empty=seed % 3 == 2,
-        )
-        train_pack(folder / "domain.pddl", samples, self.path, options, self.sensed)
+        budget = 4096 if seed % 4 == 3 else 512
+        options = Options(budget=budget, seed=seed, kind=KINDS[kind], empty=seed % 2 == 1)
+        while not self.train(options):
+            pass
         self.pack = packs.load(self.path)
+
+    def train(self, options):
+        self.domain, self.samples, sensed = random_setting(self.random)
+        (self.folder / "domain.pddl").write_text(self.domain.pddl())
+        samples = [self.write(each, f"sample{n}") for n, each in enumerate(self.samples)]
+        try:
+            train_pack(self.folder / "domain.pddl", samples, self.path, options, sensed)
+        except InputError as error:
+            if "cases cannot have variables" not in str(error):
+                raise
+            return False
+        return True
 
     def write(self, scene, name):
         path = self.folder / f"{name}.pddl"
@@ -132,12 +146,20 @@ class Trial:
         assert all((fact in scene.state) != (fact in each.state) for each in self.samples), message
 
 
-@pytest.fixture(scope="module", params=SEEDS)
-def trial(request, tmp_path_factory):
-    return Trial(request.param, tmp_path_factory.mktemp("random"))
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_answer_is_right(kind, tmp_path, subtests):
+    tally = Counter()
+    for seed in SEEDS:
+        with subtests.test(seed=seed):
+            trial = Trial(kind, seed, tmp_path)
+            check_problem_files(trial, tally)
+            check_the_api_with_steps_to_avoid(trial, tally)
+    print(kind, dict(tally))
+    outcomes = ("solved", "unsolvable", "refused", "spared a search", "validated", "avoided")
+    assert all(tally[outcome] for outcome in outcomes), tally
 
 
-def test_problem_files(trial):
+def check_problem_files(trial, tally):
     judges, problems = [], []
     for number in range(SCENES):
         scene = trial.scene()
@@ -146,26 +168,28 @@ def test_problem_files(trial):
             judges.append(Judge(trial.domain, scene))
         except InputError as error:
             trial.check_refusal(str(error), scene)
-    assert problems
+            tally["refused"] += 1
 
     # Each learning run saves the pack, so the next meets the same problems with their cases.
-    runs = [Run(), Run(cases=False), Run(learn=True), Run(learn=True, heap=1 << 20), Run()]
+    runs = [Run(cases=False), Run(), Run(learn=True), Run(learn=True, heap=1 << 20), Run()]
+    replies = [list(answers(trial.path, problems, run)) for run in runs]
     plans = {}
-    for run in runs:
-        replies = list(answers(trial.path, problems, run))
-        for judge, reply in zip(judges, replies, strict=True):
+    for judge, *its in zip(judges, *replies, strict=True):
+        for reply in its:
             judge.check(reply["status"], reply["steps"], reply["cost"])
-            plans[judge] = reply["steps"]
-    for judge in sorted(plans, key=lambda each: -len(plans[each]))[:VALIDATED]:
-        if plans[judge]:
-            assert judge.validator_accepts(plans[judge])
+            tally[reply["status"]] += 1
+        if found := {tuple(map(tuple, reply["steps"])) for reply in its if reply["steps"]}:
+            plans[judge] = found
+            tally["spared a search"] += its[0]["expansions"] > 0 == its[-1]["expansions"]
+    for judge in sorted(plans, key=lambda each: -sum(map(len, plans[each])))[:VALIDATED]:
+        assert all(map(judge.validator_accepts, plans[judge]))
+        tally["validated"] += len(plans[judge])
 
 
-def test_the_api_with_steps_to_avoid(trial):
+def check_the_api_with_steps_to_avoid(trial, tally):
     random, constant = trial.random, trial.pack.signature.constant
     sample = trial.samples[0]
     planner = Planner(str(trial.path), learn=True)
-    answered = 0
     for _ in range(SCENES):
         scene = trial.scene()
         if scene.objects != sample.objects:
@@ -186,15 +210,16 @@ def test_the_api_with_steps_to_avoid(trial):
                 result = planner.plan([" ".join(fact) for fact in changing], list(goals), avoid)
             except ValueError as error:
                 trial.check_refusal(str(error), scene)
+                tally["refused"] += 1
                 break
             judge = Judge(trial.domain, scene, avoid)
             judge.check(result.status, result.steps, result.cost)
             assert not any(judge.can_reach(goals[goal]) for goal in result.unreachable)
-            answered += 1
+            tally[result.status] += 1
+            tally["avoided"] += bool(avoid and result.steps)
             if not result.steps:
                 break
             avoid = [*avoid, random.choice(result.steps)]
-    assert answered
 
 
 def test_the_judges_reject_wrong_answers():
