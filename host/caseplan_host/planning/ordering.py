@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 from caseplan_host.planning.operators import Operators
 
-_MOST_ENTRIES = 6000  # orderings are a help, not a need, so their table is kept small
+# Orderings are a help, not a need, so their table is kept small.
+_FEW_ENTRIES = 400
+_MOST_ENTRIES = 8000
 
 
 def orderings(operators: Operators, likely_goals: set[int]) -> list[list[int]]:
@@ -35,10 +37,10 @@ def orderings(operators: Operators, likely_goals: set[int]) -> list[list[int]]:
             false[fact] = false.get(fact, -1) & after
 
     rows = [false.get(fact, 0) & ~mutex[fact] for fact in range(operators.facts)]
-    if sum(row.bit_count() for row in rows) > _MOST_ENTRIES // 4:
+    if sum(row.bit_count() for row in set(rows)) > _FEW_ENTRIES:
         likely = _mask(likely_goals)
         rows = [row & likely if fact in likely_goals else 0 for fact, row in enumerate(rows)]
-    if sum(row.bit_count() for row in rows) > _MOST_ENTRIES:
+    if sum(row.bit_count() for row in set(rows)) > _MOST_ENTRIES:
         return [[] for _ in rows]
     return [_members(row) for row in rows]
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from caseplan.pack import PLANNING, Pack, write
-from caseplan.planning.tables import WHOLE_PLANS
+from caseplan.planning.tables import GOAL_STEPS, WHOLE_PLANS
 from caseplan_host import pddl
 from caseplan_host.memory import records
 from caseplan_host.planning.tables import pack_words
@@ -27,9 +27,11 @@ class Strategy:
 
     kind: int = WHOLE_PLANS
     reach: int = 0
+    stride: int = GOAL_STEPS
     polish: int = 0
     search_polish: int = 0
     search_agenda: int = 0
+    search_gaps: int = 0
     gaps: int = 1
     lookahead: int = 1
     most_steps: int = 1024

@@ -88,7 +88,7 @@ class Layout:
             b"COST": costs if max(costs, default=1) > least else [],
             b"TWIN": operators.negated,
             b"MUTX": _lists(operators.mutexes),
-            b"AFTR": _lists(orderings(operators, likely)),
+            b"AFTR": _spans(orderings(operators, likely)),
             b"RANK": ranks(operators),
             b"TERM": _lists(terms),
             b"SYMB": symbols,
@@ -218,6 +218,19 @@ def _lists(rows: Sequence[Sequence[int]]) -> list[int]:
     for row in rows:
         offsets.append(offsets[-1] + len(row))
     return offsets + [value for row in rows for value in row]
+
+
+def _spans(rows: Sequence[Sequence[int]]) -> list[int]:
+    # Like `_lists`, but equal rows are stored once.
+    starts: dict[tuple[int, ...], int] = {}
+    values: list[int] = []
+    spans: list[int] = []
+    for row in map(tuple, rows):
+        if row not in starts:
+            starts[row] = 2 * len(rows) + len(values)
+            values += row
+        spans += (starts[row], starts[row] + len(row))
+    return spans + values
 
 
 def _hash(word: str) -> int:

@@ -9,36 +9,37 @@ from fractions import Fraction
 from itertools import count
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from caseplan import Planner
 from caseplan.planning.polish import DROP, HOIST, MERGE
-from caseplan.planning.tables import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan.planning.tables import GOAL_STEPS, GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.memory.budget import choose_limits
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.tables import Layout
-from caseplan_host.planning.trial import Outcome, attempt, best, burdens, with_recipe
+from caseplan_host.planning.teaching import Teacher
+from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt, best, burdens, with_recipe
 from caseplan_host.problems import Generator
 from caseplan_host.task import Problem, Task
 
 if TYPE_CHECKING:
     from caseplan_host.board import Board
 
+Sections = dict[bytes, bytes]
+
 _HELD_OUT = 24  # problems to choose by
 _TESTS = 30  # and others to report on
-_MOST_LESSONS = 600
-_QUIET_LESSONS = 100  # training ends when so many in a row needed no search
+_STRIDES = (GOAL_STEPS, 6, 3)
+_HOPELESS = 2.5  # cases that are this much worse than search at first are not taught further
 
 # Work allowed, in the core's units.
-_ONE_PROBLEM = 2_000_000
 _ONE_SAMPLE = 20_000_000
 _ONE_COMPARISON = 5_000_000
 _FIRST_LESSONS = 6_000_000
 _LESSONS = 50_000_000
-_DRAW = 20_000  # charged for making a problem
 
 _SMALL_ARENA = 12 * 1024
 _USUAL_ARENA = 32 * 1024
@@ -65,7 +66,7 @@ class Options:
 class Trained:
     """A pack's sections, and how it did on problems that it was not trained on."""
 
-    sections: dict[bytes, bytes]
+    sections: Sections
     strategy: Strategy
     lessons: int
     sample_length: float | None
@@ -77,6 +78,13 @@ class Trained:
         """The median plan length of the problems made."""
         lengths = [o.length for o in self.with_cases if o.cost is not None]
         return median(lengths) if lengths else None
+
+
+class _Schooled(NamedTuple):
+    strategy: Strategy
+    settings: records.Settings
+    store: Sections
+    lessons: int
 
 
 class Trainer:
@@ -117,21 +125,17 @@ class Trainer:
 
         self.progress("comparing searches")
         strategy, searched = self._choose_search(base, held_out)
-        strategy, settings = self._choose_cases(strategy, held_out, searched, generator)
-
-        planner = self._load(strategy, settings, learn=True)
-        seen = set(held_out + tests)
-        lessons = 0 if self.options.empty else self._teach(planner, generator, _LESSONS, seen)
-        if not self.options.empty:
-            for sample in self.task.samples:
-                attempt(planner, sample, _ONE_SAMPLE)
-        assert planner.learner
-        store = {tag: bytes(data) for tag, data in planner.learner.sections().items()}
+        teacher = Teacher(generator, held_out + tests, self.progress)
+        schooled = self._per_goal(strategy, teacher, held_out, searched)
+        strategy, settings, store, lessons = schooled or self._whole(strategy, teacher, held_out)
+        if self.options.empty:
+            store = packs.empty_store(self.layout.operators.facts, strategy.kind, settings)
+            lessons = 0
 
         self.progress("testing on new problems")
-        trained = self._load(strategy, settings, store=store)
+        trained = self._load(strategy, store)
         with_cases = self._try(trained, tests, 4 * _ONE_COMPARISON)
-        searcher = self._load(strategy, settings, cases=False)
+        searcher = self._load(strategy, cases=False)
         without_cases = self._try(searcher, tests, _ONE_COMPARISON)
         samples = [attempt(trained, sample, _ONE_SAMPLE) for sample in self.task.samples]
         strategy = self._size(strategy, with_cases + samples, without_cases + searched)
@@ -148,12 +152,12 @@ class Trainer:
     def _load(
         self,
         strategy: Strategy,
-        settings: records.Settings = _ROOMY,
+        store: Sections | records.Settings = _ROOMY,
         learn: bool = False,
         cases: bool = True,
-        store: dict[bytes, bytes] | None = None,
     ) -> Planner:
-        store = store or packs.empty_store(self.layout.operators.facts, strategy.kind, settings)
+        if isinstance(store, records.Settings):
+            store = packs.empty_store(self.layout.operators.facts, strategy.kind, store)
         path = next(self.paths)
         packs.save(path, self.tables[strategy.kind == LIFTED_GOALS] | strategy.section() | store)
         return Planner(str(path), learn, cases)
@@ -170,7 +174,7 @@ class Trainer:
             for _ in planners:
                 if left < 0:
                     break
-                outcome = attempt(planners[0], problem, _ONE_PROBLEM)
+                outcome = attempt(planners[0], problem, ONE_PROBLEM)
                 left -= outcome.work
                 if outcome.cost is not None:
                     return outcome.length
@@ -185,7 +189,7 @@ class Trainer:
         # As many of the problems as the work allows, and at least a few.
         outcomes: list[Outcome] = []
         for problem in problems:
-            outcomes.append(attempt(planner, problem, _ONE_PROBLEM, recipes))
+            outcomes.append(attempt(planner, problem, ONE_PROBLEM, recipes))
             work -= outcomes[-1].work
             if work < 0 and len(outcomes) >= 4:
                 break
@@ -207,71 +211,74 @@ class Trainer:
 
         consider(base)
         for gaps in (0, 1):
-            consider(replace(base, search_agenda=1, gaps=gaps))
-        gaps = best({s: outcomes for s, outcomes in candidates.items() if s.search_agenda}).gaps
+            consider(replace(base, search_agenda=1, search_gaps=gaps))
         consider(replace(best(candidates), lookahead=0, search_polish=0))
         chosen = best(candidates)
-        return replace(chosen, gaps=gaps), candidates[chosen]
+        return chosen, candidates[chosen]
 
-    def _choose_cases(
-        self,
-        base: Strategy,
-        held_out: Sequence[Problem],
-        searched: list[Outcome],
-        generator: Generator,
-    ) -> tuple[Strategy, records.Settings]:
-        kind = self.options.kind
-        if kind != WHOLE_PLANS:
-            self.progress("trying cases for single goals")
-            strategy = replace(base, kind=self.per_goal if kind is None else kind)
-            planner, settings = self._first_lessons(strategy, generator, set(held_out))
-            planner.learner = planner.adapter.learner = None  # pyright: ignore
-            recipe, outcomes = self._polished(planner, held_out)
-            scores = burdens({"cases": outcomes, "search": searched})
-            if kind is not None or scores["cases"] < scores["search"]:
-                return replace(strategy, polish=recipe), settings
+    def _per_goal(
+        self, base: Strategy, teacher: Teacher, held_out: Sequence[Problem], searched: list[Outcome]
+    ) -> _Schooled | None:
+        # None if cases for single goals do not beat search.
+        asked = self.options.kind
+        if asked == WHOLE_PLANS:
+            return None
+        self.progress("trying cases for single goals")
+        base = replace(base, kind=self.per_goal if asked is None else asked, stride=_STRIDES[1])
+        sized, early = {}, {}
+        for strategy in (replace(base, gaps=1), replace(base, gaps=0)):
+            sized[strategy], store = self._first_lessons(strategy, teacher)
+            early[strategy] = self._polished(self._load(strategy, store), held_out)[1]
+        strategy = best(early)
+        scores = burdens({"cases": early[strategy], "search": searched})
+        if asked is None and scores["cases"] > _HOPELESS * scores["search"]:
+            return None
 
-        # Goals that cannot be taken one at a time. Whole plans cost little, and pay when a task,
-        # or one within a few facts of it, comes again.
-        self.progress("trying cases for whole tasks")
+        schooled = self._school(strategy, sized[strategy], teacher)
+        candidates = {}
+        for stride in _STRIDES:
+            strategy = replace(strategy, stride=stride)
+            recipe, outcomes = self._polished(self._load(strategy, schooled.store), held_out)
+            candidates[replace(strategy, polish=recipe)] = outcomes
+        strategy = best(candidates)
+        scores = burdens({"cases": candidates[strategy], "search": searched})
+        if asked is None and scores["cases"] > scores["search"]:
+            return None
+        return schooled._replace(strategy=strategy)
+
+    def _whole(self, base: Strategy, teacher: Teacher, held_out: Sequence[Problem]) -> _Schooled:
+        # For goals that cannot be taken one at a time. Whole plans cost little, and pay when a
+        # task, or one within a few facts of it, comes again.
+        self.progress("learning cases for whole tasks")
         goals = median(len(problem.goals[0]) for problem in held_out)
         strategy = replace(
             base, kind=WHOLE_PLANS, polish=base.search_polish, reach=max(1, int(goals) // 4)
         )
-        return strategy, self._first_lessons(strategy, generator, set(held_out))[1]
+        return self._school(strategy, self._first_lessons(strategy, teacher)[0], teacher)
 
     def _first_lessons(
-        self, strategy: Strategy, generator: Generator, seen: set[Problem]
-    ) -> tuple[Planner, records.Settings]:
+        self, strategy: Strategy, teacher: Teacher
+    ) -> tuple[records.Settings, Sections]:
         # A short run in a roomy store shows the sizes that Cmin and Cmax must suit.
         options = self.options
         planner = self._load(strategy, learn=True)
-        self._teach(planner, generator, _FIRST_LESSONS, seen)
+        teacher.teach(planner, _FIRST_LESSONS)
         cases = records.records(planner.store)
         sizes = [case.size(_ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
         limits = choose_limits(options.budget, options.coverage, options.policy, sizes or [64])
         settings = records.Settings(
             options.budget, *limits, policy=options.policy, coverage=options.coverage
         )
-        return planner, settings
+        return settings, _learned(planner)
 
-    def _teach(self, planner: Planner, generator: Generator, work: int, seen: set[Problem]) -> int:
-        quiet = lessons = 0
-        excluded = {(frozenset(p.state), p.goals) for p in seen}
-        for _ in range(_MOST_LESSONS):
-            problem = generator.draw()
-            if (frozenset(problem.state), problem.goals) in excluded:
-                continue
-            outcome = attempt(planner, problem, _ONE_PROBLEM)
-            lessons += 1
-            work -= outcome.work + _DRAW
-            quiet = 0 if outcome.expansions else quiet + 1
-            if lessons % 50 == 0:
-                store = planner.store
-                self.progress(f"  {lessons} problems: {store.count} cases in {store.used:,} bytes")
-            if work < 0 or quiet == _QUIET_LESSONS:
-                break
-        return lessons
+    def _school(
+        self, strategy: Strategy, settings: records.Settings, teacher: Teacher
+    ) -> _Schooled:
+        planner = self._load(strategy, settings, learn=True)
+        lessons = teacher.teach(planner, _LESSONS // (3 if strategy.kind == WHOLE_PLANS else 1))
+        for sample in self.task.samples:
+            attempt(planner, sample, _ONE_SAMPLE)
+        return _Schooled(strategy, settings, _learned(planner), lessons)
 
     def _size(self, strategy: Strategy, needed: list[Outcome], others: list[Outcome]) -> Strategy:
         # Leave room for problems some times harder than any that was met.
@@ -285,3 +292,8 @@ class Trainer:
             arena_words=min(arena, self.most_arena) // 2,
             most_steps=min(max(256, 6 * longest), 8192),
         )
+
+
+def _learned(planner: Planner) -> Sections:
+    assert planner.learner
+    return {tag: bytes(data) for tag, data in planner.learner.sections().items()}

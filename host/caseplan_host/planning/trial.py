@@ -12,6 +12,9 @@ from caseplan_host.task import Problem
 
 Key = TypeVar("Key", bound=Hashable)
 
+ONE_PROBLEM = 2_000_000
+"""The work that a training problem may take."""
+
 _SLICE = 50_000
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
 _COST_WEIGHT = 3  # a plan that is 1% cheaper is worth 3% more work

@@ -44,7 +44,7 @@ class Agenda:
                 bits >>= 1
                 fact += 1
         for at in range(count):
-            for i in range(after[facts[at]], after[facts[at] + 1]):
+            for i in range(after[2 * facts[at]], after[2 * facts[at] + 1]):
                 waits[after[i]] = waits[after[i]] + 1 & 255
         for done in range(count):
             at = done
@@ -57,7 +57,7 @@ class Agenda:
                 facts[at] = facts[at - 1]
                 at -= 1
             facts[done] = fact
-            for i in range(after[fact], after[fact + 1]):
+            for i in range(after[2 * fact], after[2 * fact + 1]):
                 waits[after[i]] = waits[after[i]] - 1 & 255
         for at in range(count):
             waits[facts[at]] = 0

@@ -28,14 +28,16 @@ _GAP = const(0xFFFF)
 _PATIENCE = const(12000)  # the most work for one retrieval
 _GUARD_PENALTY = const(4)  # in steps, for each protected fact that a case destroys
 _GAP_PENALTY = const(2)
+_ALL = const(25)  # more steps than any case has
 _NO_BOUND = const(0x3FFFFFFF)
 
 
 class Matcher:
     """Finds the cheapest case for one fact: `start`, then `step` until it returns true."""
 
-    def __init__(self, task: "Task", store: "Store", pack: "Pack") -> None:
+    def __init__(self, task: "Task", store: "Store", pack: "Pack", stride: int) -> None:
         self.task = task
+        self.stride = stride
         self.store = store
         self.index = pack.read_words(b"INDX")  # (predicate, position, object): its atoms
         self.kinds = pack.read(b"KIND")  # each word's kind, as a bit
@@ -47,7 +49,7 @@ class Matcher:
         self.script = words(GOAL_STEPS)  # the best one's steps
         self.outcome = words(task.width)  # and the state that they lead to
         self.length = 0  # none means that nothing was retrieved
-        self.cost = 0
+        self.cost = self.too_long = 0  # its cost; the length from which no case can beat it
         self.key_at = store.key_at
         self.objects = len(task.codes) - task.first_object
         self.spare = len(self.index) - 1  # a word of the index that holds the goal
@@ -117,7 +119,8 @@ class Matcher:
         at = 0
         free = 0
         top = 8
-        too_long = 256
+        band = int(self.stride) if self.guard else _ALL  # the most steps of a case in this walk
+        too_long = band + 1
         work = 0
         if record < 0:
             record = frames[0]
@@ -126,12 +129,21 @@ class Matcher:
             top = frames[3]
             too_long = frames[4]
             work = frames[5]
+            band = frames[6]
         limit = work + int(task.fuel)
         if limit > _PATIENCE:
             limit = _PATIENCE
         begun = work
 
-        while top > 8 or record < end:
+        while True:
+            if top == 8 and record >= end:
+                # Walk again for longer cases, unless the best so far rules them out.
+                too_long = int(self.too_long) if self.length else _ALL
+                if band + 1 >= too_long or band >= _ALL - 1 or not end:
+                    break
+                band += int(self.stride)
+                too_long = too_long if too_long <= band else band + 1
+                record = 0
             skip = 256  # pass over the records that share this many bytes
             owner = record
             cursor = 0
@@ -161,8 +173,10 @@ class Matcher:
                 if data[key + size] >= too_long:
                     pass
                 elif at == size:
-                    too_long = int(self._weigh(record, too_long))
-                    work += 40 + 20 * data[key + size]
+                    if data[key + size] + int(self.stride) > band or band == _ALL:
+                        work += 200 + 20 * data[key + size]
+                        if self._weigh(record) and int(self.too_long) < too_long:
+                            too_long = int(self.too_long)
                 elif data[key + at] & _GROUND:
                     atom = (data[key + at] ^ _GROUND) << 8 | data[key + at + 1]
                     skip = at + 2
@@ -257,15 +271,17 @@ class Matcher:
         frames[3] = top
         frames[4] = too_long
         frames[5] = work
+        frames[6] = band
         self.first = -1
         return False
 
     @micropython.viper
-    def _weigh(self, record: int, too_long: int) -> int:
-        # Instantiate a matched case and simulate it. Return the new bound on length.
+    def _weigh(self, record: int) -> bool:
+        # Instantiate a matched case and simulate it. True if it is the best so far.
         if not self.guard:
             self.length = 1  # only Wi and Wf were asked about
-            return 0
+            self.too_long = 0
+            return True
         task = self.task
         data = ptr8(self.data)
         terms = ptr16(task.terms)
@@ -290,7 +306,7 @@ class Matcher:
             action = _GAP
             if symbol == _GAP_BYTE:
                 if not self.gaps:
-                    return too_long
+                    return False
                 gaps += 1
             elif ground:
                 action = (symbol & 63) << 8 | data[at]
@@ -305,7 +321,7 @@ class Matcher:
                 while True:
                     action = slots[slot] - 1
                     if action < 0:
-                        return too_long
+                        return False
                     row = terms[action]
                     if terms[row] == symbol:
                         i = 0
@@ -327,10 +343,10 @@ class Matcher:
             for i in range(width):
                 trial[i] = source[i]
             if int(task.run(task.trial, self.steps, 0, count)) < count:
-                return too_long
+                return False
             goal = int(self.goal)
             if not trial[goal >> 4] >> (goal & 15) & 1:
-                return too_long
+                return False
             source = ptr16(self.guard)
             for i in range(width):
                 lost = source[i] & (trial[i] ^ 0xFFFF)
@@ -338,14 +354,14 @@ class Matcher:
                     lost &= lost - 1
                     extra += _GUARD_PENALTY
         cost = count - gaps + extra
-        bound_now = cost
+        too_long = cost
         if task.weighted:
             mean = int(task.mean_cost)
             cost = int(task.cost(self.steps, count)) + extra * mean
             # A longer case may be cheaper: allow one more step, and more if these are dear.
-            bound_now = cost // mean if cost > (bound_now + 2) * mean else bound_now + 2
+            too_long = cost // mean if cost > (too_long + 2) * mean else too_long + 2
         if self.length and cost >= int(self.cost):
-            return too_long
+            return False
         source = ptr16(self.outcome)
         for i in range(width):
             source[i] = trial[i]
@@ -357,7 +373,8 @@ class Matcher:
         self.record = record
         self.whole = gaps == 0
         self.harmful = extra > 0 and gaps == 0
-        return bound_now
+        self.too_long = too_long
+        return True
 
     @micropython.viper
     def commit(self) -> bool:

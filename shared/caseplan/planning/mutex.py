@@ -49,8 +49,8 @@ def contradictory(task: object) -> bool:
             fact = word << 4
             while bits:
                 if bits & 1:
-                    i = table[fact]
-                    stop = table[fact + 1]
+                    i = table[2 * fact]
+                    stop = table[2 * fact + 1]
                     while i < stop and not knot[table[i] >> 4] >> (table[i] & 15) & 1:
                         i += 1
                     if i >= stop:

@@ -83,8 +83,8 @@ class Planner:
             if cases:
                 from caseplan.planning.match import Matcher
 
-                retriever = Matcher(task, store, pack)
-            self.adapter = Chain(task, search, retriever, strategy.gaps)
+                retriever = Matcher(task, store, pack, strategy.stride)
+            self.adapter = Chain(task, search, retriever, strategy.gaps if cases else strategy.search_gaps)
         self.adapted_polish = strategy.polish if cases else strategy.search_polish
         self.learner: Learner | None = None
         if learn and self.adapter:

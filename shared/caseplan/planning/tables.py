@@ -61,7 +61,9 @@ class Tables:
         self.costs = read(b"COST")  # empty if every action costs `least_cost`
         self.twins = read(b"TWIN")  # the fact that each negation negates
         self.mutexes = read(b"MUTX")  # group: facts of which at most one holds
-        self.after = read(b"AFTR")  # fact: the facts that are false whenever it has just been added
+        # Fact: the facts that are false whenever it has just been added. Facts may share a row,
+        # so each has a start and an end.
+        self.after = read(b"AFTR")
         self.ranks = read(b"RANK")  # twice a fact's causal rank, plus 1 if actions share it
 
         self.terms = read(b"TERM")  # atom, then action: its words
@@ -79,15 +81,17 @@ class Strategy:
 
     def __init__(self, pack: "Pack") -> None:
         settings = pack.read_words(b"PLAN")
-        if len(settings) != 9:
+        if len(settings) != 11:
             raise pack.damaged("section PLAN has a wrong size")
         (
             self.kind,  # of the cases
             self.reach,  # the farthest that a whole-plan case is retrieved from, in facts
+            self.stride,  # per-goal cases are tried in bands of this many steps, shortest first
             self.polish,  # the passes that follow planning from cases
             self.search_polish,  # and those that follow search
             self.search_agenda,  # whether search takes the goals one at a time
-            self.gaps,  # whether a goal that no case fits is split into a gap and an achiever
+            self.search_gaps,  # whether it then splits each into a gap and an achiever
+            self.gaps,  # and whether planning from cases does, when no case fits
             self.lookahead,
             self.most_steps,
             self.arena_words,

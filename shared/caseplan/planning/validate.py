@@ -54,6 +54,16 @@ def _rows(table: "array[int]", rows: int, limit: int, longest: int = 0xFFFF) -> 
     return _below(memoryview(table)[rows + 1 :], limit)
 
 
+def _spans(table: "array[int]", facts: int) -> bool:
+    # Whether `table` starts with a start and an end for each fact, and the rest are facts.
+    spans = memoryview(table)[: 2 * facts]
+    return (
+        len(spans) == 2 * facts
+        and _below(memoryview(table)[2 * facts :], facts)
+        and all(2 * facts <= offset <= len(table) for offset in spans)
+    )
+
+
 def _settings(task: "Task", strategy: "Strategy", names: "Names") -> bool:
     return (
         task.positives <= task.facts <= min(task.atoms, 16000)
@@ -62,6 +72,7 @@ def _settings(task: "Task", strategy: "Strategy", names: "Names") -> bool:
         and task.first_constant <= task.first_object <= len(task.codes)
         and 0 < len(task.codes) == len(names.words) < 0x4000
         and strategy.kind <= LIFTED_GOALS
+        and 1 <= strategy.stride <= GOAL_STEPS
         and 1 <= strategy.most_steps <= 8192
         and strategy.arena_words >= 1024
         and _recipe(strategy.polish, task)
@@ -90,7 +101,7 @@ def _operators(task: "Task") -> bool:
         and _rows(task.users, facts + 1, operators)
         and _rows(task.makers, facts, operators)
         and _rows(task.mutexes, task.groups, facts)
-        and _rows(task.after, facts, facts)
+        and _spans(task.after, facts)
         and len(task.costs) in (0, operators)
         and len(task.ranks) == facts
         and len(task.twins) == facts - task.positives

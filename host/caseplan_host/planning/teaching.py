@@ -1,0 +1,58 @@
+"""Giving a learning planner problems until it has little left to learn."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import count
+
+from caseplan import Planner
+from caseplan_host.planning.trial import ONE_PROBLEM, attempt
+from caseplan_host.problems import Generator
+from caseplan_host.task import Problem
+
+_MOST_LESSONS = 600
+_QUIET_LESSONS = 100  # teaching ends when so many in a row needed no search
+_DRAW = 20_000  # work charged for a problem, on top of solving it
+
+
+class Teacher:
+    """Gives each planner the same lessons, none of which is among the `held_out` problems."""
+
+    def __init__(
+        self, generator: Generator, held_out: Iterable[Problem], progress: Callable[[str], None]
+    ) -> None:
+        self.generator = generator
+        self.held_out = {_identity(problem) for problem in held_out}
+        self.progress = progress
+        self.drawn: list[Problem] = []
+
+    def teach(self, planner: Planner, work: int) -> int:
+        """Spend about `work` on lessons. Return how many there were.
+
+        Nothing is learned from a failure, so after one the goals are cut short, and then grow back.
+        """
+        quiet = lessons = 0
+        share = 1.0
+        for number in count():
+            if work < 0 or quiet == _QUIET_LESSONS or number == _MOST_LESSONS:
+                break
+            if number == len(self.drawn):
+                self.drawn.append(self.generator.draw())
+            problem = self.drawn[number]
+            if share < 1:
+                goal = problem.goals[0]
+                problem = replace(problem, goals=(goal[: 1 + int(share * len(goal))],))
+            if _identity(problem) in self.held_out:
+                continue
+            outcome = attempt(planner, problem, ONE_PROBLEM)
+            lessons += 1
+            work -= outcome.work + _DRAW
+            quiet = 0 if outcome.expansions else quiet + 1
+            share = share / 4 if outcome.cost is None else min(1.0, share * 1.3)
+            if lessons % 100 == 0:
+                store = planner.store
+                self.progress(f"  {lessons} problems: {store.count} cases in {store.used:,} bytes")
+        return lessons
+
+
+def _identity(problem: Problem) -> object:
+    return frozenset(problem.state), problem.goals
