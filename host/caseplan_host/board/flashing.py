@@ -34,8 +34,8 @@ class Job:
     """A serial port, or a bootloader's drive."""
     firmware: Path | None
     erase: bool
-    command: tuple[str, ...]
-    """A Python module and its arguments; or none, to copy the firmware to the drive."""
+    commands: list[tuple[str, ...]]
+    """Python modules with their arguments; or none, to copy the firmware to the drive."""
 
     @property
     def warning(self) -> str:
@@ -48,13 +48,14 @@ class Job:
         )
 
     def run(self) -> None:
-        if self.firmware and not self.command:
+        if self.firmware and not self.commands:
             shutil.copyfile(self.firmware, Path(self.target, "firmware.uf2"))
-        elif subprocess.run([sys.executable, "-m", *self.command], stdout=2).returncode:
-            raise InputError(
-                "flashing failed, as reported above. Close other programs that use the port, "
-                "hold the board's BOOT or BOOTSEL button as you plug it in, and try again"
-            )
+        for command in self.commands:
+            if subprocess.run([sys.executable, "-m", *command], stdout=2).returncode:
+                raise InputError(
+                    "flashing failed, as reported above. Check --board, close other programs that "
+                    "use the port, hold BOOT or BOOTSEL as you plug the board in, and try again"
+                )
 
 
 def prepare(name: str | None, port: str | None, firmware: Path | None, erase: bool) -> Job:
@@ -69,23 +70,25 @@ def prepare(name: str | None, port: str | None, firmware: Path | None, erase: bo
         if drive and erase:
             raise InputError("a Pico's bootloader cannot erase its files: leave out --erase")
     target = drive or _serial_port(port)
+    esptool = ("esptool", "--chip", board.chip, "--port", target)
+    commands: list[tuple[str, ...]] = []
     if not firmware:
-        command = (
-            *("mpflash.cli_main", "flash", "--version", VERSION, "--board", board.firmware),
-            *("--port", board.port, "--volume" if drive else "--serial", target),
-            "--erase" if erase else "--no-erase",
+        if board.port == "esp32":  # mpflash would force its image onto another kind of chip
+            commands.append((*esptool, "read-mac"))
+        commands.append(
+            (
+                *("mpflash.cli_main", "flash", "--version", VERSION, "--board", board.firmware),
+                *("--port", board.port, "--volume" if drive else "--serial", target),
+                "--erase" if erase else "--no-erase",
+            )
         )
-    elif drive:
-        command = ()
-    else:
-        command = (
-            *("esptool", "--chip", board.chip, "--port", target, "write-flash"),
-            *(["--erase-all"] if erase else []),
-            *(hex(board.firmware_offset), str(firmware.absolute())),
-        )
-    if command and not importlib.util.find_spec(tool := command[0].partition(".")[0]):
-        raise InputError(f"flashing needs {tool}: run `{sys.executable} -m pip install {tool}`")
-    return Job(board, target, firmware, erase, command)
+    elif not drive:
+        image = (hex(board.firmware_offset), str(firmware.absolute()))
+        commands.append((*esptool, "write-flash", *(["--erase-all"] if erase else []), *image))
+    tools = [command[0].partition(".")[0] for command in commands]
+    if missing := " ".join(tool for tool in tools if not importlib.util.find_spec(tool)):
+        raise InputError(f"flashing needs more: run `{sys.executable} -m pip install {missing}`")
+    return Job(board, target, firmware, erase, commands)
 
 
 def _ask_board() -> str:

@@ -136,7 +136,17 @@ def test_a_failure_of_the_tool_is_reported(bench):
         bench.flash("--board", "esp32", "--yes")
 
 
+def test_the_chip_is_checked_before_mpflash_writes(bench):
+    refuse = "import sys; sys.exit(sys.argv[1:3] != ['--chip', 'esp32c3'])"
+    (bench.folder / "esptool/__main__.py").write_text(refuse)
+    with pytest.raises(InputError, match="Check --board"):
+        bench.flash("--board", "esp32", "--yes")
+    assert not bench.log.exists()
+    bench.flash("--board", "esp32-c3", "--yes")
+    assert bench.command().startswith("mpflash")
+
+
 def test_a_missing_tool_is_named(bench, monkeypatch):
     monkeypatch.setattr(flashing.importlib.util, "find_spec", lambda _: None)
-    with pytest.raises(InputError, match="pip install mpflash"):
+    with pytest.raises(InputError, match="pip install esptool mpflash"):
         bench.flash("--board", "esp32", "--yes")
