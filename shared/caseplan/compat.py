@@ -9,6 +9,7 @@ import sys
 from array import array
 
 if sys.implementation.name == "micropython":
+    from gc import collect
     from time import ticks_diff, ticks_us
 
     import micropython
@@ -32,6 +33,9 @@ else:
 
     const = ptr8 = ptr16 = ptr32 = _same
 
+    def collect() -> None:
+        """Free the garbage before a large allocation. CPython already has."""
+
     def ticks_us() -> int:
         return time.perf_counter_ns() // 1000
 
@@ -52,4 +56,4 @@ def words(count: int) -> array:
     return buffer
 
 
-__all__ = ("const", "micropython", "ptr8", "ptr16", "ptr32", "ticks_diff", "ticks_us")
+__all__ = ("collect", "const", "micropython", "ptr8", "ptr16", "ptr32", "ticks_diff", "ticks_us")

@@ -56,7 +56,7 @@ def test_kernels_run_as_machine_code(any_micropython, script):
 def test_without_a_code_emitter_the_answers_are_the_same(trained):
     pack = trained("cart")
     state, goal = packs.load(pack).sample()
-    request = json.dumps({"state": state, "goals": [goal]})
+    request = json.dumps({"state": state, "goal": goal})
     plain = dataclasses.replace(micropython(), arch=mpy.BYTECODE)
     reply = plain.run(Path(solve.__file__), [pack], stdin=request).splitlines()[0]
     steps = Planner(str(pack)).plan(state, goal).steps

@@ -146,6 +146,10 @@ def _steps(reply: dict[str, Any]) -> list[str]:
     return [f"({' '.join(step)})" for step in reply["steps"]]
 
 
+def _literal(goal: str) -> str:
+    return f"(not ({goal[4:]}))" if goal.startswith("not ") else f"({goal})"
+
+
 def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
     copied = ("cost", "unreachable", "expansions", "us", "runtime")
     head = {"problem": str(path), "status": reply["status"], "plan": _steps(reply)}
@@ -165,5 +169,5 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
         "out_of_time": "no plan was found by the deadline",
     }[reply["status"]]
     if reply["unreachable"]:
-        advice += "; unreachable: " + ", ".join(f"({goal})" for goal in reply["unreachable"])
+        advice += "; unreachable: " + ", ".join(map(_literal, reply["unreachable"]))
     note(f"{path}: {advice}")

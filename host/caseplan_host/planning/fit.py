@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from caseplan import Planner
 from caseplan_host.errors import InputError
 from caseplan_host.task import Task
 
 if TYPE_CHECKING:
-    from caseplan import Planner
     from caseplan_host.board import Board
 
 CODE_BYTES = 84 * 1024
@@ -19,11 +19,11 @@ LEAST_ARENA = 4096
 _NOT_LOADED = (b"HOST", b"PLAN", b"MEMO", b"CASE", b"PROB")
 
 
-def buffers(planner: "Planner") -> dict[str, int]:
-    """The bytes of every buffer that a loaded planner holds, by its owner and name."""
+def buffers(loaded: object) -> dict[str, int]:
+    """The bytes of every buffer that a planner or a Tetris player holds, by its owner and name."""
     found: dict[int, tuple[str, int]] = {}
     seen: set[int] = set()
-    owners: list[object] = [planner.task, planner.store, planner]
+    owners = [loaded.task, loaded.store, loaded] if isinstance(loaded, Planner) else [loaded]
     for owner in owners:
         for name, value in vars(owner).items():
             if isinstance(value, bytearray) or hasattr(value, "itemsize"):
@@ -38,7 +38,7 @@ def buffers(planner: "Planner") -> dict[str, int]:
     return dict(sizes)
 
 
-def parts(planner: "Planner") -> dict[str, int]:
+def parts(planner: Planner) -> dict[str, int]:
     """The bytes of a loaded planner's buffers, by what they are for."""
     sizes = buffers(planner)
     pack = planner.pack
@@ -51,6 +51,17 @@ def parts(planner: "Planner") -> dict[str, int]:
         "probes": sizes.get("probes.sample", 0),
     }
     return named | {"working": sum(sizes.values()) - sum(named.values())}
+
+
+def check_pieces(board: "Board", loaded: object) -> None:
+    """Refuse a planner or a Tetris player with a buffer that the board cannot hold in one piece."""
+    name, size = max(buffers(loaded).items(), key=lambda item: item[1])
+    if size > board.largest_buffer:
+        remedy = f"--board {board.name}" if isinstance(loaded, Planner) else "a smaller --budget"
+        raise InputError(
+            f"this does not fit the {board.title}: {name} needs {size:,} bytes in one piece, and "
+            f"its heap has pieces of {board.largest_buffer:,}. Train with {remedy}"
+        )
 
 
 def room_for_arena(board: "Board", task: Task, tables: Mapping[bytes, bytes], budget: int) -> int:

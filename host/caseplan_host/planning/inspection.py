@@ -61,9 +61,12 @@ def read_case(planner: Planner, record: Record) -> dict[str, Any]:
             if kind == LIFTED_GOALS:
                 symbol = head
                 names = [words[head], *(term(next(stream)) for _ in range(task.symbols[3 * head]))]
+            elif steps:
+                symbol, names = 0, planner.names.steps([head << 8 | next(stream)], 0, 1)[0]
             else:
-                item = (head << 8 | next(stream)) + steps * task.atoms
-                symbol, names = task.terms[task.terms[item]], planner.names.spell(item)
+                fact = head << 8 | next(stream)
+                symbol, *objects = task.terms[task.terms[fact] : task.terms[fact + 1]]
+                names = [words[word] for word in (symbol, *objects)]
             text = f"({' '.join(names)})"
             yield f"(not {text})" if task.first_negation <= symbol < task.first_constant else text
 

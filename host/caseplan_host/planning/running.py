@@ -5,6 +5,7 @@ import os
 import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,10 @@ from caseplan_host.errors import InputError
 from caseplan_host.planning import solve
 from caseplan_host.planning.packs import spell, spell_state
 from caseplan_host.task import Problem
+
+
+# When a goal has alternatives, the answer is the one that comes first here, then the cheapest.
+_PREFERENCE = ("solved", "out_of_memory", "out_of_time", "unsolvable")
 
 
 @dataclass(frozen=True)
@@ -36,19 +41,26 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
         raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
     options += [f"arena={run.arena}"] * (run.arena is not None)
-    requests = [request(problem) | {"timeout_ms": run.timeout_ms} for problem in problems]
+    asked = [
+        each | {"timeout_ms": run.timeout_ms} for problem in problems for each in requests(problem)
+    ]
     if run.port is None and run.heap is None:
-        replies = _here(pack, options, requests)
+        replies = _here(pack, options, asked)
     else:
-        replies = _elsewhere(pack, options, requests, run)
-    for reply, problem in zip(replies, problems, strict=True):
-        reply["unreachable"] = [*reply["unreachable"], *spell(problem.impossible)]
+        replies = _elsewhere(pack, options, asked, run)
+    for problem in problems:
+        tries = list(islice(replies, len(requests(problem))))
+        reply = min(tries, key=lambda reply: (_PREFERENCE.index(reply["status"]), reply["cost"]))
+        reply |= {key: sum(each[key] for each in tries) for key in ("expansions", "us")}
+        if not problem.goals:
+            reply |= {"status": "unsolvable", "unreachable": spell(problem.impossible)}
         yield reply
+    next(replies, None)  # which saves the pack
 
 
-def request(problem: Problem) -> dict[str, Any]:
-    """A problem as the solving script reads it."""
-    return {"state": spell_state(problem), "goals": [spell(goal) for goal in problem.goals]}
+def requests(problem: Problem) -> list[dict[str, Any]]:
+    """A problem as the solving script reads it: one request for each alternative of its goal."""
+    return [{"state": spell_state(problem), "goal": spell(goal)} for goal in problem.goals or [()]]
 
 
 def _here(

@@ -2,7 +2,7 @@
 
     solve.py PACK [learn] [no-cases] [arena=BYTES]
 
-reads a request per line, {"state": [...], "goals": [[...], ...]}, and prints an answer per line.
+reads a request per line, {"state": [...], "goal": [...]}, and prints an answer per line.
 """
 
 import gc
@@ -16,9 +16,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# When a goal has alternatives, the answer is the one that comes first here, then the cheapest.
-_PREFERENCE = ("solved", "out_of_memory", "out_of_time", "unsolvable")
-
 
 def open_planner(path: str, options: "list[str]") -> Planner:
     """Load a pack with the script's options."""
@@ -27,24 +24,21 @@ def open_planner(path: str, options: "list[str]") -> Planner:
 
 
 def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
-    """Plan for each alternative of the request's goal, and report on the best."""
-    best = None
-    expansions = us = 0
-    for goal in request["goals"]:
-        began = ticks_us()
-        result = planner.plan(request["state"], goal, (), request.get("timeout_ms"))
-        us += ticks_diff(ticks_us(), began)
-        expansions += result.expansions
-        rank = (_PREFERENCE.index(result.status), result.cost)
-        if not best or rank < best[0]:
-            best = (rank, result)
-    result = best[1] if best else None
+    """Plan for a request, and empty it: a small heap has no room for it beside the plan."""
+    began = ticks_us()
+    planner.start(request["state"], request["goal"])
+    us = ticks_diff(ticks_us(), began)
+    timeout_ms = request.get("timeout_ms")
+    request.clear()
+    began = ticks_us()
+    result = planner.finish(timeout_ms)
+    us += ticks_diff(ticks_us(), began)
     return {
-        "status": result.status if result else "unsolvable",
-        "steps": result.steps if result else [],
-        "cost": result.cost if result else 0,
-        "unreachable": result.unreachable if result else [],
-        "expansions": expansions,
+        "status": result.status,
+        "steps": result.steps,
+        "cost": result.cost,
+        "unreachable": result.unreachable,
+        "expansions": result.expansions,
         "us": us,
         "cases": planner.store.count,
         "used": planner.store.used,
@@ -59,11 +53,9 @@ def main() -> None:
     while line := sys.stdin.readline():
         request = json.loads(line)
         line = None
-        reply = answer(planner, request)
-        request = None
-        json.dump(reply, sys.stdout)
-        reply = None
+        json.dump(answer(planner, request), sys.stdout)
         print()
+        gc.collect()  # so that the next request is not scattered among this one's remains
     planner.save()
     version = ".".join(str(part) for part in sys.implementation.version[:3])
     print(json.dumps({"runtime": sys.implementation.name + " " + version, "heap": loaded}))

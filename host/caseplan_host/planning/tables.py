@@ -4,6 +4,8 @@ import struct
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from caseplan_host.errors import InputError
 from caseplan_host.planning.operators import compile_operators, invert
@@ -15,6 +17,7 @@ MOST_WORDS = 65535
 
 _MOST_CONDITIONS = 250
 _MOST_OPERATORS = 16000
+_NARROW = 256  # objects that a byte can number
 _KINDS = 7  # bits in a variable's mask
 
 
@@ -52,6 +55,7 @@ class Layout:
             len(self.operators.all) == len(self.task.actions)
             and len(self.schemas) < 63
             and self.firsts[4] <= 128
+            and len(self.objects) <= _NARROW
         )
 
     def sections(self, lifted: bool) -> dict[bytes, bytes]:
@@ -62,7 +66,7 @@ class Layout:
         atoms += [self._term(self._negation, task.facts[fact]) for fact in operators.negated]
         if lifted:
             atoms += [self._term(self._constant, atom) for atom in self._needed_constants()]
-        terms = atoms + [self._term(self._schema, action.name) for action in task.actions]
+        actions = [self._term(self._schema, action.name) for action in task.actions]
         costs = [task.actions[operator.action].cost for operator in every]
         least = min(costs, default=1)
         mean = max(1, round(sum(costs) / max(1, len(costs))))
@@ -70,43 +74,45 @@ class Layout:
         named = [*task.facts, *(task.facts[fact] for fact in operators.negated)]
         likely = {i for i, atom in enumerate(named) if atom[0] in goal_predicates}
         codes = [_hash(word) for word in self.words]
-        findable = [*range(len(task.facts)), *range(len(atoms), len(terms))]
+        schemas, arguments = self._arguments(actions)
         index, symbols = self._index(atoms if lifted else None)
         kinds = self._kinds()
 
         sizes = [len(task.facts), operators.facts, len(atoms), len(task.actions), len(every)]
+        rest = [len(operators.mutexes), least, mean]
         tables = {
-            b"SIZE": [*sizes, *self.firsts[1:], len(operators.mutexes), least, mean],
+            b"SIZE": [*sizes, *self.firsts[1:], len(self.objects), *rest],
             b"PREC": _lists([operator.pre for operator in every]),
             b"ADDS": _lists([operator.add for operator in every]),
             b"DELS": _lists([operator.delete for operator in every]),
             b"USER": _lists(
                 invert([o.pre or (operators.facts,) for o in every], operators.facts + 1)
             ),
-            b"MAKE": _lists(invert([operator.add for operator in every], operators.facts)),
+            b"MAKE": _lists(self._makers(likely)),
             b"RULE": self._rules(),
             b"COST": costs if max(costs, default=1) > least else [],
             b"TWIN": operators.negated,
             b"MUTX": _lists(operators.mutexes),
             b"AFTR": _spans(orderings(operators, likely)),
             b"RANK": ranks(operators),
-            b"TERM": _lists(terms),
+            b"TERM": _lists(atoms),
             b"SYMB": symbols,
-            b"CODE": codes,
-            b"HASH": _slots({item: [codes[word] for word in terms[item]] for item in findable}),
+            b"HASH": _slots([[codes[word] for word in atom] for atom in atoms[: len(task.facts)]]),
+            b"ACTS": schemas,
             b"INDX": index,
             b"SCHM": self._schema_rows(kinds) if lifted else [],
         }
         spelling = "".join(word + " " for word in self.words).encode()
-        for tag, size in [(b"WORD", len(spelling)), *((t, len(v)) for t, v in tables.items())]:
-            if size > MOST_WORDS:
+        for tag, table in (tables | {b"WORD": spelling, b"ARGS": arguments}).items():
+            if len(table) > MOST_WORDS:
                 raise InputError(
                     f"the domain is too large for a pack: table {tag.decode()} would have"
-                    f" {size:,} entries, and the limit is {MOST_WORDS:,}. Use fewer objects, or"
-                    " split the action with the most parameters"
+                    f" {len(table):,} entries, and the limit is {MOST_WORDS:,}. Use fewer objects,"
+                    " or split the action with the most parameters"
                 )
         return {tag: pack_words(table) for tag, table in tables.items()} | {
             b"WORD": spelling,
+            b"ARGS": arguments,
             b"KIND": bytes(self.firsts[4]) + bytes(kinds[name] for name in self.objects),
             b"TYPE": self._types(),
             b"FOLD": " ".join(_other_spellings(self.words)).encode(),
@@ -114,6 +120,16 @@ class Layout:
 
     def _term(self, symbols: dict[str, int], atom: Atom) -> tuple[int, ...]:
         return (symbols[atom[0]], *(self._object[name] for name in atom[1:]))
+
+    def _arguments(self, actions: list[tuple[int, ...]]) -> tuple[list[int], bytes]:
+        # Returns where each schema's actions and their arguments begin, and those arguments.
+        encode = pack_words if len(self.objects) > _NARROW else bytes
+        schemas, arguments = [0, 0], b""
+        for _, group in groupby(actions, key=itemgetter(0)):
+            rows = list(group)
+            arguments += encode([word - self.firsts[4] for row in rows for word in row[1:]])
+            schemas += [schemas[-2] + len(rows), len(arguments)]
+        return schemas, arguments
 
     def _relations(self, schema: str) -> list[tuple[str, tuple[int | str, ...]]]:
         # A unary one says what kind an object is, which a variable's mask does more cheaply.
@@ -126,6 +142,15 @@ class Layout:
             for predicate, terms in self._relations(action.name[0])
         }
         return sorted(needed)
+
+    def _makers(self, likely_goals: set[int]) -> list[list[int]]:
+        # Rows for the likely goals, and for just enough other facts to list every operator.
+        rows = invert([operator.add for operator in self.operators.all], self.operators.facts)
+        kept = set(likely_goals)
+        for operator in self.operators.all:
+            if operator.add and kept.isdisjoint(operator.add):
+                kept.add(min(operator.add, key=lambda fact: len(rows[fact])))
+        return [row if fact in kept else [] for fact, row in enumerate(rows)]
 
     def _rules(self) -> list[int]:
         actions = len(self.task.actions)
@@ -240,9 +265,9 @@ def _hash(word: str) -> int:
     return code
 
 
-def _slots(items: dict[int, list[int]]) -> list[int]:
+def _slots(items: Sequence[Sequence[int]]) -> list[int]:
     slots = [0] * (len(items) * 3 // 2 + 1)
-    for item, codes in items.items():
+    for item, codes in enumerate(items):
         code = 0
         for word in codes:
             code = code * 8093 + word & 0xFFFF

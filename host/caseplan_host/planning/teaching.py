@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from caseplan import Planner
+from caseplan.planning.tables import WHOLE_PLANS
 from caseplan_host.planning.trial import ONE_PROBLEM, attempt
 from caseplan_host.problems import Generator
 from caseplan_host.task import Problem
@@ -18,39 +19,44 @@ class Teacher:
     """Gives each planner the same lessons, none of which is among the `held_out` problems."""
 
     def __init__(
-        self, generator: Generator, held_out: Iterable[Problem], progress: Callable[[str], None]
+        self,
+        generator: Generator,
+        held_out: Iterable[Problem],
+        scale: float,
+        progress: Callable[[str], None],
     ) -> None:
         self.generator = generator
         self.held_out = {_identity(problem) for problem in held_out}
+        self.scale = scale  # of every allowance of work
         self.progress = progress
         self.drawn: list[Problem] = []
 
-    def teach(self, planner: Planner, work: int) -> int:
+    def teach(self, planner: Planner, work: float) -> int:
         """Spend about `work` on lessons. Return how many there were.
 
-        Nothing is learned from a failure, so after one the goals are cut short, and then grow back.
+        Nothing is learned from a failure. So for cases of single goals, the lessons start with
+        few of their goals, and have more after each success and fewer after a failure.
         """
         quiet = lessons = 0
-        share = 1.0
+        share = 0.2
         for number in count():
             if work < 0 or quiet == _QUIET_LESSONS or number == _MOST_LESSONS:
                 break
             if number == len(self.drawn):
                 self.drawn.append(self.generator.draw())
             problem = self.drawn[number]
-            if share < 1:
+            if share < 1 and planner.strategy.kind != WHOLE_PLANS:
                 goal = problem.goals[0]
                 problem = replace(problem, goals=(goal[: 1 + int(share * len(goal))],))
             if _identity(problem) in self.held_out:
                 continue
-            outcome = attempt(planner, problem, ONE_PROBLEM)
+            outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale))
             lessons += 1
-            work -= outcome.work + _DRAW
+            work -= outcome.work / self.scale + _DRAW
             quiet = 0 if outcome.expansions else quiet + 1
             share = share / 4 if outcome.cost is None else min(1.0, share * 1.3)
             if lessons % 100 == 0:
-                store = planner.store
-                self.progress(f"  {lessons} problems: {store.count} cases in {store.used:,} bytes")
+                self.progress(f"  {lessons} problems: {planner.store.count} cases")
         return lessons
 
 

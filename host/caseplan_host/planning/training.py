@@ -33,17 +33,22 @@ Sections = dict[bytes, bytes]
 _HELD_OUT = 24  # problems to choose by
 _TESTS = 30  # and others to report on
 _STRIDES = (GOAL_STEPS, 6, 3)
+_TOLERATED = 1.1  # whole plans that are worse than search by more are kept for exact matches
 _HOPELESS = 2.5  # cases that are this much worse than search at first are not taught further
 
-# Work allowed, in the core's units.
+# Work allowed, in the core's units. A domain of more than the usual size gets more.
+_USUAL_OPERATORS = 500
+_MOST_SCALE = 6
 _ONE_SAMPLE = 20_000_000
 _ONE_COMPARISON = 5_000_000
 _FIRST_LESSONS = 6_000_000
 _LESSONS = 50_000_000
 
+_LEAST_ARENA = 8 * 1024
 _SMALL_ARENA = 12 * 1024
 _USUAL_ARENA = 32 * 1024
 _LARGE_ARENA = 64 * 1024
+_SMALL_BOARD = 64 * 1024  # for tables and arena together
 _ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
 
 
@@ -104,16 +109,17 @@ class Trainer:
         self.tables = {
             lifted: self.layout.sections(lifted) for lifted in {False, self.layout.liftable}
         }
-        self.most_arena = _LARGE_ARENA
+        largest = self.tables[self.layout.liftable]
+        self.most_arena = _default_arena(sum(map(len, largest.values())))
         if options.board:
-            largest = self.tables[self.layout.liftable]
             room = fit.room_for_arena(options.board, task, largest, options.budget)
             self.most_arena = min(room, _LARGE_ARENA)
+        self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
         # Refuse a hopeless budget before any time is spent.
         choose_limits(options.budget, options.coverage, options.policy, [_ROOMY.min_case])
         simple = len(self.layout.operators.all) == len(task.actions)
         merge = (MERGE, HOIST | MERGE << 2, HOIST | MERGE << 2 | DROP << 4) if simple else ()
-        self.recipes = (0, DROP, *merge)
+        self.recipes = (0, *merge[:1], DROP, *merge[1:])
 
     def run(self) -> Trained:
         """Train."""
@@ -125,9 +131,11 @@ class Trainer:
 
         self.progress("comparing searches")
         strategy, searched = self._choose_search(base, held_out)
-        teacher = Teacher(generator, held_out + tests, self.progress)
+        teacher = Teacher(generator, held_out + tests, self.scale, self.progress)
         schooled = self._per_goal(strategy, teacher, held_out, searched)
-        strategy, settings, store, lessons = schooled or self._whole(strategy, teacher, held_out)
+        strategy, settings, store, lessons = schooled or self._whole(
+            strategy, teacher, held_out, searched
+        )
         if self.options.empty:
             store = packs.empty_store(self.layout.operators.facts, strategy.kind, settings)
             lessons = 0
@@ -184,20 +192,27 @@ class Trainer:
         return length
 
     def _try(
-        self, planner: Planner, problems: Sequence[Problem], work: int, recipes: Sequence[int] = ()
+        self,
+        planner: Planner,
+        problems: Sequence[Problem],
+        work: float,
+        recipes: Sequence[int] = (),
     ) -> list[Outcome]:
         # As many of the problems as the work allows, and at least a few.
         outcomes: list[Outcome] = []
         for problem in problems:
-            outcomes.append(attempt(planner, problem, ONE_PROBLEM, recipes))
-            work -= outcomes[-1].work
+            outcomes.append(attempt(planner, problem, int(ONE_PROBLEM * self.scale), recipes))
+            work -= outcomes[-1].work / self.scale
             if work < 0 and len(outcomes) >= 4:
                 break
         return outcomes
 
-    def _polished(self, planner: Planner, problems: Sequence[Problem]) -> tuple[int, list[Outcome]]:
-        outcomes = self._try(planner, problems, _ONE_COMPARISON, self.recipes)
-        recipe = best({recipe: with_recipe(outcomes, recipe) for recipe in self.recipes})
+    def _polished(
+        self, planner: Planner, problems: Sequence[Problem], recipes: Sequence[int] = ()
+    ) -> tuple[int, list[Outcome]]:
+        recipes = recipes or self.recipes
+        outcomes = self._try(planner, problems, _ONE_COMPARISON, recipes)
+        recipe = best({recipe: with_recipe(outcomes, recipe) for recipe in recipes})
         return recipe, with_recipe(outcomes, recipe)
 
     def _choose_search(
@@ -246,15 +261,20 @@ class Trainer:
             return None
         return schooled._replace(strategy=strategy)
 
-    def _whole(self, base: Strategy, teacher: Teacher, held_out: Sequence[Problem]) -> _Schooled:
+    def _whole(
+        self, base: Strategy, teacher: Teacher, held_out: Sequence[Problem], searched: list[Outcome]
+    ) -> _Schooled:
         # For goals that cannot be taken one at a time. Whole plans cost little, and pay when a
         # task, or one within a few facts of it, comes again.
         self.progress("learning cases for whole tasks")
         goals = median(len(problem.goals[0]) for problem in held_out)
-        strategy = replace(
-            base, kind=WHOLE_PLANS, polish=base.search_polish, reach=max(1, int(goals) // 4)
-        )
-        return self._school(strategy, self._first_lessons(strategy, teacher)[0], teacher)
+        strategy = replace(base, kind=WHOLE_PLANS, reach=max(1, int(goals) // 4))
+        settings, store = self._first_lessons(strategy, teacher)
+        # A plan made for another task may hold needless steps, so it is always polished.
+        recipe, outcomes = self._polished(self._load(strategy, store), held_out, self.recipes[1:])
+        scores = burdens({"cases": outcomes, "search": searched})
+        reach = strategy.reach if scores["cases"] < _TOLERATED * scores["search"] else 0
+        return self._school(replace(strategy, reach=reach, polish=recipe), settings, teacher)
 
     def _first_lessons(
         self, strategy: Strategy, teacher: Teacher
@@ -292,6 +312,13 @@ class Trainer:
             arena_words=min(arena, self.most_arena) // 2,
             most_steps=min(max(256, 6 * longest), 8192),
         )
+
+
+def _default_arena(tables: int) -> int:
+    # With no board named, keep the pack within a small board's heap if the tables allow it.
+    if tables > 2 * _SMALL_BOARD:
+        return _LARGE_ARENA
+    return max(_LEAST_ARENA, _SMALL_BOARD - tables)
 
 
 def _learned(planner: Planner) -> Sections:

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from caseplan.planning.planner import Planner
 
 # Scratch in the arena. A node is an argument of a step, or _OBJECT plus a word.
-_FIRST_NODE = const(0)  # of each step
+_FIRST_NODE = const(0)  # of each step, and of the one after the last
 _LABEL = const(32)  # of each node: nodes with one label are one variable
 _TERM = const(160)  # of each label: how to write it next
 _ROWS = const(288)  # the atoms: predicate, whether constant, arity, then nodes
+_WORD = const(800)  # of each node
+_SCHEMA = const(928)  # of each step
 _NODES = const(128)
 _ROW = const(8)
 _ROWS_END = const(800)
@@ -35,7 +37,7 @@ class Lifter(Scribe):
     def __init__(self, planner: "Planner", longest: int) -> None:
         super().__init__(planner, longest)
         # Per schema: the kinds that each argument admits, then the constant atoms that it needs.
-        self.schemas = planner.pack.read_words(b"SCHM")
+        self.needs = planner.pack.read_words(b"SCHM")
         self.rows = 0
 
     def write_key(self, draft: bytearray, first: int, last: int) -> int:
@@ -44,13 +46,10 @@ class Lifter(Scribe):
 
     @micropython.viper
     def _node(self, step: int, word: int) -> int:
-        task = self.task
-        terms = ptr16(task.terms)
-        item = int(task.atoms) + ptr16(self.steps)[step]
-        first = terms[item] + 1
-        for i in range(first, terms[item + 1]):
-            if terms[i] == word:
-                return ptr16(task.arena)[_FIRST_NODE + step] + i - first
+        arena = ptr16(self.task.arena)
+        for node in range(arena[_FIRST_NODE + step], arena[_FIRST_NODE + step + 1]):
+            if arena[_WORD + node] == word:
+                return node
         return _OBJECT | word
 
     @micropython.viper
@@ -62,7 +61,8 @@ class Lifter(Scribe):
         pre = ptr16(task.pre)
         add = ptr16(task.add)
         symbols = ptr16(task.symbols)
-        schemas = ptr16(self.schemas)
+        schemas = ptr16(task.schemas)
+        needs = ptr16(self.needs)
         steps = ptr16(self.steps)
         source = ptr16(self.marks)  # 1 + the step that added each fact, or first needed it
         fill(self.marks, 0, task.facts)
@@ -70,27 +70,35 @@ class Lifter(Scribe):
         row = _ROWS + _ROW  # the first is for the goal
         for step in range(first, last):
             action = steps[step]
-            named = terms[int(task.atoms) + action]
-            at = schemas[terms[named]]
+            schema = 0
+            while schemas[2 * schema + 2] <= action:
+                schema += 1
+            arity = symbols[3 * schema]
+            if nodes + arity > _NODES:
+                return False
+            named = schemas[2 * schema + 1] + (action - schemas[2 * schema]) * arity
+            at = needs[schema]
+            arena[_SCHEMA + step] = schema
             arena[_FIRST_NODE + step] = nodes
-            for i in range(symbols[3 * terms[named]]):
-                if nodes == _NODES:
-                    return False
+            for i in range(arity):
+                arena[_WORD + nodes] = int(task.first_object) + ptr8(task.arguments)[named + i]
                 arena[_LABEL + nodes] = nodes
-                arena[_TERM + nodes] = _FRESH | schemas[at]
+                arena[_TERM + nodes] = _FRESH | needs[at]
                 nodes += 1
                 at += 1
+            arena[_FIRST_NODE + step + 1] = nodes
 
-            while at < schemas[terms[named] + 1]:
-                arity = symbols[3 * schemas[at]]
+            named = _WORD + nodes - arity
+            while at < needs[schema + 1]:
+                arity = symbols[3 * needs[at]]
                 if row == _ROWS_END or arity > _ROW - 3:
                     return False
-                arena[row] = schemas[at]
+                arena[row] = needs[at]
                 arena[row + 1] = 1
                 arena[row + 2] = arity
                 for i in range(arity):
-                    term = schemas[at + 1 + i]
-                    word = terms[named + 1 + term] if term < _OBJECTS else term - _OBJECTS
+                    term = needs[at + 1 + i]
+                    word = arena[named + term] if term < _OBJECTS else term - _OBJECTS
                     arena[row + 3 + i] = int(self._node(step, word))
                 row += _ROW
                 at += 1 + arity
@@ -209,17 +217,15 @@ class Lifter(Scribe):
         """Write the steps from `at`. Return where they end, or 0."""
         task = self.task
         arena = ptr16(task.arena)
-        terms = ptr16(task.terms)
         for step in range(first, last):
-            item = int(task.atoms) + ptr16(self.steps)[step]
-            draft[at] = ptr8(self.levels)[step] << 6 | terms[terms[item]]
+            draft[at] = ptr8(self.levels)[step] << 6 | arena[_SCHEMA + step]
             at += 1
-            for i in range(terms[item] + 1, terms[item + 1]):
-                node = int(self._node(step, terms[i]))
-                label = node if node & _OBJECT else arena[_LABEL + node]
+            for i in range(arena[_FIRST_NODE + step], arena[_FIRST_NODE + step + 1]):
+                node = int(self._node(step, arena[_WORD + i]))
+                label = arena[_LABEL + node]
                 term = _FRESH if label & _OBJECT else arena[_TERM + label]
                 if term & _FRESH:  # nothing in Wi binds it
-                    term = _OBJECTS + terms[i] - int(task.first_object)
+                    term = _OBJECTS + arena[_WORD + i] - int(task.first_object)
                     if term >= _FRESH:
                         return 0
                 draft[at] = term

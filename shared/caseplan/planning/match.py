@@ -43,7 +43,7 @@ class Matcher:
         self.kinds = pack.read(b"KIND")  # each word's kind, as a bit
         self.bound = words(_FRESH)  # the word that each term stands for
         for term in range(_OBJECTS, _FRESH):
-            self.bound[term] = min(task.first_object + term - _OBJECTS, len(task.codes) - 1)
+            self.bound[term] = task.first_object + term - _OBJECTS
         self.frames = array("i", range(4 * GOAL_ATOMS + 12))
         self.steps = words(GOAL_STEPS)  # the candidate being weighed
         self.script = words(GOAL_STEPS)  # the best one's steps
@@ -51,7 +51,6 @@ class Matcher:
         self.length = 0  # none means that nothing was retrieved
         self.cost = self.too_long = 0  # its cost; the length from which no case can beat it
         self.key_at = store.key_at
-        self.objects = len(task.codes) - task.first_object
         self.spare = len(self.index) - 1  # a word of the index that holds the goal
         self.record = self.goal = self.first = self.end = self.base = self.backwards = 0
         self.data = store.data
@@ -109,7 +108,7 @@ class Matcher:
         base = int(self.base)
         facts = int(task.facts)
         first_object = int(task.first_object)
-        objects = int(self.objects)
+        objects = int(task.objects)
         way = 1 - 2 * int(self.backwards)
 
         # Where the walk stands: the first `at` bytes of `record`'s key hold, with `free`
@@ -284,14 +283,12 @@ class Matcher:
             return True
         task = self.task
         data = ptr8(self.data)
-        terms = ptr16(task.terms)
-        codes = ptr16(task.codes)
-        slots = ptr16(task.slots)
+        schemas = ptr16(task.schemas)
+        arguments = ptr8(task.arguments)
         bound = ptr16(self.bound)
         steps = ptr16(self.steps)
         symbols = ptr16(task.symbols)
-        atoms = int(task.atoms)
-        size = int(task.slot_count)
+        first_object = int(task.first_object)
         at = record + int(self.key_at)
         ground = data[at] & _GROUND
         at += data[record + _KEY_LENGTH]
@@ -312,25 +309,28 @@ class Matcher:
                 action = (symbol & 63) << 8 | data[at]
                 at += 1
             else:
+                # A schema's actions are sorted by their arguments.
                 symbol &= 63
                 arity = symbols[3 * symbol]
-                code = codes[symbol]
-                for i in range(arity):
-                    code = code * 8093 + codes[bound[data[at + i]]] & 0xFFFF
-                slot = (code * 8093 >> 2 & 0x3FFF) * size >> 14
+                low = schemas[2 * symbol]
+                high = schemas[2 * symbol + 2]
+                rows = schemas[2 * symbol + 1] - low * arity
                 while True:
-                    action = slots[slot] - 1
-                    if action < 0:
+                    if low >= high:
                         return False
-                    row = terms[action]
-                    if terms[row] == symbol:
-                        i = 0
-                        while i < arity and terms[row + 1 + i] == bound[data[at + i]]:
-                            i += 1
-                        if i == arity:
-                            break
-                    slot = slot + 1 if slot + 1 < size else 0
-                action -= atoms
+                    action = low + high >> 1
+                    row = rows + action * arity
+                    i = 0
+                    order = 0
+                    while i < arity and not order:
+                        order = first_object + arguments[row + i] - bound[data[at + i]]
+                        i += 1
+                    if not order:
+                        break
+                    if order < 0:
+                        low = action + 1
+                    else:
+                        high = action
                 at += arity
             steps[count] = action
             count += 1

@@ -1,6 +1,9 @@
 """Names in and out: the only part of planning that allocates."""
 
+import struct
+
 from caseplan.compat import micropython, ptr8, ptr16, words
+from caseplan.planning.tables import MOST_ARGUMENTS
 from caseplan.planning.task import AVOIDED, fill, holds, include
 
 TYPE_CHECKING = False
@@ -31,6 +34,7 @@ class Names:
         self.starts = words(len(self.words) + 1)
         for i, word in enumerate(self.words):
             self.starts[i + 1] = self.starts[i] + len(word.encode()) + 1
+        self.term = words(MOST_ARGUMENTS)
         self.types = pack.read(b"TYPE")  # for each argument of each predicate, a bit per object
         # Other ways to write the words' letters: MicroPython's lower() knows only ASCII.
         self.letters = str(pack.read(b"FOLD"), "utf-8").split()
@@ -92,16 +96,20 @@ class Names:
         """The ground actions of this name: one, several for a disjunction, or none."""
         task = self.task
         parts = self._split(step)
-        text = " ".join(parts).encode()
-        first = self._find(text, len(text), task.atoms, task.atoms + task.actions, None)
-        first -= task.atoms
-        if first < 0:
-            self._check(step, parts, 0, task.first_predicate, "action")
+        schema, *objects = self._numbers(step, parts, 0, task.first_predicate, "action")
+        first, start, last, end = task.schemas[2 * schema : 2 * schema + 4]
+        if not objects:
+            return range(first, last)
+        row = struct.pack("<%d%s" % (len(objects), "BH"[task.objects > 256]), *objects)
+        at = task.arguments.find(row, start, end)
+        while at > 0 and (at - start) % len(row):
+            at = task.arguments.find(row, at + 1, end)
+        if at < 0:
             return range(0)
-        last = first + 1
-        while last < task.actions and self.spell(task.atoms + last) == tuple(parts):
-            last += 1
-        return range(first, last)
+        stop = at + len(row)
+        while stop < end and task.arguments[stop : stop + len(row)] == row:
+            stop += len(row)
+        return range(first + (at - start) // len(row), first + (stop - start) // len(row))
 
     def avoid(self, step: "Any") -> None:
         """Keep `step` out of the plan."""
@@ -124,7 +132,7 @@ class Names:
         negated = parts[0] == "not" and len(parts) > 1
         parts = parts[1:] if negated else parts
         text = " ".join(parts).encode()
-        fact = self._find(text, len(text), 0, task.positives, None)
+        fact = self._find(text, len(text), None)
         if fact >= 0:
             return -1 - fact if negated else fact
         if parts[0] in self.words[task.first_constant : task.first_object]:
@@ -132,11 +140,12 @@ class Names:
                 "%r: this pack takes %s as constant; if it can change, train with --sensed %s"
                 % (item, parts[0], parts[0])
             )
-        symbol = self._check(item, parts, task.first_predicate, task.first_negation, "predicate")
-        objects = self.words[task.first_object :]
+        symbol, *objects = self._numbers(
+            item, parts, task.first_predicate, task.first_negation, "predicate"
+        )
         for position in range(1, len(parts)):
-            bit = (task.symbols[3 * symbol + 2] + position - 1) * len(objects)
-            bit += objects.index(parts[position])
+            bit = (task.symbols[3 * symbol + 2] + position - 1) * task.objects
+            bit += objects[position - 1]
             if not self.types[bit >> 3] >> (bit & 7) & 1:
                 raise ValueError(
                     "%r: %s has the wrong type for argument %d of %s"
@@ -144,7 +153,10 @@ class Names:
                 )
         return None
 
-    def _check(self, item: object, parts: "list[str]", first: int, end: int, kind: str) -> int:
+    def _numbers(
+        self, item: object, parts: "list[str]", first: int, end: int, kind: str
+    ) -> "list[int]":
+        # The symbol, which is a word from `first` to `end`, and then the objects.
         if parts[0] not in self.words[first:end]:
             raise ValueError("%r: there is no %s named %r" % (item, kind, parts[0]))
         symbol = self.words.index(parts[0], first)
@@ -153,10 +165,14 @@ class Names:
             raise ValueError(
                 "%r: %s takes %d arguments, not %d" % (item, parts[0], arity, len(parts) - 1)
             )
+        numbers = [symbol]
+        first = self.task.first_object
         for part in parts[1:]:
-            if part not in self.words[self.task.first_object :]:
+            try:
+                numbers.append(self.words.index(part, first) - first)
+            except ValueError:
                 raise ValueError("%r: there is no object named %r" % (item, part))
-        return symbol
+        return numbers
 
     def _split(self, item: "Any") -> "list[str]":
         try:
@@ -177,7 +193,7 @@ class Names:
             text = "\n".join(facts).encode()
         except TypeError:
             return facts
-        if self._find(text, len(text), 0, self.task.positives, state) == len(facts):
+        if self._find(text, len(text), state) == len(facts):
             return ()
         fill(state, 0, self.task.width)
         return facts
@@ -192,9 +208,9 @@ class Names:
         return True
 
     @micropython.viper
-    def _find(self, text: ptr8, size: int, first: int, end: int, state: object) -> int:
-        # Look up each line of `text` among the items from `first` to `end`; -1 if one is not there.
-        # With a `state`, include them in it and count them. Without, return the first.
+    def _find(self, text: ptr8, size: int, state: object) -> int:
+        # Look up each line of `text` among the facts; -1 if one is not there. With a `state`,
+        # include them in it and count them. Without, return the first.
         task = self.task
         terms = ptr16(task.terms)
         slots = ptr16(task.slots)
@@ -224,8 +240,6 @@ class Names:
                 if item < 0:
                     return -1
                 slot = slot + 1 if slot + 1 < room else 0
-                if item < first or item >= end:
-                    continue
                 at = line
                 for i in range(terms[item], terms[item + 1]):
                     j = starts[terms[i]]
@@ -245,41 +259,37 @@ class Names:
             line = stop + 1
         return lines
 
-    def spell(self, item: int) -> "tuple[str, ...]":
-        """The names in an atom, or in an action numbered after the atoms."""
-        terms = self.task.terms
-        return tuple([self.words[terms[i]] for i in range(terms[item], terms[item + 1])])
-
     @micropython.viper
-    def steps(self) -> object:
-        """The task's plan, as tuples of names."""
+    def steps(self, plan: ptr16, first: int, last: int) -> object:
+        """The actions `plan[first:last]`, as tuples of names."""
         task = self.task
-        terms = ptr16(task.terms)
-        plan = ptr16(task.plan)
+        schemas = ptr16(task.schemas)
+        symbols = ptr16(task.symbols)
+        arguments = ptr8(task.arguments)
+        first_object = int(task.first_object)
+        wide = int(int(task.objects) > 256)
+        term = ptr16(self.term)
         names = self.words
-        atoms = int(task.atoms)
-        length = int(task.length)
-        steps = [()] * task.length
-        for at in range(length):
-            i = terms[atoms + plan[at]]
-            end = terms[atoms + plan[at] + 1]
+        steps = [()] * _int(last - first)
+        for at in range(first, last):
+            schema = 0
+            while schemas[2 * schema + 2] <= plan[at]:
+                schema += 1
+            end = symbols[3 * schema]
+            row = schemas[2 * schema + 1] + ((plan[at] - schemas[2 * schema]) * end << wide)
+            for i in range(end):
+                term[i] = first_object + arguments[row] + (arguments[row + wide] << 8) * wide
+                row += 1 + wide
             # Built whole where possible: each tuple made on the way would be garbage.
-            if end - i >= 4:
-                step = (
-                    names[terms[i]],
-                    names[terms[i + 1]],
-                    names[terms[i + 2]],
-                    names[terms[i + 3]],
-                )
-                i += 4
-            elif end - i == 3:
-                step = (names[terms[i]], names[terms[i + 1]], names[terms[i + 2]])
-                i += 3
+            i = 3 if end >= 3 else end & 2
+            if i == 3:
+                step = (names[schema], names[term[0]], names[term[1]], names[term[2]])
+            elif i == 2:
+                step = (names[schema], names[term[0]], names[term[1]])
             else:
-                step = (names[terms[i]],)
-                i += 1
+                step = (names[schema],)
             while i < end:
-                step += (names[terms[i]],)
+                step += (names[term[i]],)
                 i += 1
-            steps[at] = step
+            steps[at - first] = step
         return steps

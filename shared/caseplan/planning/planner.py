@@ -1,9 +1,8 @@
 """The planner that a program talks to."""
 
-import gc
 import sys
 
-from caseplan.compat import const, ticks_diff, ticks_us
+from caseplan.compat import collect, const, ticks_diff, ticks_us
 from caseplan.memory.store import Store
 from caseplan.pack import PLANNING, Pack, write
 from caseplan.planning.names import Names
@@ -59,11 +58,14 @@ class Planner:
             raise ValueError("the arena must be %d to %d bytes" % (LEAST_ARENA, MOST_ARENA))
         pack = self.pack = Pack(str(path), PLANNING)
         strategy = self.strategy = Strategy(pack)
-        gc.collect()  # the large buffers come first, while the free heap is in one piece
+        # The large buffers come first, while the free heap is in one piece. Collecting between
+        # the stages lets each fill the holes that the last one left.
+        collect()
         task = self.task = Task(
             pack, strategy.most_steps, (arena or 0) // 2 or strategy.arena_words
         )
         store = self.store = Store(pack)
+        collect()
         self.names = Names(task, pack)
         _validate(pack, task, strategy, store, self.names)
         search = self.search = Search(task, strategy.lookahead)
@@ -84,7 +86,9 @@ class Planner:
                 from caseplan.planning.match import Matcher
 
                 retriever = Matcher(task, store, pack, strategy.stride)
-            self.adapter = Chain(task, search, retriever, strategy.gaps if cases else strategy.search_gaps)
+            self.adapter = Chain(
+                task, search, retriever, strategy.gaps if cases else strategy.search_gaps
+            )
         self.adapted_polish = strategy.polish if cases else strategy.search_polish
         self.learner: Learner | None = None
         if learn and self.adapter:
@@ -105,17 +109,8 @@ class Planner:
         timeout_ms: "int | None" = None,
     ) -> Result:
         """Find a plan from `state` to `goal` that takes none of the steps in `avoid`."""
-        then = ticks_us()
         self.start(state, goal, avoid)
-        spent = 0
-        while not self.step(_NO_LIMIT if timeout_ms is None else SLICE):
-            if timeout_ms is not None:
-                now = ticks_us()
-                spent += ticks_diff(now, then)
-                then = now
-                if spent // 1000 >= timeout_ms:
-                    break
-        return self.result()
+        return self.finish(timeout_ms)
 
     def start(self, state: "Facts", goal: "Facts", avoid: "Iterable[Any]" = ()) -> None:
         """Begin on a problem, in place of any other. Call `step()` until it is true."""
@@ -148,6 +143,19 @@ class Planner:
             self.phase(self)
         return not self.phase
 
+    def finish(self, timeout_ms: "int | None" = None) -> Result:
+        """Step until there is an answer, or for `timeout_ms`, and return the result."""
+        then = ticks_us()
+        spent = 0
+        while not self.step(_NO_LIMIT if timeout_ms is None else SLICE):
+            if timeout_ms is not None:
+                now = ticks_us()
+                spent += ticks_diff(now, then)
+                then = now
+                if spent // 1000 >= timeout_ms:
+                    break
+        return self.result()
+
     def result(self) -> Result:
         """The answer to the problem last started: "out_of_time" if there is none yet."""
         if not self.status:
@@ -155,7 +163,7 @@ class Planner:
         task = self.task
         result = Result(self.status, self.search.expansions)
         if self.status == "solved":
-            result.steps = self.names.steps()
+            result.steps = self.names.steps(task.plan, 0, task.length)
             result.cost = task.cost(task.plan, task.length)
         elif self.status == "unsolvable" and not self.search.screened:
             result.unreachable = [goal for goal in self.goals or () if self._unreachable(goal)]
@@ -168,11 +176,18 @@ class Planner:
     def holds(self, steps: "Iterable[Any]", state: "Facts", goal: "Facts") -> bool:
         """Whether `steps` still lead from `state` to `goal`. It ends any problem in progress."""
         task = self.task
+        names = self.names
         self._read(state, goal)
-        for step in steps:
-            for action in self.names.actions(step):
-                task.plan[0] = action
-                if task.run(task.initial, task.plan, 0, 1):
+        # The rest of the last plan is known by its numbers, which saves looking names up.
+        steps = list(steps)
+        done = 0
+        first = task.length - len(steps)
+        if first >= 0 and names.steps(task.plan, first, task.length) == steps:
+            done = task.run(task.initial, task.plan, first, task.length) - first
+        for step in steps[done:]:
+            for action in names.actions(step):
+                names.term[0] = action
+                if task.run(task.initial, names.term, 0, 1):
                     break
             else:
                 return False
@@ -188,6 +203,8 @@ class Planner:
         return True
 
     def _read(self, state: "Facts", goal: "Facts") -> None:
+        if self.phase and self.status != "solved":
+            self.task.length = 0  # it may be half polished
         self.phase = self.status = None
         self.problem = self.problem + 1 & 0xFFFFFF
         if isinstance(state, str) or isinstance(goal, str):
@@ -277,4 +294,4 @@ def _validate(pack: Pack, task: Task, strategy: Strategy, store: Store, names: N
     validate(pack, task, strategy, store, names)
     del validate, sys.modules["caseplan.planning.validate"]
     delattr(sys.modules["caseplan.planning"], "validate")
-    gc.collect()
+    collect()

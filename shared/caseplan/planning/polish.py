@@ -77,7 +77,7 @@ class Polisher:
             stop = at
             while stop < length:
                 stop = int(task.run(task.trial, steps, stop + 1, length))
-            task.fuel = int(task.fuel) - 30 * (length - at)
+            task.fuel = int(task.fuel) - 45 * (length - at)
             if missing(goal, task.trial, task.width):
                 at = int(task.run(task.state, steps, at, at + 1))
             else:
@@ -259,6 +259,7 @@ class Polisher:
         for i in range(add[two], add[two + 1]):
             fact = add[i]
             marks[fact] = stamp | _TRUE | int(marks[fact] > stamp) & marks[fact]
+        makers = ptr16(task.makers)
         new = 0  # facts that the pair makes true, and that would not be without it
         last = 0
         action = one
@@ -266,12 +267,12 @@ class Polisher:
             for i in range(add[action], add[action + 1]):
                 if marks[add[i]] == stamp | _TRUE:
                     marks[add[i]] = stamp | _NEW
-                    last = add[i]
+                    if makers[add[i]] < makers[add[i] + 1]:
+                        last = add[i]
                     new += 1
             action = two
         if not new:
             return _GONE
-        makers = ptr16(task.makers)
         costs = ptr16(task.costs)
         for k in range(makers[last], makers[last + 1]):
             action = makers[k]

@@ -22,6 +22,8 @@ WHOLE_PLANS = const(0)
 GROUND_GOALS = const(1)
 LIFTED_GOALS = const(2)
 
+MOST_ARGUMENTS = const(16)
+
 # The most that a case can hold.
 PLAN_STEPS = const(255)
 GOAL_STEPS = const(24)
@@ -34,7 +36,7 @@ class Tables:
     def __init__(self, pack: "Pack") -> None:
         read = pack.read_words
         sizes = read(b"SIZE")
-        if len(sizes) != 12:
+        if len(sizes) != 13:
             raise pack.damaged("section SIZE has a wrong size")
         (
             self.positives,
@@ -46,6 +48,7 @@ class Tables:
             self.first_negation,
             self.first_constant,
             self.first_object,
+            self.objects,
             self.groups,
             self.least_cost,
             self.mean_cost,
@@ -56,7 +59,7 @@ class Tables:
         self.add = read(b"ADDS")
         self.delete = read(b"DELS")
         self.users = read(b"USER")  # fact: the operators that need it; last, those that need none
-        self.makers = read(b"MAKE")  # fact: the operators that add it
+        self.makers = read(b"MAKE")  # fact: the operators that add it, or none; a help only
         self.rules = read(b"RULE")  # each action's first rule; then each rule's action
         self.costs = read(b"COST")  # empty if every action costs `least_cost`
         self.twins = read(b"TWIN")  # the fact that each negation negates
@@ -66,10 +69,12 @@ class Tables:
         self.after = read(b"AFTR")
         self.ranks = read(b"RANK")  # twice a fact's causal rank, plus 1 if actions share it
 
-        self.terms = read(b"TERM")  # atom, then action: its words
+        self.terms = read(b"TERM")  # atom: its words
         self.symbols = read(b"SYMB")  # per schema or predicate: arity, index row, first type
-        self.codes = read(b"CODE")  # each word's hash
-        self.slots = read(b"HASH")  # facts and actions, by the hash of their words
+        self.slots = read(b"HASH")  # the facts, by the hash of their spelling
+        self.schemas = read(b"ACTS")  # each one's first action, and where its arguments begin
+        # Each action's objects: a byte apiece, or two if there are more than 256.
+        self.arguments = pack.read(b"ARGS")
 
         # For the kernels, in which len() is slow.
         self.weighted = len(self.costs)

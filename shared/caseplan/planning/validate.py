@@ -4,8 +4,14 @@ A checksum catches damage, but not a file that was written wrong. What passes he
 planner read or write out of bounds, or loop for ever.
 """
 
-from caseplan.compat import const
-from caseplan.planning.tables import GOAL_ATOMS, GOAL_STEPS, LIFTED_GOALS, PLAN_STEPS, WHOLE_PLANS
+from caseplan.planning.tables import (
+    GOAL_ATOMS,
+    GOAL_STEPS,
+    LIFTED_GOALS,
+    MOST_ARGUMENTS,
+    PLAN_STEPS,
+    WHOLE_PLANS,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,8 +23,6 @@ if TYPE_CHECKING:
     from caseplan.planning.tables import Strategy
     from caseplan.planning.task import Task
 
-_MOST_ARGUMENTS = const(16)
-
 
 def validate(
     pack: "Pack", task: "Task", strategy: "Strategy", store: "Store", names: "Names"
@@ -26,7 +30,7 @@ def validate(
     """Raise PackError unless every table, probe and case is in range."""
     if not _settings(task, strategy, names):
         raise pack.damaged("its sizes are inconsistent")
-    if not (_operators(task) and _spellings(task, names)):
+    if not (_operators(task) and _spellings(task, names) and _actions(pack, task)):
         raise pack.damaged("its tables are inconsistent")
     if strategy.kind != WHOLE_PLANS and not _index(pack, task, strategy):
         raise pack.damaged("its index is inconsistent")
@@ -40,7 +44,7 @@ def validate(
         at += size
 
 
-def _below(values: "array[int] | memoryview", limit: int) -> bool:
+def _below(values: "array[int] | bytearray | memoryview", limit: int) -> bool:
     return not values or max(values) < limit
 
 
@@ -69,8 +73,8 @@ def _settings(task: "Task", strategy: "Strategy", names: "Names") -> bool:
         task.positives <= task.facts <= min(task.atoms, 16000)
         and task.actions <= task.operators <= 16000
         and task.first_predicate <= task.first_negation <= task.first_constant
-        and task.first_constant <= task.first_object <= len(task.codes)
-        and 0 < len(task.codes) == len(names.words) < 0x4000
+        and task.first_constant <= task.first_object
+        and task.first_object + task.objects == len(names.words) < 0x4000
         and strategy.kind <= LIFTED_GOALS
         and 1 <= strategy.stride <= GOAL_STEPS
         and 1 <= strategy.most_steps <= 8192
@@ -111,28 +115,24 @@ def _operators(task: "Task") -> bool:
 
 def _spellings(task: "Task", names: "Names") -> bool:
     terms, symbols, first_object = task.terms, task.symbols, task.first_object
-    items = task.atoms + task.actions
-    objects = len(task.codes) - first_object
     if not (
-        _rows(terms, items, len(task.codes))
+        _rows(terms, task.atoms, len(names.words))
         and len(symbols) == 3 * first_object
-        and _below(task.slots, items + 1)
-        and task.slots
+        and 0 < len(task.slots) <= 0x8000
         and min(task.slots) == 0
+        and _below(task.slots, task.positives + 1)
     ):
         return False
     for symbol in range(first_object):
         arity = symbols[3 * symbol]
         typed = task.first_predicate <= symbol < task.first_negation
-        if arity > _MOST_ARGUMENTS or (
-            typed and (symbols[3 * symbol + 2] + arity) * objects > 8 * len(names.types)
+        if arity > MOST_ARGUMENTS or (
+            typed and (symbols[3 * symbol + 2] + arity) * task.objects > 8 * len(names.types)
         ):
             return False
-    for item in range(items):
-        at, end = terms[item], terms[item + 1]
-        if at == end or terms[at] >= first_object:
-            return False
-        if (terms[at] < task.first_predicate) != (item >= task.atoms):
+    for atom in range(task.atoms):
+        at, end = terms[atom], terms[atom + 1]
+        if at == end or not task.first_predicate <= terms[at] < first_object:
             return False
         if end - at != 1 + symbols[3 * terms[at]]:
             return False
@@ -142,17 +142,34 @@ def _spellings(task: "Task", names: "Names") -> bool:
     return True
 
 
+def _actions(pack: "Pack", task: "Task") -> bool:
+    schemas = task.schemas
+    wide = task.objects > 256
+    if len(schemas) != 2 * task.first_predicate + 2 or schemas[0] or schemas[1]:
+        return False
+    for schema in range(task.first_predicate):
+        first, start, last, end = schemas[2 * schema : 2 * schema + 4]
+        if last < first or end - start != (last - first) * task.symbols[3 * schema] << wide:
+            return False
+    return (
+        schemas[-2] == task.actions
+        and schemas[-1] == len(task.arguments)
+        and _below(pack.read_words(b"ARGS") if wide else task.arguments, task.objects)
+    )
+
+
 def _index(pack: "Pack", task: "Task", strategy: "Strategy") -> bool:
     index = pack.read_words(b"INDX")
-    if pack.size(b"KIND") != len(task.codes):
+    if pack.size(b"KIND") != task.first_object + task.objects:
         return False
     if strategy.kind != LIFTED_GOALS:
         return True
-    objects = len(task.codes) - task.first_object
+    objects = task.objects
     rows = index[0] - 1 if index else 0
     if not (
         task.first_predicate < 64
         and task.first_object <= 128
+        and objects <= 256
         and _rows(index, rows, max(task.atoms, 1))
         and index[rows] < len(index)
     ):
@@ -162,7 +179,7 @@ def _index(pack: "Pack", task: "Task", strategy: "Strategy") -> bool:
             return False
 
     schemas = pack.read_words(b"SCHM")
-    if not _rows(schemas, task.first_predicate, len(task.codes) + 128):
+    if not _rows(schemas, task.first_predicate, task.first_object + objects + 128):
         return False
     for schema in range(task.first_predicate):
         arity = task.symbols[3 * schema]
@@ -247,4 +264,4 @@ def _case(record: bytearray, key_at: int, task: "Task", kind: int) -> bool:
 
 
 def _known(term: int, variables: int, task: "Task") -> bool:
-    return term < variables or 32 <= term < min(128, 32 + len(task.codes) - task.first_object)
+    return term < variables or 32 <= term < min(128, 32 + task.objects)

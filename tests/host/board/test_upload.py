@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import sys
+from binascii import crc32
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -52,7 +54,7 @@ def put(board, path, data):
 
 def learn(board, pack):
     state, goal = packs.load(pack).sample()
-    request = json.dumps({"state": state, "goals": [goal[1:]]})
+    request = json.dumps({"state": state, "goal": goal[1:]})
     run_on_board(board.port, Path(solve.__file__), [pack, "learn"], request)
 
 
@@ -191,6 +193,21 @@ def test_a_full_flash_is_refused_before_anything_is_written(board, pack):
 def test_a_pack_that_does_not_fit_the_heap_replaces_nothing(board, pack):
     put(board, "/boot.py", b"import gc; gc.collect(); ballast = bytearray(gc.mem_free() - 45000)")
     refused(board, "do not fit .* nothing was changed", variant(pack))
+
+
+def test_an_esp32_refuses_a_buffer_above_32_kb(start_board, pack, tmp_path):
+    board = start_board(tmp_path / "esp32.img", "esp32-c3")
+    strategy = Pack(str(pack)).read_words(b"PLAN")
+    strategy[[field.name for field in fields(packs.Strategy)].index("arena_words")] = 16385
+    refused(
+        board, "arena needs 32,770 bytes.*--board esp32", variant(pack, b"PLAN", bytes(strategy))
+    )
+
+
+def test_a_pack_of_an_unknown_format_may_hold_learned_cases(board, pack):
+    later = b"CPK\x1a\2\0\1\11 in another layout"
+    put(board, "/cart.cpk", later + crc32(later).to_bytes(4, "little"))
+    refused(board, "has learned", pack)
 
 
 def test_a_garbled_transfer_replaces_nothing(board, pack, monkeypatch):
