@@ -1,10 +1,9 @@
 """The pack file: named sections under one version and one checksum (docs/pack-format.md)."""
 
-import os
 import struct
 from binascii import crc32
 
-from caseplan.compat import const, sync, words
+from caseplan.compat import const, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +14,10 @@ VERSION = const(1)
 PLANNING = const(1)
 TETRIS = const(2)
 
-_MAGIC = b"CPK\x1a"
-_HEADER = "<4sHBB"  # magic, version, kind, number of sections
-_SECTION = "<4sI"  # tag, bytes that follow
-_CHUNK = const(256)
+MAGIC = b"CPK\x1a"
+HEADER = "<4sHBB"  # magic, version, kind, number of sections
+SECTION = "<4sI"  # tag, bytes that follow
+CHUNK = const(256)
 _MOST_BYTES = const(0x1000000)
 
 
@@ -32,7 +31,7 @@ class Pack:
     def __init__(self, path: str, kind: int = 0) -> None:
         """Check the file at `path`, and that it is of `kind` if one is given."""
         self.path = path
-        self._load()
+        self.reload()
         if kind and kind != self.kind:
             wanted = "Tetris" if kind == TETRIS else "planning"
             raise PackError("%s is not a %s pack" % (path, wanted))
@@ -50,7 +49,7 @@ class Pack:
     def read_into(self, tag: bytes, buffer: "Any") -> None:
         """Fill `buffer`, which is no larger than the section, from the section's start."""
         self.size(tag)
-        with self._open() as file:
+        with self.open() as file:
             file.seek(self.sections[tag][0])
             file.readinto(buffer)
 
@@ -69,7 +68,8 @@ class Pack:
         self.read_into(tag, buffer)
         return buffer
 
-    def _load(self) -> None:
+    def reload(self) -> None:
+        """Check the file again, and describe it as it is now."""
         try:
             self._scan(self.path)
         except (OSError, PackError) as error:
@@ -79,8 +79,9 @@ class Pack:
             except (OSError, PackError):
                 raise error
 
-    def _open(self) -> "Any":
-        file = open(self._file, "rb")
+    def open(self) -> "Any":
+        """The file, which must still be the one that was checked."""
+        file = open(self.file, "rb")
         file.seek(self._end)
         if file.read(5) != self.checksum:
             file.close()
@@ -92,13 +93,15 @@ class Pack:
             end = file.seek(0, 2) - 4
             file.seek(0)
             header = file.read(8)
-            if not 8 <= end <= _MOST_BYTES or header[:4] != _MAGIC:
+            if not 8 <= end <= _MOST_BYTES or header[:4] != MAGIC:
                 raise PackError("%s is not a caseplan pack" % self.path)
-            crc = _copy(file, None, end - 8, crc32(header))
+            crc = crc32(header)
+            for at in range(8, end, CHUNK):
+                crc = crc32(file.read(min(CHUNK, end - at)), crc)
             checksum = file.read(4)
             if checksum != struct.pack("<I", crc):
                 raise self.damaged("its checksum does not match")
-            _, version, kind, count = struct.unpack(_HEADER, header)
+            _, version, kind, count = struct.unpack(HEADER, header)
             if version != VERSION:
                 raise PackError(
                     "%s has pack format %d and this caseplan reads %d: upgrade caseplan"
@@ -108,93 +111,10 @@ class Pack:
             at = 8
             while len(sections) < count and at + 8 <= end:
                 file.seek(at)
-                tag, size = struct.unpack(_SECTION, file.read(8))
+                tag, size = struct.unpack(SECTION, file.read(8))
                 sections[tag] = (at + 8, size)
                 at += 8 + size
         if at != end or len(sections) != count:
             raise self.damaged("its sections do not add up to its size")
         self.kind, self.checksum, self.sections = kind, checksum, sections
-        self._file, self._end = name, end
-
-
-def write(path: str, kind: int, sections: "dict[bytes, Any]", base: "Pack | None" = None) -> None:
-    """Replace the pack at `path`. After a power cut or an error, it is the old one or the new.
-
-    `sections` maps tags to byte buffers. Other sections are copied from `base`, in small pieces.
-    A `base` with the same path goes on to describe the new file.
-    """
-    staged = path + ".new"
-    if base:
-        base._open().close()
-        base._load()  # whatever has decayed in the flash must not get a fresh checksum
-    try:
-        try:
-            stranded = _exists(staged) and Pack(path)._file == staged
-        except (OSError, PackError):
-            stranded = False
-        if stranded:
-            _install(staged, path)
-            if base:
-                base._load()
-        try:
-            _stage(staged, kind, sections, base)
-            Pack(staged)
-        except (OSError, PackError, MemoryError):
-            if _exists(staged):
-                os.remove(staged)  # a full flash gets its room back
-            raise
-        _install(staged, path)
-    finally:
-        if base:
-            base._load()
-
-
-def _stage(staged: str, kind: int, sections: "dict[bytes, Any]", base: "Pack | None") -> None:
-    tags = sorted(set(sections) | set(base.sections if base else ()))
-    with open(staged, "wb") as file:
-        crc = _put(file, struct.pack(_HEADER, _MAGIC, VERSION, kind, len(tags)), 0)
-        for tag in tags:
-            if base and tag not in sections:
-                offset, size = base.sections[tag]
-                with base._open() as source:
-                    source.seek(offset)
-                    crc = _copy(
-                        source, file, size, _put(file, struct.pack(_SECTION, tag, size), crc)
-                    )
-            else:
-                crc = _put(file, struct.pack(_SECTION, tag, len(sections[tag])), crc)
-                crc = _put(file, sections[tag], crc)
-        file.write(struct.pack("<I", crc))
-        sync(file)
-
-
-def _install(staged: str, path: str) -> None:
-    if not _exists(path + ".NEW"):
-        os.rename(staged, path)
-        return
-    # A file system that ignores case may be FAT, where a rename that is cut short loses the file
-    # or leaves two names on the same clusters. A copy is safe, since the staged file outlasts it.
-    with open(staged, "rb") as source, open(path, "wb") as file:
-        _copy(source, file, os.stat(staged)[6], 0)
-        sync(file)
-    os.remove(staged)
-
-
-def _put(file: "Any", data: "Any", crc: int) -> int:
-    if file:
-        file.write(data)
-    return crc32(data, crc)
-
-
-def _copy(source: "Any", file: "Any", size: int, crc: int) -> int:
-    for done in range(0, size, _CHUNK):
-        crc = _put(file, source.read(min(_CHUNK, size - done)), crc)
-    return crc
-
-
-def _exists(path: str) -> bool:
-    try:
-        os.stat(path)
-    except OSError:
-        return False
-    return True
+        self.file, self._end = name, end

@@ -5,7 +5,8 @@ import sys
 
 import vfs
 
-from caseplan.pack import Pack, write
+from caseplan.pack import Pack
+from caseplan.saving import write
 
 BLOCK, BLOCKS = 512, 128
 PATH = "/flash/robot.cpk"

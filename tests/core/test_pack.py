@@ -1,14 +1,16 @@
 """The pack file: what is refused, and what a save does when things go wrong."""
 
+import json
+import random
 import struct
 from binascii import crc32
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from caseplan.pack import PLANNING, TETRIS, Pack, PackError, write
+from caseplan.pack import PLANNING, TETRIS, Pack, PackError
+from caseplan.saving import write
+from caseplan_host.board.connection import DEVICE
 
 SECTIONS = {b"TASK": bytes(range(256)) * 3, b"CASE": b"old", b"NONE": b""}
 
@@ -46,18 +48,46 @@ def test_every_flipped_bit_and_every_truncation_is_refused(tmp_path):
             Pack(str(path))
 
 
-@settings(derandomize=True, database=None, deadline=None)
-@given(count=st.integers(0, 255), body=st.binary(max_size=40))
-def test_a_good_checksum_over_nonsense_is_refused_or_read_within_bounds(
-    tmp_path_factory, count, body
-):
-    path = tmp_path_factory.getbasetemp() / "nonsense.cpk"
-    path.write_bytes(sealed(b"CPK\x1a\1\0\1" + bytes([count]) + body))
-    try:
-        pack = Pack(str(path))
-    except PackError:
-        return
-    assert sum(8 + size for _, size in pack.sections.values()) == len(body)
+def nonsense(chance):
+    """A file with a good checksum, whose header and sizes are right, nearly right or wild."""
+
+    def spoilt(right, *wrong):
+        return chance.choice(wrong) if chance.random() < 0.08 else right
+
+    count = chance.randrange(6)
+    data = struct.pack("<4sHBB", b"CPK\x1a", spoilt(1, 0, 2), 1, spoilt(count, count + 1, 0, 255))
+    for _ in range(count):
+        body = chance.randbytes(chance.choice((0, 1, 2, 8, 300)))
+        size = spoilt(len(body), len(body) + 1, 0, 1 << 30, 1 << 31, (1 << 32) - 8, (1 << 32) - 1)
+        data += struct.pack("<4sI", spoilt(chance.randbytes(4), b"CASE"), size) + body
+    return sealed(spoilt(data, data[: chance.randrange(len(data))], data + bytes(8)))
+
+
+def after_a_save(data):
+    """What the format says that a sealed file holds, once its cases are replaced; or None."""
+    header, rest, found = data[:8], data[8:-4], []
+    while len(rest) >= 8 and (end := 8 + int.from_bytes(rest[4:8], "little")) <= len(rest):
+        found.append((rest[:4].hex(), rest[8:end].hex()))
+        rest = rest[end:]
+    whole = len(data) >= 12 and header[:6] == b"CPK\x1a\1\0" and not rest
+    if whole and header[7] == len(found) == len(dict(found)):
+        return dict(found) | {b"CASE".hex(): b"saved".hex()}
+    return None
+
+
+def test_a_good_checksum_over_nonsense_is_refused_or_read_exactly(interpreter, tmp_path):
+    chance = random.Random(interpreter.name)
+    files = [nonsense(chance) for _ in range(600)]
+    output = interpreter.run(
+        Path(__file__).with_name("pack_fuzz.py"),
+        [tmp_path / "nonsense.cpk"],
+        heap=100_000,
+        stdin="".join(f"{data.hex()}\n" for data in files),
+        modules=[DEVICE / "survey.py"],
+    )
+    outcomes = [json.loads(line) for line in output.splitlines()]
+    assert outcomes == [after_a_save(data) for data in files]
+    assert 100 < outcomes.count(None) < 500
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import mean
 
 from caseplan import Planner
-from caseplan.pack import PLANNING, write
+from caseplan.pack import PLANNING
+from caseplan.saving import write
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import packs
 from caseplan_host.planning.compiling import train_pack

@@ -8,8 +8,9 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from caseplan.pack import PLANNING, Pack, write
+from caseplan.pack import PLANNING, Pack
 from caseplan.planning.tables import GOAL_STEPS, WHOLE_PLANS
+from caseplan.saving import write
 from caseplan_host import pddl
 from caseplan_host.memory import records
 from caseplan_host.planning.tables import pack_words

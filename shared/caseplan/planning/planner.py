@@ -4,7 +4,7 @@ import sys
 
 from caseplan.compat import collect, const, ticks_diff, ticks_us
 from caseplan.memory.store import Store
-from caseplan.pack import PLANNING, Pack, write
+from caseplan.pack import PLANNING, Pack
 from caseplan.planning.names import Names
 from caseplan.planning.polish import Polisher
 from caseplan.planning.search import Search
@@ -195,12 +195,7 @@ class Planner:
 
     def save(self) -> bool:
         """Write what has been learned to the pack, atomically. False if there was nothing."""
-        learner = self.learner
-        if not learner or not learner.keeper.changed:
-            return False
-        write(self.pack.path, PLANNING, learner.sections(), self.pack)
-        learner.keeper.changed = False
-        return True
+        return bool(self.learner and self.learner.save(self.pack))
 
     def _read(self, state: "Facts", goal: "Facts") -> None:
         if self.phase and self.status != "solved":

@@ -2,10 +2,12 @@
 
 from caseplan.compat import const, words
 from caseplan.memory.admission import Keeper
+from caseplan.pack import PLANNING, Pack
 from caseplan.planning.probes import Probes
 from caseplan.planning.scribe import Scribe
 from caseplan.planning.tables import GOAL_STEPS, LIFTED_GOALS, PLAN_STEPS, WHOLE_PLANS
 from caseplan.planning.task import copy, fill, include, missing
+from caseplan.saving import write
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,6 +124,14 @@ class Learner:
         sections: dict[bytes, Any] = self.keeper.sections()
         sections[b"PROB"] = bytes(self.probes.sample)
         return sections
+
+    def save(self, pack: Pack) -> bool:
+        """Write what has been learned to `pack`. False if there was nothing."""
+        if not self.keeper.changed:
+            return False
+        write(pack.path, PLANNING, self.sections(), pack)
+        self.keeper.changed = False
+        return True
 
     def _note(self, kind: int, first: int, fact: int, saving: int) -> None:
         at = self.noted

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from random import Random
 
-from caseplan import pack
+from caseplan import pack, saving
 from caseplan.memory.admission import ADMITTED
 from caseplan_host.memory.budget import guarantee
 from caseplan_host.memory.records import Record, Settings, records, sections
@@ -21,7 +21,7 @@ def plain(budget, min_case, max_case, probes=16, policy="injury", weigh=False, d
 
 def write(folder, settings, cases=(), lookups=0, name="store.cpk"):
     path = str(folder / name)
-    pack.write(path, pack.PLANNING, sections(settings, cases, lookups))
+    saving.write(path, pack.PLANNING, sections(settings, cases, lookups))
     return path
 
 

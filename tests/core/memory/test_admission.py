@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from caseplan import pack
+from caseplan import pack, saving
 from caseplan.memory.admission import ADMITTED, DECLINED, PENDING
 from caseplan.memory.forgetfulness import next_to_abstract
 from caseplan.memory.store import Store
@@ -186,7 +186,7 @@ def test_an_admission_may_be_abandoned_at_any_step(tmp_path):
 def test_counters_age_and_never_overflow(tmp_path):
     path = str(tmp_path / "old.cpk")
     cases = [case(THREE, 0, 40), case(THREE, 1, 40, uses=1000)]
-    pack.write(path, pack.PLANNING, sections(THREE, cases, tallies=[2**30 - 1] * 6))
+    saving.write(path, pack.PLANNING, sections(THREE, cases, tallies=[2**30 - 1] * 6))
     keeper = keeper_of(tmp_path, THREE)
     keeper.__init__(Store(pack.Pack(path)), keeper.abstract)
     for _ in range(70_000):
@@ -194,7 +194,7 @@ def test_counters_age_and_never_overflow(tmp_path):
         keeper.reused(0)
         keeper.reused(0)
     offer(keeper, case(THREE, 2, 40))
-    pack.write(path, pack.PLANNING, keeper.sections())
+    saving.write(path, pack.PLANNING, keeper.sections())
     store = Store(pack.Pack(path))
     hot, cold, _ = records(store)
     assert hot.uses == pytest.approx(2 * store.lookups, rel=0.01)

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from caseplan import pack
+from caseplan import pack, saving
 from caseplan.memory.store import Store
 from caseplan_host.memory.records import LARGEST_BUDGET, LARGEST_CASE, records, sections
 from tests.core.memory.replay import open_keeper
@@ -17,7 +17,7 @@ CASES = [case(SETTINGS, key, 30, [1], levels=1) for key in (b"aa", b"aab", b"ab"
 
 def load(folder, parts):
     path = str(folder / "store.cpk")
-    pack.write(path, pack.PLANNING, parts)
+    saving.write(path, pack.PLANNING, parts)
     return Store(pack.Pack(path))
 
 
@@ -79,7 +79,7 @@ def test_whatever_loads_can_go_on_learning(tmp_path):
         part[random.randrange(len(part))] = random.choice((0, 1, 255, random.randrange(256)))
         if random.random() < 0.1:
             del part[random.randrange(len(part)) :]
-        pack.write(path, pack.PLANNING, parts)
+        saving.write(path, pack.PLANNING, parts)
         try:
             keeper = open_keeper(path)
         except pack.PackError:

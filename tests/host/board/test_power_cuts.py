@@ -45,7 +45,8 @@ def cut_everywhere(**job):
 
 def saving(mark, size):
     return f"""
-from caseplan.pack import Pack, write
+from caseplan.pack import Pack
+from caseplan.saving import write
 write("/a robot.cpk", 1, {{b"CASE": b"{mark}" * {size}}}, Pack("/a robot.cpk"))
 """
 
@@ -61,10 +62,10 @@ seen = chr(cases[0])
 
 
 def save_job(form, neighbours, change):
-    wanted = ("caseplan/__init__.py", "caseplan/compat.py", "caseplan/pack.py")
+    wanted = [f"caseplan/{name}.py" for name in ("__init__", "compat", "pack", "saving")]
     core = mpy.compiled_files({name: mpy.core_sources()[name] for name in wanted}, mpy.BYTECODE)
     first = """
-from caseplan.pack import write
+from caseplan.saving import write
 write("/a robot.cpk", 1, {b"TASK": bytes(range(256)) * 3, b"CASE": b"a" * 900})
 """
     others = {f"/n{number}": b"" for number in range(neighbours)}
@@ -98,8 +99,8 @@ def test_a_save_leaves_the_old_pack_or_the_new(form, neighbours):
 
 def test_the_cuts_catch_a_plain_rename_on_fat():
     plain = """
-import os, caseplan.pack
-caseplan.pack._install = os.rename
+import os, caseplan.saving
+caseplan.saving._install = os.rename
 """
     with pytest.raises(ScriptError, match=r"PackError|ENOENT|EIO"):
         cut_everywhere(**save_job(512, 16, plain + saving("b", 1500)))

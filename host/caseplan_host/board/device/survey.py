@@ -16,13 +16,9 @@ def identify() -> "tuple[str, str, int, int, int]":
     """The platform, the machine, the free heap, and the flash's block size and free blocks."""
     gc.collect()
     flash = os.statvfs("/")
-    return (
-        sys.platform,
-        getattr(sys.implementation, "_machine", ""),
-        gc.mem_free(),
-        flash[0],
-        flash[3],
-    )
+    real = sys.platform, getattr(sys.implementation, "_machine", "")
+    platform, machine = getattr(__import__("machine"), "VIRTUAL", real)
+    return platform, machine, gc.mem_free(), flash[0], flash[3]
 
 
 def exists(path: str) -> bool:
@@ -76,10 +72,11 @@ def sections(path: str) -> "dict[bytes, str | None] | None":
         if checksum != _CRC_RESIDUE:
             return None
         found, at = {}, 8
-        for _ in range(header[7]):
+        end = file.seek(0, 2) - 4
+        while len(found) < header[7] and at + 8 <= end:
             file.seek(at)
             tag, size = struct.unpack("<4sI", file.read(8))
-            found[tag] = digest(path, at + 8, size)
+            found[tag] = digest(path, at + 8, min(size, end))
             at += 8 + size
     return found
 
@@ -99,4 +96,4 @@ def origin() -> "str | None":
 
 def packs() -> "list[str]":
     """The names of the whole packs in `/`."""
-    return [name for name in os.listdir("/") if sections("/" + name)]
+    return [name for name in os.listdir("/") if sections("/" + name) is not None]
