@@ -116,6 +116,32 @@ def test_no_line_stops_it(ask, request_, on):
     assert last["status"] == "solved"
 
 
+def test_any_well_formed_request_gets_the_hosts_answer(ask, request_, trained):
+    chance = random.Random(0)
+    planner = Planner(str(trained("cart")), learn=True)
+    steps = [" ".join(step) for step in Planner(str(trained("cart"))).plan(**request_).steps]
+    facts = [*request_["state"], *request_["goal"], "carrying box1", "battery flat", "cart-at lab"]
+
+    def some(items, most):
+        return chance.choices(items, k=chance.randint(0, most))
+
+    requests = [
+        {
+            "state": chance.sample(request_["state"], len(request_["state"]) - 1) + some(facts, 1),
+            "goal": some(facts, 3) + [f"not {fact}" for fact in some(facts, 1)],
+            "avoid": some(steps, 3),
+            "timeout_ms": 600_000,
+        }
+        for _ in range(100)
+    ]
+    replies = ask(*requests, on="unix32")
+    for request, reply in zip(requests, replies, strict=True):
+        result = planner.plan(**request)
+        assert (reply["status"], reply["unreachable"]) == (result.status, result.unreachable)
+        assert reply["plan"] == [f"({' '.join(step)})" for step in result.steps]
+    assert {"solved", "unsolvable"} <= {reply["status"] for reply in replies}
+
+
 def test_on_a_board_it_outlives_noise_and_yields_to_upload(
     start_board, uploaded_flash, trained, request_, tmp_path
 ):

@@ -5,7 +5,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from caseplan.pack import Pack
+from caseplan.pack import TETRIS, Pack
 from caseplan_host.board.connection import Connection
 from caseplan_host.errors import InputError
 from caseplan_host.runtime import mpy
@@ -16,6 +16,7 @@ RECEIPTS = "/lib/caseplan/sent"
 """For each pack, its digest when it was uploaded. If it has another now, the board has learned."""
 
 _LEARNED = (b"CASE", b"MEMO", b"PROB")
+_KIND_AT = 6  # in a pack's header
 _READ = 1024
 
 # Kept apart from device/survey.py, which old firmware cannot compile.
@@ -46,6 +47,7 @@ class BoardPack:
 
     file: str
     """Where its bytes are: after a power cut in a save, that may be the staged file."""
+    kind: int
     digest: str
     sections: dict[bytes, str]
     uploaded: str | None
@@ -53,7 +55,7 @@ class BoardPack:
 
     @property
     def may_have_learned(self) -> bool:
-        return self.digest != self.uploaded and all(tag in self.sections for tag in _LEARNED)
+        return self.digest != self.uploaded and self.kind != TETRIS
 
 
 def digest(data: bytes | bytearray) -> str:
@@ -93,7 +95,8 @@ def find_pack(board: Connection, name: str) -> BoardPack | None:
             uploaded = None
             if board.call("exists", receipt):
                 uploaded = download(board, receipt).decode(errors="replace")
-            return BoardPack(file, board.call("digest", file), sections, uploaded)
+            (kind,) = base64.b64decode(board.call("read", file, _KIND_AT, 1))
+            return BoardPack(file, kind, board.call("digest", file), sections, uploaded)
     return None
 
 

@@ -11,7 +11,7 @@ from caseplan_host.errors import InputError
 
 
 class SelfTest:
-    """A short job for one pack, and its outcome on the host."""
+    """A short job for one pack, and its outcome on the host. `loaded` is the planner or player."""
 
     def __init__(self, pack: Path, learn: bool) -> None:
         self._request = {}
@@ -20,7 +20,7 @@ class SelfTest:
 
             state, goal = packs.load(pack).sample()
             self._request = {"state": state, "goal": goal, "learn": learn}
-        self._outcome = exercise(str(pack), self._request)[1]
+        self.loaded, self._outcome, _ = exercise(str(pack), self._request)
 
     def run(self, board: Connection, pack: str, library: str) -> str:
         """Test the `pack` on the board with the core in `library`, and say how it went."""

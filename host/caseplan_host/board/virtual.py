@@ -48,9 +48,7 @@ def serve(flash: Path, board: Board, announce: Callable[[str], None]) -> NoRetur
         announce(os.ttyname(port))
         raw, run_main = False, True
         while True:
-            with contextlib.closing(
-                _Boot(interpreter, flash, board.heap, blank, run_main, raw)
-            ) as boot:
+            with contextlib.closing(_Boot(interpreter, flash, board, blank, run_main, raw)) as boot:
                 boot.relay(line, port)
             interrupted = boot.process.returncode == -signal.SIGINT  # between two programs
             if not (boot.prompted or boot.reset or interrupted or run_main):
@@ -85,7 +83,7 @@ class _Boot:
     """The interpreter, from one reset to the next."""
 
     def __init__(
-        self, interpreter: Interpreter, flash: Path, heap: int, blank: bool, main: bool, raw: bool
+        self, program: Interpreter, flash: Path, board: Board, blank: bool, main: bool, raw: bool
     ) -> None:
         self.raw = raw
         self.prompted = self.reset = False
@@ -99,11 +97,12 @@ class _Boot:
         modes[tty.CC][termios.VQUIT] = modes[tty.CC][termios.VSUSP] = disabled
         termios.tcsetattr(child, termios.TCSANOW, modes)
         source = {"_boot.py": (DEVICE / "virtual_boot.py").read_bytes()}
-        arguments = (str(flash.absolute()), blank, main, _RESET_NOTICE.decode(), _BINARY)
+        identity = (board.port, f"A virtual {board.title}")
+        arguments = (identity, str(flash.absolute()), blank, main, _RESET_NOTICE.decode(), _BINARY)
         code = f"__import__('_boot').start{arguments!a}"
         self.process = subprocess.Popen(
-            [*interpreter.command, "-X", f"heapsize={heap}", "-i", "-c", code],
-            env={"MICROPYPATH": str(mpy.compile_tree(source, interpreter.arch))},
+            [*program.command, "-X", f"heapsize={board.heap}", "-i", "-c", code],
+            env={"MICROPYPATH": str(mpy.compile_tree(source, program.arch))},
             preexec_fn=lambda: os.login_tty(child),
         )
         os.close(child)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from caseplan.pack import PLANNING, Pack, write
+from caseplan.pack import PLANNING, Pack
+from caseplan.saving import write
 from caseplan_host.board import installed, transaction
 from caseplan_host.board.connection import Connection, connect
 from caseplan_host.board.pulling import pull
@@ -207,7 +208,7 @@ def test_an_esp32_refuses_a_buffer_above_32_kb(start_board, pack, tmp_path):
 def test_a_pack_of_an_unknown_format_may_hold_learned_cases(board, pack):
     later = b"CPK\x1a\2\0\1\11 in another layout"
     put(board, "/cart.cpk", later + crc32(later).to_bytes(4, "little"))
-    refused(board, "has learned", pack)
+    refused(board, "has learned", variant(pack))
 
 
 def test_a_garbled_transfer_replaces_nothing(board, pack, monkeypatch):

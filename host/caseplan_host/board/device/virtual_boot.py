@@ -44,8 +44,17 @@ class _Amended:
         return getattr(self._module, name)
 
 
-def start(flash_path: str, blank: bool, run_main: bool, reset_notice: str, binary: int) -> None:
+def start(
+    board: "tuple[str, str]",
+    flash_path: str,
+    blank: bool,
+    run_main: bool,
+    reset_notice: str,
+    binary: int,
+) -> None:
     """Mount the flash as `/`, then run `boot.py` and perhaps `main.py`.
+
+    `board` is the platform and the machine that it stands in for.
 
     The supervisor resets the board when it reads `reset_notice`, and leaves Ctrl-C and line ends
     alone while the terminal's local modes are `binary`.
@@ -73,7 +82,7 @@ def start(flash_path: str, blank: bool, run_main: bool, reset_notice: str, binar
     vfs.mount(vfs.VfsLfs2(flash, progsize=256), "/")  # pyright: ignore
     os.chdir("/")
     sys.path[:] = ["", ".frozen", "/lib"]
-    sys.modules["machine"] = _Amended(machine, reset=reset)  # pyright: ignore
+    sys.modules["machine"] = _Amended(machine, reset=reset, VIRTUAL=board)  # pyright: ignore
     sys.modules["micropython"] = _Amended(micropython, kbd_intr=kbd_intr)  # pyright: ignore
     scope = __import__("__main__").__dict__
     for program in ("boot.py", "main.py") if run_main else ("boot.py",):
