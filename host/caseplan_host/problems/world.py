@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from itertools import compress
 from operator import and_, getitem
 
 from caseplan_host.task import Atom, Literal, Task
@@ -17,6 +18,11 @@ def mask(numbers: Iterable[int]) -> int:
 
 
 def members(bits: int) -> list[int]:
+    """The numbers in a mask, highest first."""
+    if 12 * bits.bit_count() > bits.bit_length():
+        # Clearing the bits one by one would take time in the square of their number.
+        flags = f"{bits:b}".encode().replace(b"0", b"\0")
+        return list(compress(range(bits.bit_length() - 1, -1, -1), flags))
     numbers = []
     while bits:
         number = bits.bit_length() - 1

@@ -16,7 +16,7 @@ from caseplan_host.pddl import (
     write_problem,
 )
 from caseplan_host.problems import Generator
-from caseplan_host.problems.world import World
+from caseplan_host.problems.world import World, mask, members
 from tests.host.random_domains import random_setting
 from tests.host.task_semantics import meets, shortest_plan_length
 
@@ -53,6 +53,12 @@ def draw(task, count=30, seed=1, length=lambda problem: None):
 
 def facts(problem, predicate):
     return [fact[1:] for fact in problem.state if fact[0] == predicate]
+
+
+@pytest.mark.parametrize("count", [0, 1, 5, 500, 1000])
+def test_sparse_and_dense_masks_list_their_members(count):
+    numbers = sorted(Random(count).sample(range(1000), count), reverse=True)
+    assert members(mask(numbers)) == numbers
 
 
 def test_the_seed_decides():
