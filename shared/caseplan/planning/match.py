@@ -29,7 +29,6 @@ _PATIENCE = const(12000)  # the most work for one retrieval
 _GUARD_PENALTY = const(4)  # in steps, for each protected fact that a case destroys
 _GAP_PENALTY = const(2)
 _ALL = const(25)  # more steps than any case has
-_NO_BOUND = const(0x3FFFFFFF)
 
 
 class Matcher:
@@ -83,9 +82,9 @@ class Matcher:
         self.end = record + 1
         self.length = self.backwards = 0
         fuel = task.fuel
-        task.fuel = _NO_BOUND
+        task.fuel = _PATIENCE
         self.step()
-        task.fuel += fuel - _NO_BOUND
+        task.fuel += fuel - _PATIENCE
         self.data = self.store.data
         self.state = task.state
         self.base = 0

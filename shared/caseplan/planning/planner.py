@@ -50,7 +50,8 @@ class Planner:
         """Load the pack at `path`.
 
         With `learn`, the planner retains what it solves, in memory until `save()`. Without
-        `cases` it only searches. `arena` overrides the bytes that search may use.
+        `cases` it only searches. `arena` overrides the bytes that search may use, and a large one
+        allows longer plans too.
         """
         if learn and not cases:
             raise ValueError("a planner without cases cannot learn")
@@ -62,7 +63,9 @@ class Planner:
         # the stages lets each fill the holes that the last one left.
         collect()
         task = self.task = Task(
-            pack, strategy.most_steps, (arena or 0) // 2 or strategy.arena_words
+            pack,
+            max(strategy.most_steps, (arena or 0) // 32),
+            (arena or 0) // 2 or strategy.arena_words,
         )
         store = self.store = Store(pack)
         collect()

@@ -1,0 +1,53 @@
+"""Learn from each line's [state, goal], on any interpreter: PACK WORK ROUNDS.
+
+Under MicroPython the heap is locked while the planner steps. Prints the first round's answers, the
+heap in use after each round, and the store.
+"""
+
+import gc
+import json
+import sys
+
+from caseplan import Planner
+
+if sys.implementation.name == "micropython":
+    from gc import mem_alloc
+
+    from micropython import heap_lock, heap_unlock
+else:
+    mem_alloc = heap_lock = heap_unlock = int
+
+
+def solve(planner, state, goal, work):
+    planner.start(state, goal)
+    heap_lock()
+    try:
+        while not planner.step(work):
+            pass
+    finally:
+        heap_unlock()
+    assert planner.store.end <= planner.store.used <= planner.store.budget
+    return planner.result()
+
+
+def main(path, work, rounds):
+    planner = Planner(path, learn=True)
+    problems = [json.loads(line) for line in sys.stdin]
+    for state, goal in problems:
+        result = solve(planner, state, goal, work)
+        print(json.dumps([result.status, result.steps, result.expansions]))
+    heaps = [0] * rounds
+    for i in range(rounds):
+        for state, goal in problems:
+            solve(planner, state, goal, work)
+        gc.collect()
+        heaps[i] = mem_alloc()
+    store = planner.store
+    print(
+        json.dumps(
+            {"heaps": heaps, "tallies": store.tallies, "store": store.data[: store.end].hex()}
+        )
+    )
+
+
+main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -1,0 +1,129 @@
+"""What a case is, and how abstraction and refinement change it."""
+
+import pytest
+
+from caseplan import Planner
+from caseplan_host.memory.records import TALLIES, Settings, records
+from caseplan_host.planning.inspection import read_case
+from tests.core.planning import worlds
+from tests.core.planning.worlds import BAG, PAPER, ROOMS, TOWERS, build
+
+START, GOAL = ["has a", "has b"], ["has c", "has d"]
+DETAILED = ["(act a g)", "(act g h)", "(act h j)", "(act j c)", "(act b d)"]
+
+
+def cases(planner):
+    return [read_case(planner, record) for record in records(planner.store)]
+
+
+def abstract(planner, number=0):
+    """Take one level from a stored case, as forgetfulness would."""
+    at = sum(record.size(planner.store.probes) for record in records(planner.store)[:number])
+    planner.learner.keeper._abstract_stored(at)
+    return cases(planner)[number]
+
+
+def teach(planner, state, goal, steps):
+    """Have the planner retain this very plan, as though search had found it."""
+    planner.start(state, goal)
+    task = planner.task
+    for task.length, step in enumerate(steps, 1):
+        task.plan[task.length - 1] = planner.names.actions(step)[0]
+    planner.search.expansions = 1
+    planner._polish(0, False)
+    assert planner.finish().status == "solved"
+
+
+@pytest.fixture
+def paper(tmp_path):
+    roomy = Settings(1024, 20, 100)
+    planner = Planner(build(tmp_path / "p.cpk", PAPER, "whole", settings=roomy), learn=True)
+    teach(planner, START, GOAL, DETAILED)
+    return planner
+
+
+def test_the_papers_example(paper):
+    (case,) = cases(paper)
+    assert (case["wi"], case["wf"]) == (["(has a)", "(has b)"], ["(has c)", "(has d)"])
+    assert (case["steps"], case["form"]) == (DETAILED, "detailed")
+    remembrance = abstract(paper)
+    assert remembrance["steps"] == ["(act a g)", "pln", "(act j c)", "(act b d)"]
+    assert remembrance["form"] == "remembrance" and remembrance["bytes"] < case["bytes"]
+    assert (remembrance["wi"], remembrance["wf"]) == (case["wi"], case["wf"])
+
+
+def test_a_reused_case_has_its_gap_refilled_and_is_refined(paper):
+    (detailed,) = cases(paper)
+    abstract(paper)
+    result = paper.plan(START, GOAL)
+    assert sorted(f"({' '.join(step)})" for step in result.steps) == sorted(DETAILED)
+    (refined,) = cases(paper)
+    assert all(refined[part] == detailed[part] for part in ("wi", "steps", "wf", "form"))
+    assert paper.plan(START, GOAL).expansions == 0 < result.expansions
+
+
+@pytest.mark.parametrize("kind", ["whole", "ground", "lifted"])
+def test_abstraction_and_refinement_go_a_level_at_a_time(tmp_path, kind):
+    lane = (
+        PAPER[0],
+        f"""(define (problem p) (:domain paper) (:objects a b c d e f g)
+        (:init (has a) {" ".join(f"(link {x} {y})" for x, y in zip("abcdef", "bcdefg", strict=True))})
+        (:goal (has g)))""",
+    )
+    path = build(tmp_path / "p.cpk", lane, kind, settings=Settings(2048, 20, 100), gaps=0)
+    planner = Planner(path, learn=True)
+    planner.plan(["has a"], ["has g"])
+    number = max(range(planner.store.count), key=lambda n: len(cases(planner)[n]["steps"]))
+    forms = [cases(planner)[number], abstract(planner, number), abstract(planner, number)]
+    assert [len(set(case["steps"]) - {"pln"}) for case in forms] == [6, 4, 2]
+    assert [case["form"] for case in forms] == ["detailed", "abstract", "remembrance"]
+    for form in forms[1::-1]:
+        assert len(planner.plan(["has a"], ["has g"]).steps) == 6
+        (now,) = (c for c in cases(planner) if (c["wi"], c["wf"]) == (form["wi"], form["wf"]))
+        assert now["steps"] == form["steps"]
+
+
+def test_wi_is_the_whole_regressed_condition_and_no_more(tmp_path):
+    planner = Planner(build(tmp_path / "p.cpk", ROOMS, "whole", ["shut"]), learn=True)
+    planner.plan(["at hall", "in red lab", "in blue store", "shut pit"], ["in red hall"])
+    (case,) = cases(planner)
+    needed = {"(at hall)", "(in red lab)", "(not (busy))", "(not (shut hall))", "(not (shut lab))"}
+    assert set(case["wi"]) == needed and case["wf"] == ["(in red hall)"]
+
+
+def test_wi_says_that_a_conditional_effect_must_not_fire(tmp_path):
+    planner = Planner(build(tmp_path / "p.cpk", BAG, "whole"), learn=True)
+    planner.plan(["bag-at home", "at key home", "at pen home"], ["at key work", "at pen home"])
+    (case,) = cases(planner)
+    assert "(not (packed pen))" in case["wi"] and "(not (packed cup))" not in case["wi"]
+
+
+def test_the_nearest_case_is_adapted_to_a_task_near_it(tmp_path):
+    path = build(tmp_path / "p.cpk", ROOMS, "whole", ["shut"])
+    planner, searcher = Planner(path, learn=True), Planner(path, cases=False)
+    boxes, goal = ["in red lab", "in blue store"], ["in red café", "in blue café"]
+    planner.plan(["at hall", *boxes], goal)
+    planner.plan(["at lab", "in red hall", "in blue hall"], ["in red store", "in blue store"])
+    near = planner.plan(["at café", *boxes], goal)
+    assert near.status == "solved"
+    assert 0 < near.expansions < searcher.plan(["at café", *boxes], goal).expansions
+    reused = [case["wf"] for case in cases(planner) if case["uses"] > 1]
+    assert reused == [["(in blue café)", "(in red café)"]]
+
+
+def test_a_case_with_variables_serves_other_objects(tmp_path):
+    planner = Planner(build(tmp_path / "p.cpk", TOWERS, "lifted", gaps=0), learn=True)
+    planner.plan(["idle", "low a", "top a", "low b", "top b"], ["on a b"])
+    assert ["(lift ?0)", "(pile ?0 ?1)"] in [case["steps"] for case in cases(planner)]
+    result = planner.plan(["idle", "low e", "top e", "low f", "top f"], ["on f e"])
+    assert (result.steps, result.expansions) == ([("lift", "f"), ("pile", "f", "e")], 0)
+
+
+def test_a_full_store_abstracts_before_it_deletes(tmp_path):
+    planner = Planner(build(tmp_path / "p.cpk", TOWERS, "whole"), learn=True)
+    for problem in worlds.problems(TOWERS, 200):
+        planner.plan(*problem)
+        tallies = dict(zip(TALLIES, planner.store.tallies, strict=True))
+        if tallies["deleted"]:
+            break
+    assert tallies["deleted"] and tallies["abstracted"]

@@ -1,0 +1,83 @@
+"""Packs with a right checksum and wrong contents. Viper has no bounds checks, and CPython has."""
+
+import json
+import os
+import random
+import struct
+from pathlib import Path
+
+import pytest
+
+from caseplan import Planner
+from caseplan.pack import PLANNING, Pack, PackError
+from caseplan_host.planning import packs
+from tests.core.planning import worlds
+from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
+
+COUNT = int(os.environ.get("CASEPLAN_MUTANTS", "150"))
+PACKS = {
+    "towers-lifted": (TOWERS, "lifted", []),
+    "rooms-lifted": (ROOMS, "lifted", ["shut"]),
+    "rooms-whole": (ROOMS, "whole", ["shut"]),
+    "bag-ground": (BAG, "ground", []),
+}
+
+
+def mutate(draw, sections):
+    tag = draw.choice([*sorted(set(sections) - {b"HOST"}), *[b"CASE"] * 6])
+    data = bytearray(sections[tag])
+    how = draw.random()
+    if how < 0.1 or len(data) < 2:
+        data = data[: draw.randrange(len(data) + 1)] + bytes(draw.choice((0, 2, 4)))
+    elif how < 0.4 or tag == b"CASE":
+        at = draw.randrange(len(data))
+        data[at] = draw.choice(
+            (0, 255, data[at] + 1 & 255, data[at] - 1 & 255, draw.randrange(256))
+        )
+    else:
+        at, other = (draw.randrange(len(data) // 2) * 2 for _ in range(2))
+        word, another = (struct.unpack_from("<H", data, i)[0] for i in (at, other))
+        value = draw.choice((0, 65535, word + 1, word - 1, another, another, draw.randrange(32)))
+        struct.pack_into("<H", data, at, value & 65535)
+    return sections | {tag: bytes(data)}
+
+
+@pytest.fixture(scope="module", params=PACKS)
+def mutants(request, tmp_path_factory):
+    world, kind, sensed = PACKS[request.param]
+    folder = tmp_path_factory.mktemp("mutants")
+    planner = Planner(build(folder / "sound.cpk", world, kind, sensed), learn=True)
+    problems = worlds.problems(world, 20)
+    for problem in problems[3:]:
+        planner.plan(*problem)
+    planner.save()
+    pack = Pack(str(folder / "sound.cpk"), PLANNING)
+    sections = {tag: bytes(pack.read(tag)) for tag in pack.sections}
+    draw = random.Random(request.param)
+    for number in range(COUNT):
+        mutant = sections
+        for _ in range(draw.choice((1, 1, 2, 3))):
+            mutant = mutate(draw, mutant)
+        packs.save(folder / f"{number}.cpk", mutant)
+    return folder, json.dumps(problems[:5], ensure_ascii=False)
+
+
+def test_a_wrong_pack_is_refused_or_harmless(rung, mutants):
+    folder, problems = mutants
+    checked, native = (
+        rung(name).run(Path(__file__).with_name("strain.py"), [folder, COUNT], None, problems)
+        for name in ("cpython", "unix64")
+    )
+    assert checked == native
+    assert min(checked.count("used"), checked.count("refused")) > COUNT // 10
+
+
+def test_a_plan_that_fails_its_replay_is_not_returned(tmp_path):
+    planner = Planner(build(tmp_path / "p.cpk", ROOMS, "whole", ["shut"], search_polish=0))
+    planner.start(["at hall"], ["at store"])
+    while planner.phase is not Planner._polishing:
+        planner.task.fuel = 1000
+        planner.phase(planner)
+    planner.task.length -= 1
+    with pytest.raises(PackError, match="replay"):
+        planner.finish()

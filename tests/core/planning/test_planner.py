@@ -1,0 +1,119 @@
+"""The planner on every interpreter: its answers, their sameness, and its memory."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from caseplan import Planner
+from caseplan_host.memory.records import TALLIES
+from caseplan_host.planning import packs
+from tests.core.planning import worlds
+from tests.core.planning.worlds import BAG, KINDS, LANE, ROOMS, TOWERS, build
+from tests.host.task_semantics import successors
+
+HERE = Path(__file__).parent
+WORLDS = {"rooms": ROOMS, "towers": TOWERS, "bag": BAG, "lane": LANE}
+SESSIONS = [
+    *(("towers", kind) for kind in KINDS),
+    ("rooms", "lifted"),
+    ("bag", "ground"),
+    ("bag", "whole"),
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packs")
+    for name, world in WORLDS.items():
+        for kind in KINDS:
+            # These two cannot have cases with variables.
+            made = "ground" if kind == "lifted" and name in ("bag", "lane") else kind
+            build(folder / f"{name}-{kind}.cpk", world, made, ["shut"] * (name == "rooms"))
+    return folder
+
+
+@cache
+def session(rung, folder, name, kind, work=5000, count=40, rounds=0):
+    lines = "".join(
+        json.dumps(problem, ensure_ascii=False) + "\n"
+        for problem in worlds.problems(WORLDS[name], count)
+    )
+    output = rung.run(
+        HERE / "session.py", [folder / f"{name}-{kind}.cpk", work, rounds], None, lines
+    )
+    *answers, summary = map(json.loads, output.splitlines())
+    return answers, summary
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_behaviour(interpreter, folder, kind):
+    output = interpreter.run(HERE / "behaviour.py", [folder, kind])
+    assert output.count("passed") == (HERE / "behaviour.py").read_text().count("def check_")
+
+
+@pytest.mark.parametrize(("name", "kind"), SESSIONS)
+def test_a_locked_heap_gives_the_plans_and_the_store_of_cpython(
+    any_micropython, rung, folder, name, kind
+):
+    assert session(any_micropython, folder, name, kind) == session(
+        rung("cpython"), folder, name, kind
+    )
+
+
+@pytest.mark.parametrize(("name", "kind"), SESSIONS)
+def test_the_size_of_a_slice_changes_nothing(rung, folder, name, kind):
+    fine, coarse = (session(rung("unix64"), folder, name, kind, work) for work in (1, 1 << 24))
+    assert fine == coarse
+
+
+@pytest.mark.parametrize(("name", "kind"), SESSIONS)
+def test_plans_stay_valid_while_the_store_forgets(rung, folder, name, kind):
+    answers, summary = session(rung("unix64"), folder, name, kind, count=300)
+    task = packs.load(folder / f"{name}-{kind}.cpk").task
+    problems = worlds.problems(WORLDS[name], 300)
+    for (state, goal), (status, steps, _) in zip(problems, answers, strict=True):
+        if status != "solved":
+            assert status == "unsolvable" and any(fact.startswith("shut") for fact in state)
+            continue
+        state = {tuple(fact.split()) for fact in state}
+        for step in steps:
+            state = successors(task, state)[tuple(step)]
+        assert {tuple(fact.split()) for fact in goal} <= state
+    tallies = dict(zip(TALLIES, summary["tallies"], strict=True))
+    assert tallies["deleted"] or name == "rooms"  # whose few cases all fit
+
+
+@pytest.mark.parametrize(("name", "kind"), [("towers", "lifted"), ("bag", "whole")])
+def test_the_heap_is_flat_over_ten_thousand_learning_calls(rung, folder, name, kind):
+    _, summary = session(rung("unix64"), folder, name, kind, count=500, rounds=20)
+    # The collector is conservative, so a stale word on the stack may keep one plan alive.
+    assert max(summary["heaps"]) - min(summary["heaps"]) < 2048
+
+
+def test_cases_with_variables_serve_tasks_never_seen(folder):
+    learner = Planner(folder / "towers-lifted.cpk", learn=True)
+    searcher = Planner(folder / "towers-lifted.cpk", cases=False)
+    for problem in worlds.problems(TOWERS, 60):
+        learner.plan(*problem)
+    unseen = worlds.problems(TOWERS, 20, seed=1)
+    learned, searched = (
+        sum(p.plan(*one).expansions for one in unseen) for p in (learner, searcher)
+    )
+    assert 5 * learned < searched
+
+
+def test_what_is_saved_is_what_was_learned(tmp_path):
+    path = build(tmp_path / "towers.cpk", TOWERS, "lifted")
+    learner = Planner(path, learn=True)
+    assert not learner.save()
+    before = path.read_bytes()
+    for problem in worlds.problems(TOWERS, 30):
+        learner.plan(*problem)
+    assert path.read_bytes() == before
+    assert learner.save() and not learner.save()
+    again = Planner(path, learn=True)
+    for problem in worlds.problems(TOWERS, 30, seed=1):
+        assert again.plan(*problem).steps == learner.plan(*problem).steps
+    assert again.store.data[: again.store.end] == learner.store.data[: learner.store.end]
