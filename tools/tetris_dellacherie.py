@@ -10,7 +10,6 @@ the columns that the piece changes.
 from array import array
 
 from caseplan.compat import const, micropython, ptr8, ptr32
-from caseplan.tetris.board import Board
 from caseplan.tetris.pieces import FIRST, SHAPES
 
 # `work` holds the columns between two walls, a copy to clear lines in, and three running values.
@@ -28,9 +27,13 @@ def _ones() -> bytearray:
 
 
 @micropython.viper
-def _choose(
-    work: ptr32, ones: ptr8, columns: ptr32, tops: ptr8, piece: int, rows: int, rescan: int
-) -> int:
+def _choose(player, board, piece: int) -> int:  # noqa: ANN001
+    work = ptr32(player.work)
+    ones = ptr8(player.ones)
+    rescan = int(player.rescan)
+    columns = ptr32(board.columns)
+    tops = ptr8(board.tops)
+    rows = tops[20]
     shapes = ptr8(SHAPES)
     wall = (1 << rows) - 1
     work[0] = work[11] = work[_COPY] = work[_COPY + 11] = wall
@@ -169,15 +172,11 @@ class Incremental:
     """Has the core's players' `choose`."""
 
     rescan = 0
+    choose = _choose
 
     def __init__(self) -> None:
-        self._work = array("I", range(_COSTS + 12))
-        self._ones = _ones()
-
-    def choose(self, board: Board, piece: int) -> int:
-        """The move for a piece, or -1 if it fits nowhere."""
-        work, ones = self._work, self._ones
-        return _choose(work, ones, board.columns, board.tops, piece, board.rows, self.rescan)
+        self.work = array("I", range(_COSTS + 12))
+        self.ones = _ones()
 
 
 class Rescanning(Incremental):

@@ -3,10 +3,11 @@
 import struct
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
-from caseplan import pack
+from caseplan import pack, saving
 from caseplan.tetris.nearest import NearestPlayer
 from caseplan_host.tetris.compiled import Array
 
@@ -21,6 +22,9 @@ _USAGES = np.maximum(
 @dataclass(frozen=True)
 class CaseBase:
     """Cases in the order of their names, which `retrieval` describes."""
+
+    ROWS: ClassVar = 20
+    """Of the board that this player is trained and scored on."""
 
     names: Array
     values: Array
@@ -67,4 +71,4 @@ class CaseBase:
             b"NEAR": struct.pack("<BB7H", self.neighbours, self.penalty, *counts),
             b"CASE": records[np.lexsort((-self.usages, pieces))].tobytes(),
         }
-        pack.write(str(path), pack.TETRIS, sections)
+        saving.write(str(path), pack.TETRIS, sections)

@@ -11,7 +11,7 @@ from caseplan_host.tetris import tables
 from caseplan_host.tetris.compiled import LANES, Array, Pointer, add_lanes, kernel, offset, scratch
 from caseplan_host.tetris.patterns import OUTCOME_KEYS, outcome_keys
 
-ROWS = 10  # of the board that all training is done on: losses are too rare on a taller one
+ROWS = tables.Tables.ROWS
 LAYOUT: tables.Layout = (
     ((0, 4), (0, 9), (1, 9), (1, 9), (5, 5)),
     ((0, 1), (0, 9), (0, 7), (4, 6), (4, 6)),

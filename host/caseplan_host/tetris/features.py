@@ -1,7 +1,7 @@
 """The classic hand-made features, and the player that weighs them.
 
-Dellacherie's player shows the paper's player its cases and gives it its rewards. The definitions
-are those of Thiery and Scherrer's mdptetris.
+Dellacherie's player shows the paper's player its cases and gives it its rewards. With other
+weights, the same code is each of the benchmark's baselines.
 """
 
 import numpy as np
@@ -29,15 +29,8 @@ DELLACHERIE = np.array([-1, 1, -1, -1, -4, -1, 0, 0, 0], np.float32)
 def board_score(board: Pointer, rows: int, weights: Pointer) -> float:
     """The weighted features that depend on the board alone: all but the first two."""
     wall = (1 << rows) - 1
-    across, down, holes, wells, depth, hole_rows, steps = (
-        count_ones(board[9] ^ wall),
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    )
+    across = count_ones(board[9] ^ wall)
+    down = holes = wells = depth = hole_rows = steps = 0
     for x in range(10):
         cells, gaps = board[x], holes_in(board, x)
         left = board[x - 1] if x else wall
@@ -50,7 +43,8 @@ def board_score(board: Pointer, rows: int, weights: Pointer) -> float:
         while well:  # a well's cell counts once, and once more for each empty cell right below it
             wells += count_ones(well)
             well = well >> 1 & ~cells
-        if x and abs(step := board[HEIGHTS + x] - board[HEIGHTS + x - 1]) <= 2:
+        step = board[HEIGHTS + x] - board[HEIGHTS + x - 1] if x else 3
+        if -2 <= step <= 2:
             steps |= 1 << step + 2
     score = weights[2] * across + weights[3] * down + weights[4] * holes + weights[5] * wells
     score += weights[6] * depth + weights[7] * count_ones(hole_rows)

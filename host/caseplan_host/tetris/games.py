@@ -18,6 +18,9 @@ from caseplan_host.tetris.engine import draw, play
 from caseplan_host.tetris.results import Game
 from caseplan_host.tetris.tables import Tables
 
+MOST_MOVES = 1_000_000
+"""Where a game that is only played for a progress report or a profile is stopped."""
+
 _SUMMED, _NEAREST, _WEIGHTED = range(3)
 _STRETCH = 1 << 15  # moves between two returns to Python, which alone hears Ctrl-C
 
@@ -41,8 +44,7 @@ def player_of(cases: Tables | CaseBase) -> Player:
     """The player that the pack of these cases would be."""
     if isinstance(cases, Tables):
         offsets = tables.offsets(cases.windows)
-        settings = np.array([cases.most, cases.margin, *cases.enough], np.int64)
-        return Player(_SUMMED, cases.rounded(), offsets, settings)
+        return Player(_SUMMED, cases.rounded(), offsets, cases.settings())
     table = retrieval.neighbours(cases.names, cases.neighbours)
     return Player(_NEAREST, cases.rounded(), table, np.array([cases.neighbours, cases.penalty]))
 
@@ -56,15 +58,14 @@ def weighted_player(weights: Sequence[float] | Array) -> Player:
 @entry
 def _play(player: Player, rows: int, position: Array, pieces: Array, log: Array) -> tuple[int, int]:
     board, values, table = raw(position), raw(player.values), raw(player.table)
-    one, other = player.settings[0], player.settings[1]
+    settings = raw(player.settings)
     lines = 0
     for turn in range(len(log)):
         piece = draw(raw(pieces))
         if player.kind == _SUMMED:
-            enough = player.settings[2 + piece]
-            move = patterns.choose(board, rows, piece, values, table, one, other, enough)
+            move = patterns.choose(board, rows, piece, values, table, settings)
         elif player.kind == _NEAREST:
-            move = retrieval.choose(board, rows, piece, values, table, one, other)
+            move = retrieval.choose(board, rows, piece, values, table, settings[0], settings[1])
         else:
             move = features.choose(board, rows, piece, values)
         log[turn] = move << 3 | piece
@@ -77,7 +78,7 @@ def _play(player: Player, rows: int, position: Array, pieces: Array, log: Array)
 def stretches(
     player: Player, rows: int, seed: int, game: int, max_moves: int | None
 ) -> Iterator[tuple[Array, Game]]:
-    """Play one game. Give each stretch of its turns, as `move << 3 | piece`, and the score so far."""
+    """Play one game. Give each stretch of turns, as `move << 3 | piece`, and the score so far."""
     board, pieces = np.zeros(20, np.int64), np.array(Pieces(seed, game).state, np.int64)
     score = Game(0, 0, lost=False)
     while not score.lost and score.moves != max_moves:

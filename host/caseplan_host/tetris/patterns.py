@@ -1,6 +1,6 @@
 """The summed player, compiled: which cases a placement and its outcome match, and the choice.
 
-The core's `shortlist` and `outcome` add cases up as they find them. Training must know which they
+The core's `choose` and `outcome` add cases up as they find them. Training must know which they
 were, so these kernels list their offsets, the *keys*.
 """
 
@@ -18,7 +18,7 @@ from caseplan.tetris.outcome import (
     SUMMIT,
     SURFACE,
 )
-from caseplan.tetris.shortlist import BEYOND, BURY, CLEAR, COVER, EDGE, LANDING, UNDER
+from caseplan.tetris.shortlist import BEYOND, BURY, CLEAR, COVER, EDGE, LANDING, LEVELS, UNDER
 from caseplan_host.tetris.compiled import (
     Pointer,
     bit_length,
@@ -224,29 +224,48 @@ def outcome_keys(board: Pointer, rows: int, offsets: Pointer, keys: Pointer) -> 
 
 
 @kernel
-def choose(
+def danger(board: Pointer) -> int:
+    """A board's level of danger."""
+    heights = 0
+    for x in range(10):
+        heights += board[HEIGHTS + x]
+    return min(heights >> 3, LEVELS - 1)
+
+
+@kernel
+def first_look(
     board: Pointer,
-    rows: int,
     piece: int,
+    moves: Pointer,
+    count: int,
     values: Pointer,
-    offsets: Pointer,
-    most: int,
-    margin: int,
-    enough: float,
+    settings: Pointer,
+    scores: Pointer,
+    best: Pointer,
+) -> int:
+    """Score some legal moves, list the places of the close ones in `best`, and say how many."""
+    keys, level = scratch(_ALL_PLACEMENT_KEYS, np.int64), danger(board)
+    margin, doubt = settings[1 + level], settings[1 + LEVELS + level]
+    score_placements(board, moves, count, values, keys, scores)
+    if best_flush(keys, scores, count) >= settings[1 + 2 * LEVELS + piece] + doubt:
+        for i in range(count):
+            if has_gap(keys, i):
+                scores[i] = -np.inf
+    return shortlist(scores, count, settings[0] if margin else 1, margin, best)
+
+
+@kernel
+def choose(
+    board: Pointer, rows: int, piece: int, values: Pointer, offsets: Pointer, settings: Pointer
 ) -> int:
     """The move that `SummedPlayer.choose` makes, given its cases as whole 32-bit floats."""
     moves, best = scratch(MOST_MOVES, np.int64), scratch(MOST_MOVES, np.int64)
-    keys, scores = scratch(_ALL_PLACEMENT_KEYS, np.int64), scratch(MOST_MOVES, np.float32)
+    keys, scores = scratch(OUTCOME_KEYS, np.int64), scratch(MOST_MOVES, np.float32)
     after = scratch(20, np.int64)
     count = legal_moves(board, rows, piece, moves)
     if count == 0:
         return -1
-    score_placements(board, moves, count, values, keys, scores)
-    if best_flush(keys, scores, count) >= enough:
-        for i in range(count):
-            if has_gap(keys, i):
-                scores[i] = -np.inf
-    count = shortlist(scores, count, most, margin, best)
+    count = first_look(board, piece, moves, count, values, settings, scores, best)
     choice, high = best[0], -np.inf
     for i in range(count if count > 1 else 0):
         place(board, moves[best[i]], after)

@@ -20,6 +20,7 @@ from caseplan_host.tetris.patterns import (
     OUTCOME_KEYS,
     PLACEMENT_KEYS,
     best_flush,
+    first_look,
     has_gap,
     outcome_keys,
     placement_key_count,
@@ -29,6 +30,7 @@ from caseplan_host.tetris.patterns import (
 )
 
 UNIT = 8.0  # a move that scores this much more is e times as likely
+_SHARPNESS = 8.0  # the same for the critic: how many such steps one of risk makes
 _BLUNDERS = 0.03  # the share of moves made at random, so that bad boards are met too
 _WIDE = 8  # placements that the judge ranks when the placement cases learn
 _ALL_PLACEMENT_KEYS = MOST_MOVES * PLACEMENT_KEYS
@@ -89,7 +91,7 @@ def teach_critic(
     cases: tuple[Array, Array],
     critic_rate: float,
     case_rate: float,
-    sharpness: float,
+    imitation: float,
 ) -> None:
     """The critic plays and learns, among moves that the placement cases learn to propose."""
     board, dice = raw(position), raw(dice_state)
@@ -113,11 +115,11 @@ def teach_critic(
             for i in range(size):
                 place(board, moves[best[i]], after)
                 risk = critic.risk(weights, offsets, after)
-                listed[i], merits[i] = scores[best[i]], -sharpness * risk
+                listed[i], merits[i] = scores[best[i]], -_SHARPNESS * risk
                 if risk < least:
                     choice, least = best[i], risk
             if wide:
-                gradient(listed, merits, size, 1.0, slopes)
+                gradient(listed, merits, size, imitation, slopes)
                 for i in range(size):
                     own = offset(keys, best[i] * PLACEMENT_KEYS)
                     matched = placement_key_count(moves[best[i]])
@@ -133,39 +135,36 @@ def teach_outcomes(
     dice_state: Array,
     judge: tuple[Array, Array],
     judge_is_critic: bool,
-    cases: tuple[Array, Array, Array],
-    most: int,
-    margin: int,
+    cases: tuple[Array, Array, Array, Array],
     imitation: float,
     rate: float,
-    sharpness: float,
 ) -> None:
     """The cases play, and the outcome cases learn from the critic or from a larger player."""
     board, dice = raw(position), raw(dice_state)
     judge_values, judge_offsets = raw(judge[0]), raw(judge[1])
-    values, stakes, offsets = raw(cases[0]), raw(cases[1]), raw(cases[2])
+    values, stakes, offsets, settings = raw(cases[0]), raw(cases[1]), raw(cases[2]), raw(cases[3])
     moves, scores = scratch(MOST_MOVES, np.int64), scratch(MOST_MOVES, np.float32)
     keys, after = scratch(_ALL_OUTCOME_KEYS, np.int64), scratch(20, np.int64)
     best, matched = scratch(_WIDE, np.int64), scratch(_WIDE, np.int64)
     listed, merits = scratch(_WIDE, np.float64), scratch(_WIDE, np.float64)
     slopes = scratch(_WIDE, np.float64)
     for _ in range(turns):
-        count = legal_moves(board, ROWS, below(dice, 7), moves)
+        piece = below(dice, 7)
+        count = legal_moves(board, ROWS, piece, moves)
         choice, size = 0, 0
         if count:
-            score_placements(board, moves, count, values, keys, scores)
-            size = shortlist(scores, count, most, float(margin), best)
+            size = first_look(board, piece, moves, count, values, settings, scores, best)
         if size > 1:
             for i in range(size):
                 place(board, moves[best[i]], after)
-                own, first_look = offset(keys, i * OUTCOME_KEYS), scores[best[i]] / 2
+                own, outline = offset(keys, i * OUTCOME_KEYS), scores[best[i]] / 2
                 if judge_is_critic:
-                    merits[i] = -sharpness * critic.risk(judge_values, judge_offsets, after)
+                    merits[i] = -_SHARPNESS * critic.risk(judge_values, judge_offsets, after)
                 else:
                     judged = outcome_keys(after, ROWS, judge_offsets, own)
-                    merits[i] = (first_look + total(judge_values, own, judged)) / UNIT
+                    merits[i] = (outline + total(judge_values, own, judged)) / UNIT
                 matched[i] = outcome_keys(after, ROWS, offsets, own)
-                listed[i] = first_look + total(values, own, matched[i])
+                listed[i] = outline + total(values, own, matched[i])
                 if listed[i] > listed[choice]:
                     choice = i
             gradient(listed, merits, size, imitation, slopes)

@@ -23,15 +23,15 @@ from caseplan_host.tetris.features import DELLACHERIE, board_score
 from caseplan_host.tetris.retrieval import MOST_CANDIDATES, PROBLEMS, candidates, pattern_at
 
 CASES = 55_000
-ROWS = 20
-ROUNDS = 20
+ROWS = CaseBase.ROWS
+_ROUNDS = 20
 _NEIGHBOURS = 20
 _PENALTY = 4
 _MOVES = 4_000_000
 _DISCOUNT = 0.5
 _RATES = (0.1, 0.01)  # alpha in the first round and in the last
 _TEMPERATURES = (4.0, 0.5)
-_BLUNDERS = 0.2  # of the player whose moves become cases: without them it meets too few patterns
+_BLUNDERS = 0.4  # of the player whose moves become cases: without them it meets too few patterns
 
 
 @kernel
@@ -66,8 +66,8 @@ def _rewarded_play(board: Pointer, move: int) -> float:
 
 
 @entry
-def _collect(wanted: int, dice_state: Array, met: Array, rewards: Array, blunders: float) -> None:
-    """Record Dellacherie's moves under every window that holds them, with the reward earned."""
+def _collect(wanted: int, dice_state: Array, met: Array, rewards: Array) -> None:
+    """Record a careless Dellacherie's moves under each window that holds them, with the reward."""
     dice, board, moves = raw(dice_state), scratch(20, np.int64), scratch(MOST_MOVES, np.int64)
     names, count = scratch(4, np.int64), 0
     while wanted:
@@ -76,10 +76,10 @@ def _collect(wanted: int, dice_state: Array, met: Array, rewards: Array, blunder
                 board[i] = 0
         piece = below(dice, 7)
         count = legal_moves(board, ROWS, piece, moves)
-        if count and uniform(dice) < blunders:
-            play(board, moves[below(dice, count)])
-        elif count:
-            move = features.choose(board, ROWS, piece, raw(DELLACHERIE))
+        if count:
+            move = moves[below(dice, count)]
+            if uniform(dice) >= _BLUNDERS:
+                move = features.choose(board, ROWS, piece, raw(DELLACHERIE))
             rotation, x, _ = unpack(move)
             first = max(x + shape(rotation, WIDTH) - 4, 0)
             windows = min(x + 1, WINDOWS) - first
@@ -133,23 +133,22 @@ def q_learn(
         previous = case
 
 
-def train(seed: int, effort: float = 1.0) -> Iterator[CaseBase]:
-    """Give the case base after each of ROUNDS rounds, as the temperature falls."""
+def train(seed: int, effort: float = 1.0) -> Iterator[tuple[str, int, CaseBase]]:
+    """Give the moves played and the case base after each round, as the temperature falls."""
     dice = training_dice(seed)
     met, rewards = np.zeros(PROBLEMS << 4, bool), np.zeros(PROBLEMS << 4, np.float32)
-    _collect(CASES, dice, met, rewards, _BLUNDERS)
+    _collect(CASES, dice, met, rewards)
     base = CaseBase(np.flatnonzero(met), rewards[met], np.zeros(CASES), _NEIGHBOURS, _PENALTY)
     table, problems = retrieval.neighbours(base.names, _NEIGHBOURS), np.zeros(PROBLEMS, np.int64)
-    turns = int(_MOVES * effort / ROUNDS)
-    for rate, temperature in zip(
-        np.geomspace(*_RATES, ROUNDS), np.geomspace(*_TEMPERATURES, ROUNDS), strict=True
-    ):
+    turns = int(_MOVES * effort / _ROUNDS)
+    rates, temperatures = np.geomspace(*_RATES, _ROUNDS), np.geomspace(*_TEMPERATURES, _ROUNDS)
+    for done, (rate, temperature) in enumerate(zip(rates, temperatures, strict=True), 1):
         learned = (base.values, base.usages, problems)
         q_learn(turns, dice, table, _NEIGHBOURS, _PENALTY, *learned, rate, _DISCOUNT, temperature)
-        yield base
+        yield "Q-learning", done * turns, base
 
 
-def sample_problems(base: CaseBase, seed: int, turns: int = 10_000) -> Array:
+def sample_problems(base: CaseBase, seed: int = 0, turns: int = 50_000) -> Array:
     """How often each (piece, window) pair comes up when a case base plays."""
     table, problems = (
         retrieval.neighbours(base.names, base.neighbours),

@@ -1,6 +1,6 @@
 """The paper's player, compiled. Each pattern's neighbours are found once, so a move scans nothing.
 
-A case's *name* is `piece << 16 | pattern << 4 | turn << 2 | shift`, as in `caseplan.tetris.nearest`.
+A case's *name* is `piece << 16 | pattern << 4 | turn << 2 | shift`, as in the core's `nearest`.
 A *problem* is `piece << 12 | pattern`.
 """
 

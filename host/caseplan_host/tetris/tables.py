@@ -1,16 +1,18 @@
 """The summed player's cases as arrays: growing them, forgetting them and writing their pack."""
 
 import math
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
-from caseplan import pack
+from caseplan import pack, saving
 from caseplan.tetris import layout
-from caseplan.tetris.shortlist import PLACEMENT_CASES
-from caseplan.tetris.summed import SummedPlayer
+from caseplan.tetris.shortlist import LEVELS, PLACEMENT_CASES
+from caseplan.tetris.summed import WINDOWS_AT, SummedPlayer
 from caseplan_host.tetris.compiled import Array
 
 Window = tuple[int, int]
@@ -18,7 +20,8 @@ Layout = tuple[tuple[Window, ...], ...]
 """For each table, the lowest and the highest value that each feature tells apart."""
 
 LEAST_BYTES = PLACEMENT_CASES + len(layout.TABLES)
-_SCORE_BIAS = 12 * 128
+_BIAS = 12 * 128  # the core adds up twelve cases, each stored plus 128
+_SETTINGS = struct.Struct(f"<B{2 * LEVELS}B7H")
 
 
 def offsets(windows: Layout) -> Array:
@@ -61,23 +64,39 @@ def _merge(values: Array, stakes: Array, axis: int, starts: list[int]) -> tuple[
 class Tables:
     """The cases of a summed player."""
 
+    ROWS: ClassVar = 10
+    """Of the board that this player is trained and scored on: on a taller one it hardly loses."""
+
     windows: Layout
     values: Array
     stakes: Array
     """How much has hung on each case: the sum of its squared gradients, from 1."""
     most: int
-    margin: int
+    """The longest that the shortlist may be."""
+    margins: Array
+    """For each level of danger, how close to the best a placement must be to get on the list."""
+    doubts: Array
+    """For each level of danger, what is added to `enough`."""
     enough: Array
-    """For each piece, the score of a flush placement that rules out all others."""
+    """For each piece, the score of a flush placement that rules out those with a gap."""
+
+    def __len__(self) -> int:
+        return len(self.values)
 
     @classmethod
     def of(cls, player: SummedPlayer) -> "Tables":
         """The cases that the core has loaded and checked."""
-        pairs = zip(player.windows[::2], player.windows[1::2], strict=True)
+        most, *numbers = _SETTINGS.unpack_from(player.settings)
+        margins, doubts, enough = np.split(np.array(numbers), [LEVELS, 2 * LEVELS])
+        ends = player.settings[WINDOWS_AT:]
+        pairs = zip(ends[::2], ends[1::2], strict=True)
         windows = tuple(tuple(next(pairs) for _ in table) for table in layout.TABLES)
         values = np.array(player.cases, np.float32) - 128
-        enough = np.array(player.enough, np.float32) - _SCORE_BIAS
-        return cls(windows, values, np.ones_like(values), player.most, player.margin, enough)
+        return cls(windows, values, np.ones_like(values), most, margins, doubts, enough - _BIAS)
+
+    def settings(self) -> Array:
+        """What the kernels make a shortlist by."""
+        return np.array([self.most, *self.margins, *self.doubts, *self.enough], np.int64)
 
     def rounded(self) -> Array:
         """The values as a pack holds them."""
@@ -85,12 +104,12 @@ class Tables:
 
     def save(self, path: Path) -> None:
         """Write the pack."""
-        enough = (np.rint(self.enough) + _SCORE_BIAS).astype("<u2").tobytes()
+        settings = _SETTINGS.pack(self.most, *self.margins, *self.doubts, *self.enough + _BIAS)
         sections = {
-            b"SUMS": bytes([self.most, self.margin]) + enough + _flat(self.windows),
+            b"SUMS": settings + _flat(self.windows),
             b"CASE": (self.rounded() + 128).astype(np.uint8).tobytes(),
         }
-        pack.write(str(path), pack.TETRIS, sections)
+        saving.write(str(path), pack.TETRIS, sections)
 
     def widen(self, windows: Layout) -> None:
         """Tell more patterns apart. Each new case starts as the coarser one that stood for it."""

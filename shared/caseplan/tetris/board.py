@@ -14,10 +14,10 @@ MOST_ROWS = const(20)
 
 
 @micropython.viper
-def _measure(columns: ptr32, tops: ptr8, rows: int):  # noqa: ANN202
+def _measure(columns: ptr32, tops: ptr8):  # noqa: ANN202
     for x in range(10):
         cells = columns[x]
-        y = rows
+        y = tops[20]
         while y and cells >> (y - 1) == 0:
             y -= 1
         tops[x] = y
@@ -27,14 +27,9 @@ def _measure(columns: ptr32, tops: ptr8, rows: int):  # noqa: ANN202
 
 
 @micropython.viper
-def place(old: ptr32, old_tops: ptr8, move: int, columns: ptr32, tops: ptr8, shapes: ptr8) -> int:
-    """Write the board that a legal move leaves, in place or not. Return the lines cleared."""
-    x = 5
-    while x:
-        x -= 1
-        columns[x] = old[x]
-        columns[x + 5] = old[x + 5]
-        ptr32(tops)[x] = ptr32(old_tops)[x]
+def place(columns: ptr32, tops: ptr8, move: int) -> int:
+    """Make a move that is known to be legal, and return the lines cleared."""
+    shapes = ptr8(SHAPES)
     shape = move >> 9 << 4
     x = move >> 5 & 15
     y = move & 31
@@ -95,11 +90,17 @@ class Board:
     def __init__(self, rows: int = MOST_ROWS) -> None:
         if not LEAST_ROWS <= rows <= MOST_ROWS:
             raise ValueError("a board has 4 to 20 rows")
-        self.rows = rows
         self.columns = array("I", range(10))  # bit 0 is the bottom row
-        # Each column's height; then its lid, the row just above its highest hole, or 0.
-        self.tops = bytearray(20)
+        # Each column's height; then its lid, the row just above its highest hole, or 0; then
+        # the number of rows, which the kernels trust.
+        self.tops = bytearray(21)
+        self.tops[20] = rows
         self.clear()
+
+    @property
+    def rows(self) -> int:
+        """The board's height."""
+        return self.tops[20]
 
     def clear(self) -> None:
         """Empty the board."""
@@ -115,7 +116,7 @@ class Board:
             raise ValueError("a position is ten columns that fit the board, with no full row")
         for x in range(10):
             self.columns[x] = columns[x]
-        _measure(self.columns, self.tops, self.rows)
+        _measure(self.columns, self.tops)
 
     def drop(self, rotation: int, column: int) -> int:
         """The move that drops a rotation with its left side in `column`, or -1 if it won't fit."""
@@ -131,4 +132,4 @@ class Board:
         """Make a move and return the number of lines that it clears."""
         if move < 0 or move != self.drop(move >> 9, move >> 5 & 15):
             raise ValueError("not a legal move")
-        return place(self.columns, self.tops, move, self.columns, self.tops, SHAPES)
+        return place(self.columns, self.tops, move)

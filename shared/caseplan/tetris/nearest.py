@@ -124,17 +124,20 @@ class NearestPlayer:
         for piece in range(7):
             if not _all_moves_exist(self.cases, self.starts[piece], self.starts[piece + 1], piece):
                 raise pack.damaged("a case has a move that does not exist")
+        self.timeout_us = 0
         self._costs = bytearray(WINDOWS * 32)
         self._found = array("I", range(WINDOWS * self.neighbours))
 
-    def choose(self, board: "Board", piece: int, timeout_us: int = 0) -> int:
+    def choose(self, board: "Board", piece: int) -> int:
         """The move for a piece, or -1 if it fits nowhere.
 
-        Once `timeout_us` has passed, retrieval stops, and the cases seen so far give the move.
+        Once `timeout_us` has passed, unless it is 0, retrieval stops. The cases seen by then give
+        the move.
         """
         if not 0 <= piece < 7:
             raise ValueError("a piece is a number from 0 to 6")
         started = ticks_us()
+        timeout_us = self.timeout_us
         k = self.neighbours
         at = self.starts[piece]
         end = self.starts[piece + 1]

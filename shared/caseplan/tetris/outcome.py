@@ -34,9 +34,9 @@ def buffer() -> bytearray:
 
 
 @micropython.viper
-def outcome(offsets: ptr16, cases: ptr8, steps: ptr8, columns: ptr32, tops: ptr8, rows: int) -> int:
+def outcome(offsets: ptr16, cases: ptr8, steps: ptr8, columns: ptr32, tops: ptr8) -> int:
     """The sum of the outcome cases that match a board."""
-    lowest = rows
+    rows = lowest = tops[20]
     highest = hole_rows = crowded = top_lid = top_depth = fits = spare = step = 0
     x = 0
     while x < 10:

@@ -16,6 +16,7 @@ BURY = const(729)  # the piece's height x rows above the highest hole, -4 to 4 o
 PLACEMENT_CASES = const(769)
 
 LONGEST = const(4)
+LEVELS = const(8)  # of danger: the sum of the columns' heights, over eight
 
 # A comparison costs viper as much as three lookups, so the kernel clips and counts by table.
 # Bytes of `sides`, where the columns are numbered from 1, between walls at 0 and 11:
@@ -27,7 +28,10 @@ _STEP = const(137)  # a difference in height, -20 to 20, as -3 to 3
 _RISE = const(158)  # 0 to 19, as 0 to 15
 _ABOVE = const(198)  # rows above the highest hole, -20 to 19, as -4 to 4; then 20 for no hole
 _FIRST = const(238)
-_SHAPES = const(246)  # SHAPES, with each rotation's steps in place of its tops
+_MOST = const(246)  # by danger, as are the next two
+_MARGIN = const(272)
+_DOUBT = const(298)
+_SHAPES = const(324)  # SHAPES, with each rotation's steps in place of its tops
 _WALL = const(44)
 
 # Words of `sets`. The list comes first.
@@ -37,8 +41,8 @@ _FULL_RIGHT = const(23)  # and in all but those
 _ENOUGH = const(34)  # by piece
 
 
-def buffers(enough: "tuple[int, ...]") -> "tuple[bytearray, array[int]]":
-    """The `sides` and `sets` that `shortlist` works in."""
+def buffers(settings: bytearray) -> "tuple[bytearray, array[int]]":
+    """The `sides` and `sets` that `choose` works in, for a pack's settings."""
     sides = bytearray(_SHAPES + len(SHAPES))
     sides[0] = sides[11] = _WALL
     sides[_LEFT] = sides[_LEFT + 1] = sides[_RIGHT + 10] = sides[_RIGHT + 11] = 7
@@ -53,7 +57,12 @@ def buffers(enough: "tuple[int, ...]") -> "tuple[bytearray, array[int]]":
         sides[_ABOVE - 20 + i] = max(i - 16, 0)
         sides[_ABOVE + i] = min(i + 4, 8)
         sides[_ABOVE + 20 + i] = 9
-    sides[_FIRST:_SHAPES] = FIRST
+    sides[_FIRST:_MOST] = FIRST
+    for danger in range(26):
+        level = min(danger, LEVELS - 1)
+        sides[_MOST + danger] = settings[0] if settings[1 + level] else 1
+        sides[_MARGIN + danger] = settings[1 + level]
+        sides[_DOUBT + danger] = settings[1 + LEVELS + level]
     sides[_SHAPES:] = SHAPES
     for shape in range(0, len(SHAPES), 16):
         at = _SHAPES + shape
@@ -66,21 +75,29 @@ def buffers(enough: "tuple[int, ...]") -> "tuple[bytearray, array[int]]":
     sets = array("I", range(_ENOUGH + 7))
     sets[_STEPS + 7] = sets[_FULL_LEFT] = sets[_FULL_RIGHT + 10] = 0xFFFFF
     for piece in range(7):
-        sets[_ENOUGH + piece] = enough[piece]
+        at = 1 + 2 * (LEVELS + piece)
+        sets[_ENOUGH + piece] = settings[at] | settings[at + 1] << 8
     return sides, sets
 
 
 @micropython.viper
-def shortlist(sides: ptr8, cases: ptr8, sets: ptr32, columns: ptr32, tops: ptr8, ask: int) -> int:
-    """Put the best placements first in `sets`, best first, and return their number.
+def choose(player, board, piece: int) -> int:  # noqa: ANN001
+    """The move for a piece, or -1 if it fits nowhere.
 
-    Each is `score << 14 | move ^ 0x3FFF`, so that of equal scores the lower move ranks higher.
-    `ask` is `margin << 14 | most << 8 | piece << 5 | rows`: at most `most` placements are wanted,
-    within `margin` of the best. Those that lie flush are scored first, and the others only if none
-    of those scores enough.
+    Placements that lie flush are scored first, and the others only if none of those scores enough.
+    The best few are listed in `sets`, each as `score << 14 | move ^ 0x3FFF`, so that of equal
+    scores the lower move ranks higher. If more than one is within the margin, `settle` decides.
+    This is the method itself, because a wrapper in bytecode would add a quarter to the time.
     """
+    if piece < 0 or piece > 6:
+        raise ValueError("a piece is a number from 0 to 6")
+    sides = ptr8(player.sides)
+    cases = ptr8(player.cases)
+    sets = ptr32(player.sets)
+    columns = ptr32(board.columns)
+    tops = ptr8(board.tops)
     sets[4] = sets[5] = sets[6] = sets[7] = sets[8] = sets[9] = sets[10] = 0  # _STEPS
-    height = tops[0]
+    danger = height = tops[0]
     sides[1] = height
     levels = 1 << height
     full = columns[0]
@@ -96,6 +113,7 @@ def shortlist(sides: ptr8, cases: ptr8, sets: ptr32, columns: ptr32, tops: ptr8,
         x += 1
         height = tops[x]
         sides[x + 1] = height
+        danger += height
         sides[_RIGHT + x] = step
         sides[_LEFT + 1 + x] = 6 - step
         cells = columns[x]
@@ -112,14 +130,16 @@ def shortlist(sides: ptr8, cases: ptr8, sets: ptr32, columns: ptr32, tops: ptr8,
         top_lid += 1
     above = _ABOVE - top_lid if top_lid else _ABOVE + 20
 
-    piece = ask >> 5 & 7
+    danger >>= 3
+    most = sides[_MOST + danger]
+    margin = sides[_MARGIN + danger]
     used = least = gaps = 0  # `least` is what a placement must beat to get on the list
     rotation = sides[_FIRST + piece]
     end = sides[_FIRST + 1 + piece]
     while True:
         if rotation == end:
-            if gaps or (used and sets[0] >> 14 >= sets[_ENOUGH + piece]):
-                return used
+            if gaps or (used and sets[0] >> 14 >= sets[_ENOUGH + piece] + sides[_DOUBT + danger]):
+                break
             gaps = 0x3FF
             rotation = sides[_FIRST + piece]
         shape = _SHAPES + (rotation << 4)
@@ -130,7 +150,7 @@ def shortlist(sides: ptr8, cases: ptr8, sets: ptr32, columns: ptr32, tops: ptr8,
         spots = (spots ^ gaps) & 0x7FF >> width
         if spots:
             tall = sides[shape + 1]
-            highest = (ask & 31) - tall
+            highest = tops[20] - tall
             mirror = sides[shape + 2]
             left_edge = EDGE + rotation * 9
             right_edge = EDGE + mirror * 9
@@ -193,16 +213,19 @@ def shortlist(sides: ptr8, cases: ptr8, sets: ptr32, columns: ptr32, tops: ptr8,
                         score += cases[COVER + (i if lid ^ top_lid else i + 4)] - cases[COVER]
             score = score << 14 | (rotation << 9 | x << 5 | y) ^ 0x3FFF
             if score > least:
-                if used ^ ask >> 8 & 7:
+                if used ^ most:
                     used += 1
                 i = used - 1
                 while i and sets[i - 1] < score:
                     sets[i] = sets[i - 1]
                     i -= 1
                 sets[i] = score
-                least = ((sets[0] >> 14) - (ask >> 14)) << 14
+                least = ((sets[0] >> 14) - margin) << 14
                 while sets[used - 1] < least:
                     used -= 1
-                if used == ask >> 8 & 7:
+                if used == most:
                     least = sets[used - 1]
         rotation += 1
+    if used > 1:
+        return int(player.settle(board, used))
+    return (sets[0] ^ 0x3FFF) & 0x3FFF if used else -1
