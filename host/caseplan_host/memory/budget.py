@@ -147,8 +147,9 @@ def guarantee(store: Store) -> Fraction:
     return proved_coverage(store.budget, store.min_case, store.max_case, POLICIES[store.policy])
 
 
-def summary(store: Store) -> dict[str, Any]:
-    """What `inspect` says of a store, ready for JSON."""
+def summary(store: Store, held: int | None = None) -> dict[str, Any]:
+    """What `inspect` says of a store that holds `held` probes, ready for JSON."""
+    held = store.probes if held is None else held
     settings = Settings.of(store)
     bound = guarantee(store)
     count = covered(records(store))
@@ -165,12 +166,13 @@ def summary(store: Store) -> dict[str, Any]:
         "usage_weights": settings.weigh,
         "declines_harmful": settings.decline,
         "probes": store.probes,
+        "probes_held": held,
         "probes_covered": count,
         "tallies": dict(zip(TALLIES, store.tallies, strict=True)),
         "meaning": (
             f"Any one admission keeps at least {percent(bound)} of the probes covered before "
             f"it{weighted}. A probe is a problem met while solving, and is covered when retrieval "
-            f"accepts a stored case for it: the sample holds up to {store.probes}, and {count} are "
-            "covered. The bound does not compound over many admissions."
+            f"accepts a stored case for it: {count} of the {held} probes held are covered. "
+            "The bound does not compound over many admissions."
         ),
     }

@@ -37,7 +37,7 @@ _REFINED = const(4)
 _DELETED = const(5)
 
 _DRAFT_SLACK = const(600)  # room for a case that is abstracted before it is stored
-_HORIZON = const(4096)  # when lookups or a case's uses reach this, all of them are halved
+_HORIZON = const(16384)  # when lookups or a case's uses reach this, all of them are halved
 
 
 class Keeper:
@@ -82,7 +82,7 @@ class Keeper:
             if draft[_DETAIL] & 15 == 0:
                 self.too_large()
                 return DECLINED
-            self._drop_level(draft, 0)
+            self.drop_level(draft, 0)
             return PENDING
         if store.used - self._freed + self._charge(draft, 0) <= store.budget:
             self._commit()
@@ -108,6 +108,16 @@ class Keeper:
         victims.add(at)
         self._freed += self._charge(store.data, at)
         return PENDING
+
+    def drop_level(self, buffer: bytearray, at: int) -> int:
+        """Abstract the record at `at` by one level, and return its new size."""
+        size = self.abstract(buffer, at)
+        buffer[at] = size & 255
+        buffer[at + 1] = size >> 8
+        detail = buffer[at + _DETAIL] - 1
+        buffer[at + _DETAIL] = detail + 16 if detail < 0xF0 else detail
+        self._tally(_ABSTRACTED)
+        return size
 
     def too_large(self) -> None:
         """Count a case that is not stored because of its size."""
@@ -155,19 +165,10 @@ class Keeper:
     def _charge(self, buffer: bytearray, at: int) -> int:
         return max(_size(buffer, at), self.store.min_case)
 
-    def _drop_level(self, buffer: bytearray, at: int) -> int:
-        size = self.abstract(buffer, at)
-        buffer[at] = size & 255
-        buffer[at + 1] = size >> 8
-        detail = buffer[at + _DETAIL] - 1
-        buffer[at + _DETAIL] = detail + 16 if detail < 0xF0 else detail
-        self._tally(_ABSTRACTED)
-        return size
-
     def _abstract_stored(self, at: int) -> None:
         store = self.store
         before = _size(store.data, at)
-        after = self._drop_level(store.data, at)
+        after = self.drop_level(store.data, at)
         _copy(store.data, at + after, store.data, at + before, store.end - at - before)
         store.end -= before - after
         store.used -= before - max(after, store.min_case)

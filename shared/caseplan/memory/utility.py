@@ -7,12 +7,13 @@ from caseplan.compat import micropython, ptr8
 def utility(data: ptr8, at: int, lookups: int) -> int:
     """Frequency x saving - match cost, for the record at `at`, times lookups / 16.
 
-    Frequency is uses / lookups, and matching costs one unit of work for each byte of key.
+    Frequency is uses / lookups, and matching costs one unit of work for 16 bytes of key: retrieval
+    leaves most keys at their first atoms.
     A kernel passes the buffer, not its pointer, which would allocate on a 32-bit port.
     """
     uses = data[at + 4] | data[at + 5] << 8
     saving = data[at + 6] | data[at + 7] << 8
-    return uses * saving - ((data[at + 8] | data[at + 9] << 8) * lookups >> 4)
+    return uses * saving - ((data[at + 8] | data[at + 9] << 8) * lookups >> 8)
 
 
 @micropython.viper

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from caseplan.planning.planner import Planner
 
 _COUNT = const(0)  # the sample's first words
-_OLDEST = const(1)
+OLDEST = const(1)
 _RANDOM = const(2)
 _HEADER = const(3)
 _COVER = const(10)  # in a record
@@ -32,21 +32,24 @@ class Probes:
         self.newest = 0
         self.unmarked = -1  # the first record whose bit for the newest probe is out of date
 
-    def wants(self) -> bool:
-        """Whether to sample this lookup: each one until the ring is full, then some at random."""
+    def wants(self, missed: bool) -> bool:
+        """Whether to sample this lookup: each one until the ring is full, then each miss.
+
+        A miss's probe shields the case learned from it until that has had a chance to be used.
+        A few of the other lookups are taken at random.
+        """
         sample = self.sample
         sample[_RANDOM] = sample[_RANDOM] * 7821 + 1 & 0xFFFF
-        return sample[_COUNT] < self.store.probes or sample[_RANDOM] < (
-            0x8000 if self.whole else 0x1800
-        )
+        chance = 0x8000 if self.whole else 0x800
+        return missed or sample[_COUNT] < self.store.probes or sample[_RANDOM] < chance
 
     def add(self, state: "array[int]", goal: "array[int]", fact: int) -> None:
         """Put a probe in place of the oldest. Call `mark` until it is true before admitting."""
         sample = self.sample
         if not self.store.probes:
             return
-        self.newest = sample[_OLDEST]
-        sample[_OLDEST] = (self.newest + 1) % self.store.probes
+        self.newest = sample[OLDEST]
+        sample[OLDEST] = (self.newest + 1) % self.store.probes
         sample[_COUNT] = max(sample[_COUNT], self.newest + 1)
         width = self.task.width
         at = _HEADER + self.newest * self.stride

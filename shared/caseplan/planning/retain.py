@@ -30,6 +30,7 @@ _USES = const(4)
 _SAVING = const(6)
 _KEY_LENGTH = const(8)
 _TURN = const(400)
+_MISS = const(256)  # work, in sixteens; so the low byte of a per-goal saving is its search
 
 
 class Learner:
@@ -65,14 +66,15 @@ class Learner:
     def looked_up(self, record: int, fact: int = 0) -> None:
         """Retrieval for `fact` found the case at `record`, or -1."""
         self.keeper.looked()
-        if self.probes.wants():
+        if self.probes.wants(record < 0):
             self._note(_PROBE, self.task.length, fact, 0)
         if record < 0:
             return
         data = self.store.data
         self.keeper.reused(record)
-        self.saved += data[record + _SAVING] | data[record + _SAVING + 1] << 8
+        self.saved += data[record + _SAVING]
         if self.whole:
+            self.saved += data[record + _SAVING + 1] << 8
             self.retrieved = data[record + _DETAIL] > 15
             fill(self.recalled, 0, self.task.width)
             key = record + self.store.key_at
@@ -214,6 +216,9 @@ class Learner:
             keeper.too_large()
             return
         saving = max(1, self.saving * (self.last - first) // self.last)
+        if not self.whole:
+            # Any miss costs further lookups, and one search says little about the next.
+            saving = _MISS + min(saving, _MISS - 1)
         draft[_USES] = 1
         draft[_USES + 1] = 0
         draft[_SAVING] = saving & 255

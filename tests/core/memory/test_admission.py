@@ -156,13 +156,13 @@ def test_each_policy_has_its_own_victim(tmp_path, policy, weigh, victim):
 
 
 def test_ties_go_by_formula_1(tmp_path):
-    """In 160 lookups, the utilities are 1 x 16 - 2, 2 x 16 - 20 and 3 x 16 - 2."""
+    """In 2,560 lookups, the utilities are 16 - 2 / 16, 17 - 20 / 16 and 48 - 2 / 16."""
     cases = [
-        case(THREE, b"aa", 40, uses=80, saving=2),
-        case(THREE, b"b" * 20, 40, uses=40, saving=8),
-        case(THREE, b"cc", 40, uses=1, saving=480),
+        case(THREE, b"aa", 40, uses=1280, saving=2),
+        case(THREE, b"b" * 20, 40, uses=340, saving=8),
+        case(THREE, b"cc", 40, uses=16, saving=480),
     ]
-    keeper = keeper_of(tmp_path, THREE, cases, lookups=160)
+    keeper = keeper_of(tmp_path, THREE, cases, lookups=2560)
     offer(keeper, case(THREE, b"z", 40))
     assert keys(keeper) == [b"aa", b"cc", b"z"]
 
@@ -185,7 +185,7 @@ def test_an_admission_may_be_abandoned_at_any_step(tmp_path):
 
 def test_counters_age_and_never_overflow(tmp_path):
     path = str(tmp_path / "old.cpk")
-    cases = [case(THREE, 0, 40), case(THREE, 1, 40, uses=1000)]
+    cases = [case(THREE, 0, 40), case(THREE, 1, 40, uses=200)]
     saving.write(path, pack.PLANNING, sections(THREE, cases, tallies=[2**30 - 1] * 6))
     keeper = keeper_of(tmp_path, THREE)
     keeper.__init__(Store(pack.Pack(path)), keeper.abstract)

@@ -1,0 +1,210 @@
+"""The guarantee on cases that the planner learns, with coverage worked out from their text."""
+
+import inspect
+import json
+import re
+from fractions import Fraction
+from functools import cache
+from itertools import combinations
+
+import pytest
+from typer.testing import CliRunner
+
+from caseplan import Planner
+from caseplan.memory import admission, injury
+from caseplan_host.cli import app
+from caseplan_host.memory.records import POLICIES, TALLIES, Settings, records
+from caseplan_host.planning.inspection import read_case
+from tests.core.memory.stores import BrokenGuarantee, check_store, probes_of
+from tests.core.planning.worlds import ROOMS, TOWERS, build, problems
+
+SUBJECTS = {
+    "lifted": (TOWERS, 640, 40, 80),
+    "ground": (TOWERS, 480, 24, 48),
+    "whole": (ROOMS, 400, 24, 48),
+}
+"""For each kind of case: a world, and Mb, Cmin and Cmax that make it forget."""
+
+
+def atoms(texts):
+    return tuple(tuple(re.findall(r"[^\s()]+", text)) for text in texts)
+
+
+def bindings(pattern, facts, bound):
+    for fact in facts:
+        if len(fact) == len(pattern):
+            new = dict(bound)
+            pairs = zip(pattern, fact, strict=True)
+            if all((new.setdefault(a, b) if a[0] == "?" else a) == b for a, b in pairs):
+                yield new
+
+
+def satisfiable(patterns, facts, bound):
+    return not patterns or any(
+        satisfiable(patterns[1:], facts, new) for new in bindings(patterns[0], facts, bound)
+    )
+
+
+@cache
+def retrievable(wi, wf, state, goal, reach):
+    """N(x) as the manual defines it. `reach` is None for a per-goal case."""
+    if reach is None:
+        return any(satisfiable(wi, state, bound) for bound in bindings(wf[0], goal, {}))
+    return len(set(wi) - state) + len(goal - state - set(wf)) <= reach
+
+
+class Audit:
+    """Watches each step of each admission that a learning planner makes."""
+
+    def __init__(self, folder, kind, policy="injury", limits=()):
+        self.world, *usual = SUBJECTS[kind]
+        settings = Settings(*limits or usual, probes=32, policy=policy)
+        sensed = ["shut"] if self.world is ROOMS else []
+        self.path = build(folder / "p.cpk", self.world, kind, sensed, settings, reach=1)
+        self.planner = Planner(self.path, learn=True)
+        self.store, learner = self.planner.store, self.planner.learner
+        self.reach = 1 if kind == "whole" else None
+        self.stated = Fraction(self.inspect()["guarantee"]) - Fraction(1, 10**12)
+        self.probes = {}
+        self.admissions = []  # the cases before and after
+        self._add, learner.probes.add = learner.probes.add, self.add
+        self._offer, learner.keeper.offer = learner.keeper.offer, self.offer
+        self._step, learner.keeper.step = learner.keeper.step, self.step
+
+    def inspect(self):
+        arguments = ["inspect", str(self.path), "--json"]
+        return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+
+    def run(self, count, seed=0):
+        for problem in problems(self.world, count, seed):
+            self.planner.plan(*problem)
+        return dict(zip(TALLIES, self.store.tallies, strict=True))
+
+    def facts(self, numbers):
+        task, spelled = self.planner.task, []
+        for fact in numbers:
+            terms = task.terms[task.terms[fact] : task.terms[fact + 1]]
+            words = tuple(self.planner.names.words[term] for term in terms)
+            spelled.append(("not", *words) if fact >= task.positives else words)
+        return frozenset(spelled)
+
+    def add(self, state, goal, fact):
+        self._add(state, goal, fact)
+        every = range(self.planner.task.facts)
+        state, goal = ([f for f in every if s[f >> 4] >> (f & 15) & 1] for s in (state, goal))
+        probe = self.facts(state), self.facts(goal if self.reach else [fact])
+        self.probes[self.planner.learner.probes.newest] = probe
+
+    def covered(self, cases):
+        """The probes that `cases` cover, which must be what their bits say."""
+        whole = set()
+        for record in cases:
+            text = read_case(self.planner, record)
+            wi, wf = atoms(text["wi"]), atoms(text["wf"])
+            own = {n for n, p in self.probes.items() if retrievable(wi, wf, *p, self.reach)}
+            assert own == probes_of([record]), text
+            whole |= own
+        return whole
+
+    def offer(self, old):
+        self._offer(old)
+        self.before = records(self.store)
+
+    def step(self):
+        outcome = self._step()
+        check_store(self.store)
+        if outcome:
+            after = records(self.store)
+            had, has = self.covered(self.before), self.covered(after)
+            if len(has & had) < self.stated * len(had):
+                raise BrokenGuarantee(f"kept {len(has & had)} of {len(had)}")
+            self.admissions.append((self.before, after))
+        return outcome
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("kind", SUBJECTS)
+def test_every_admission_keeps_what_inspect_states(tmp_path, kind, policy):
+    audit = Audit(tmp_path, kind, policy)
+    assert audit.run(120 if kind == "whole" else 30, seed=len(policy))["deleted"] > 30
+    assert any(probes_of(before) - probes_of(after) for before, after in audit.admissions)
+
+    # The pack's own bound, worked by hand, and the probes that it is a share of.
+    audit.planner.save()
+    _, budget, min_case, max_case = SUBJECTS[kind]
+    slots, r = budget // max_case, -(-max_case // min_case)
+    bounds = {"injury": (slots - 1) / (slots - 1 + r), "per-byte": 1 - 2 * max_case / budget}
+    stated = audit.inspect()
+    assert stated["policy"] == policy
+    assert stated["guarantee"] == pytest.approx(bounds[policy], abs=1e-12)
+    assert bounds["injury"] != bounds["per-byte"]
+    assert stated["probes_held"] == len(audit.probes) == 32
+    assert stated["probes_covered"] == len(audit.covered(records(audit.store)))
+    assert f"{stated['probes_covered']} of the 32" in stated["meaning"]
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_real_deletions_against_the_best_possible(tmp_path, policy):
+    audit = Audit(tmp_path, "whole", policy)
+    audit.run(120)
+    compared = 0
+    for before, after in audit.admissions:
+        old = {record.key for record in before}
+        newcomer = [record for record in after if record.key not in old]
+        stayed = {record.key: record for record in after}
+        gone = len(old - stayed.keys())
+        if not gone:
+            continue
+        forms = [stayed.get(record.key, record) for record in before]
+        best = max(
+            len(probes_of([*kept, *newcomer]))
+            for lost in (1, 2)
+            for kept in combinations(forms, len(forms) - lost)
+            if sum(max(r.size(32), audit.store.min_case) for r in (*kept, *newcomer)) <= 400
+        )
+        assert audit.stated * best <= len(probes_of(after)) <= best
+        compared += 1
+    assert compared > 30
+
+
+@pytest.mark.parametrize("kind", SUBJECTS)
+def test_abstraction_and_refinement_leave_the_coverage_unchanged(tmp_path, kind):
+    audit = Audit(tmp_path, kind, limits=(8192, 24, 200))
+    audit.run(8)
+    store, learner = audit.store, audit.planner.learner
+    learner.probes.wants = lambda missed: False
+
+    def retrieved():
+        """Each case's probes, by the real retriever and not by its bits."""
+        found, at = {}, 0
+        for record in records(store):
+            found[record.key] = {
+                n for n in audit.probes if learner.probes.covers(store.data, at, n)
+            }
+            assert found[record.key] == audit.covered([record])
+            at += record.size(store.probes)
+        return found
+
+    detailed, used = retrieved(), store.used
+    at = 0
+    while at < store.end:
+        while store.data[at + 3] & 15:
+            learner.keeper._abstract_stored(at)
+        at += store.data[at] | store.data[at + 1] << 8
+    assert store.used < used and any(detailed.values())
+    assert retrieved() == detailed
+
+    abstract = {record.key: record.abstracted for record in records(store)}
+    assert not audit.run(8)["deleted"]
+    assert any(record.abstracted < abstract.get(record.key, 0) for record in records(store))
+    assert {key: probes for key, probes in retrieved().items() if key in detailed} == detailed
+
+
+def test_a_wrong_policy_breaks_the_guarantee(tmp_path, monkeypatch):
+    right = "order = injury * least_charge - least * charge"
+    wrong = "order = least * charge - injury * least_charge if chosen >= 0 else -1"
+    mutant = {}
+    exec(inspect.getsource(injury).replace(right, wrong), mutant)
+    monkeypatch.setattr(admission, "Victims", mutant["Victims"])
+    with pytest.raises(BrokenGuarantee):
+        Audit(tmp_path, "lifted").run(30)
