@@ -1,17 +1,21 @@
 """The commands that size and prune a case base."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from caseplan_host.errors import InputError
 from caseplan_host.sizes import parse_size
-from caseplan_host.terminal import say
+from caseplan_host.terminal import note, say
 
 app = typer.Typer()
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+PackFile = Annotated[Path, typer.Argument(metavar="PACK")]
+
+_POLICIES = "injury, per-byte, random, least-used, least-recent, utility, footprint or addition"
 
 
 @app.command()
@@ -41,3 +45,81 @@ def budget(
             "give either --coverage, to find a memory, or --memory, to find a coverage"
         )
     say(json.dumps(figures) if as_json else "\n".join(lines))
+
+
+@app.command()
+def prune(
+    pack: PackFile,
+    size: Annotated[str, typer.Option("--budget", metavar="SIZE", help="The memory for cases.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="PACK", help="The file to write.")
+    ],
+    policy: Annotated[str, typer.Option(metavar="NAME", help=f"{_POLICIES}.")] = "per-byte",
+    coverage: Annotated[
+        str | None,
+        typer.Option(metavar="SHARE", help="The guarantee from now on, in place of the pack's."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Copy a pack with fewer cases, and report the coverage that it kept."""
+    from caseplan_host.memory.budget import parse_coverage
+    from caseplan_host.memory.pruning import Pruner, check_output, check_replaceable
+
+    pruner = Pruner(pack)
+    check_output(output, pack)
+    check_replaceable(output)
+    pruned = pruner.prune(
+        parse_size(size), policy, None if coverage is None else parse_coverage(coverage)
+    )
+    pruner.save(pruned, output)
+    figures, lines = pruner.report(pruned, policy)
+    say(json.dumps(figures) if as_json else "\n".join([*lines, f"Wrote      {output}"]))
+
+
+@app.command()
+def profile(
+    pack: PackFile,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="PLOT", help="A PNG, SVG or PDF. The CSV goes beside it."
+        ),
+    ],
+    problems: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PROBLEM...]", help="Use these, in place of made-up problems."),
+    ] = None,
+    policy: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"Only {_POLICIES}. Repeatable.")
+    ] = None,
+    count: Annotated[
+        int, typer.Option(metavar="N", min=1, max=10_000, help="The problems to make up.")
+    ] = 50,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds those problems.")] = 0,
+) -> None:
+    """Plot coverage, solve time and plan length against bytes, for each policy."""
+    from caseplan_host.memory import chart, policies, profiling
+    from caseplan_host.memory.pruning import Pruner, check_output
+    from caseplan_host.planning.packs import load
+
+    if output.suffix.lower() not in chart.FORMATS:
+        raise InputError(f"-o names the plot, so it must end in {', '.join(chart.FORMATS)}")
+    table = output.with_suffix(".csv")
+    for path in (output, table):
+        check_output(path, pack, *problems or ())
+    names = list(dict.fromkeys(policy or policies.BY_NAME))
+    for name in names:
+        policies.named(name)
+    pruner, loaded = Pruner(pack), load(pack)
+    sizes = profiling.budgets(pruner)
+    if problems:
+        unseen = [loaded.read_problem(path) for path in problems]
+    else:
+        note("making problems like the samples")
+        unseen = profiling.unseen_problems(loaded, count, seed)
+    points = profiling.measure(pruner, unseen, names, sizes, note)
+    profiling.write_csv(points, table)
+    chart.draw(
+        points, f"{loaded.task.name} ({pack.name}), on {len(unseen)} unseen problems", output
+    )
+    say(f"Wrote {output} and {table}")

@@ -11,6 +11,8 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
+from caseplan_host.errors import InputError
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -104,6 +106,13 @@ BY_NAME: dict[str, Policy] = {
     "footprint": footprint,
     "addition": case_addition,
 }
+
+
+def named(name: str) -> Policy:
+    """The policy that a user asked for."""
+    if name not in BY_NAME:
+        raise InputError(f"there is no policy {name!r}: choose from {', '.join(BY_NAME)}")
+    return BY_NAME[name]
 
 
 def victims(cases: Sequence[Candidate], order: Iterator[int], excess: int) -> list[int]:

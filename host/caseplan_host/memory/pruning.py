@@ -1,0 +1,167 @@
+"""Cutting a pack's cases down to a smaller budget (docs/forgetting.md)."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from caseplan import Planner
+from caseplan.memory.utility import utility
+from caseplan.pack import PLANNING, Pack, PackError
+from caseplan.planning.probes import OLDEST
+from caseplan.saving import write
+from caseplan_host.errors import InputError
+from caseplan_host.memory import budget, policies
+from caseplan_host.memory.budget import percent
+from caseplan_host.memory.records import Record, Settings, covered, decode, records, sections
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """What is left of a store."""
+
+    settings: Settings
+    cases: list[Record]
+    oversize: int
+    """Cases dropped because even their remembrance form is above the new Cmax."""
+
+    @property
+    def used(self) -> int:
+        settings = self.settings
+        return sum(max(case.size(settings.probes), settings.min_case) for case in self.cases)
+
+
+class Pruner:
+    """Makes smaller copies of one pack, which it only reads."""
+
+    def __init__(self, path: Path) -> None:
+        self.planner = Planner(os.fspath(path), learn=True)
+        assert self.planner.learner
+        self.learner = self.planner.learner
+        self.store = self.planner.store
+        self.settings = Settings.of(self.store)
+        self.cases = records(self.store)
+        self.tallies = tuple(self.store.tallies)
+
+    def prune(self, size: int, policy: str, coverage: Fraction | None = None) -> Pruned:
+        """The cases that `policy` keeps in `size` bytes, and limits that guarantee `coverage`."""
+        settings = replace(self.settings, budget=size, coverage=coverage or self.settings.coverage)
+        settings = self._with_limits(settings, policy)
+        fitted = [self._abstracted(case, settings.max_case) for case in self.cases]
+        fitting = [case for case in fitted if case.size(settings.probes) <= settings.max_case]
+        kept = self._survivors(fitting, size, settings.min_case, policy)
+        return Pruned(settings, kept, len(fitted) - len(fitting))
+
+    def save(self, pruned: Pruned, path: Path) -> None:
+        """Write the pack, with `pruned` in place of its store."""
+        store = sections(pruned.settings, pruned.cases, self.store.lookups, self.tallies)
+        write(os.fspath(path), PLANNING, store, self.planner.pack)
+
+    def report(self, pruned: Pruned, policy: str) -> tuple[dict[str, Any], list[str]]:
+        """The figures for JSON, and the lines for a reader."""
+        new, store = pruned.settings, self.store
+        had, has = covered(self.cases), covered(pruned.cases)
+        kept = Fraction(has, had) if had else Fraction(1)
+        bound = budget.proved_coverage(new.budget, new.min_case, new.max_case, new.policy)
+        figures = {
+            "policy": policy,
+            "budget": new.budget,
+            "used": pruned.used,
+            "used_before": store.used,
+            "cases": len(pruned.cases),
+            "cases_before": store.count,
+            "oversize": pruned.oversize,
+            "probes_covered": has,
+            "probes_covered_before": had,
+            "coverage_kept": float(kept),
+            "min_case": new.min_case,
+            "max_case": new.max_case,
+            "guarantee": float(bound),
+        }
+        return figures, [
+            f"Cases      {len(pruned.cases):,} of {store.count:,} kept by {policy}, "
+            f"in {pruned.used:,} of {new.budget:,} bytes; they took {store.used:,}",
+            f"Coverage   {percent(kept)} kept: {has} of the {had} probes that were covered",
+            f"Limits     a case is charged from {new.min_case} to {new.max_case} bytes"
+            + f"; {pruned.oversize:,} could not be abstracted to fit" * bool(pruned.oversize),
+            f"Guarantee  any one later admission keeps at least {percent(bound)}",
+        ]
+
+    def _with_limits(self, settings: Settings, policy: str) -> Settings:
+        """Keep Cmin and Cmax if the budget allows. Else suit them to the cases that will stay."""
+        needed = budget.required_bytes(
+            settings.min_case, settings.max_case, settings.coverage, settings.policy
+        )
+        if needed <= settings.budget <= budget.LARGEST_BUDGET:
+            return settings
+        staying = self._survivors(self.cases, settings.budget, 1, policy) or self.cases
+        sizes = [case.size(settings.probes) for case in staying] or [settings.min_case]
+        choose = (settings.budget, settings.coverage, settings.policy)
+        try:
+            min_case, max_case = budget.choose_limits(*choose, sizes)
+        except InputError:  # none of those fits, but another case may
+            sizes += [case.size(settings.probes) for case in self.cases]
+            min_case, max_case = budget.choose_limits(*choose, sizes)
+        return replace(settings, min_case=min_case, max_case=max_case)
+
+    def _survivors(
+        self, cases: Sequence[Record], size: int, min_case: int, policy: str
+    ) -> list[Record]:
+        candidates = [self._candidate(case, min_case) for case in cases]
+        order = policies.named(policy)(candidates, 0, Random(0))
+        gone = policies.victims(candidates, order, sum(c.charge for c in candidates) - size)
+        # The last victim may have freed room enough for an earlier one.
+        room = size - sum(c.charge for c in candidates) + sum(candidates[i].charge for i in gone)
+        lost = set(gone)
+        for i in reversed(gone):
+            if candidates[i].charge <= room:
+                room -= candidates[i].charge
+                lost.remove(i)
+        return [case for i, case in enumerate(cases) if i not in lost]
+
+    def _candidate(self, case: Record, min_case: int) -> policies.Candidate:
+        probes = self.store.probes
+        # A pack keeps no times. Its probes are in the order met, so the newest covered stands in.
+        oldest = self.learner.probes.sample[OLDEST]
+        by_age = case.cover >> oldest | (case.cover & (1 << oldest) - 1) << probes - oldest
+        return policies.Candidate(
+            max(case.size(probes), min_case),
+            case.cover,
+            case.uses,
+            utility(case.encode(probes), 0, self.store.lookups),
+            by_age.bit_length(),
+        )
+
+    def _abstracted(self, case: Record, max_case: int) -> Record:
+        probes = self.store.probes
+        while case.levels and case.size(probes) > max_case:
+            buffer = bytearray(case.encode(probes))
+            (case,) = decode(buffer[: self.learner.keeper.drop_level(buffer, 0)], probes)
+        return case
+
+
+def check_output(output: Path, *inputs: Path) -> None:
+    """Refuse to write over an input, or where no file can be."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"cannot write {output}: name a file in a folder that exists")
+    for path in inputs:
+        # A pack is staged under a second name, and a cut save can leave it there.
+        for written, read in ((output, path), (_staged(output), path), (output, _staged(path))):
+            if written.exists() and read.exists() and written.samefile(read):
+                raise InputError(f"writing {output} would lose {path}: name another file")
+
+
+def check_replaceable(output: Path) -> None:
+    """Refuse to write a pack over a file of another kind."""
+    try:
+        if output.exists():
+            Pack(os.fspath(output), PLANNING)
+    except PackError as error:
+        raise InputError(f"{output} would be lost, and is not a planning pack") from error
+
+
+def _staged(path: Path) -> Path:
+    return Path(f"{path}.new")

@@ -1,0 +1,71 @@
+"""What an admission into a full store costs, in time and in working memory."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+
+from caseplan_host.runtime import micropython
+from caseplan_host.terminal import note
+from tools.forgetting.streams import Workshop
+from tools.forgetting.tables import table, verdict
+
+SMALL, LARGE = 4 * 1024, 40 * 1024
+
+_SCRIPT = Path(__file__).with_name("admit.py")
+_SMALL_ONLY = ("depot-p03", "rovers", "satellite")  # they never fill the large store
+_BOTH = ("blocks-12", "logistics")
+_PROBLEMS = 8000
+_MOST_SOLVES = 2  # that an admission into the small store may cost
+_MOST_GROWTH = LARGE / SMALL * 1.5  # a square would be 100
+
+
+@dataclass(frozen=True)
+class Cost:
+    cases: int
+    admission_us: float
+    solve_us: float
+    working: int
+    """The heap of the loaded planner, code included, less the budget."""
+
+
+def measure(workshop: Workshop, name: str, budget: int) -> Cost:
+    note(f"{name}: admissions into {budget:,} bytes")
+    pack = workshop.emptied(name, replace(workshop.settings(name), budget=budget))
+    figures = json.loads(
+        micropython().run(_SCRIPT, [pack, workshop.stream(name, _PROBLEMS, False)])
+    )
+    times = figures["admissions"]
+    return Cost(
+        figures["cases"], median(times), median(figures["solves"]), figures["heap"] - budget
+    )
+
+
+def report(workshop: Workshop) -> Iterator[str]:
+    """Measure, and yield the lines of a report in Markdown."""
+    wanted = [(name, SMALL) for name in _SMALL_ONLY]
+    wanted += [(name, budget) for name in _BOTH for budget in (SMALL, LARGE)]
+    costs = {key: measure(workshop, *key) for key in wanted}
+    yield from table(
+        ("Instance", "Budget", "Cases", "Admission, µs", "Solve, µs", "Ratio", "Other heap, bytes"),
+        *(
+            (
+                name,
+                f"{budget // 1024} KB",
+                f"{cost.cases:,}",
+                f"{cost.admission_us:,.0f}",
+                f"{cost.solve_us:,.0f}",
+                f"{cost.admission_us / cost.solve_us:.2f}",
+                f"{cost.working:,}",
+            )
+            for (name, budget), cost in costs.items()
+        ),
+    )
+    ratio = max(c.admission_us / c.solve_us for (_, size), c in costs.items() if size == SMALL)
+    yield verdict(ratio <= _MOST_SOLVES, f"an admission at 4 KB costs at most {ratio:.2f} solves")
+    for title, field in (("time", "admission_us"), ("other heap", "working")):
+        growth = max(
+            getattr(costs[n, LARGE], field) / getattr(costs[n, SMALL], field) for n in _BOTH
+        )
+        yield verdict(growth <= _MOST_GROWTH, f"from 4 to 40 KB, {title} grows {growth:.2f} times")

@@ -1,0 +1,87 @@
+"""One store learning from one stream, by the board's own policy or by a rival's."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from random import Random
+
+from caseplan.memory.store import Store
+from caseplan.memory.utility import utility
+from caseplan.pack import Pack
+from caseplan_host.memory.policies import Candidate, Policy, victims
+from caseplan_host.runtime import micropython
+
+_SCRIPT = Path(__file__).with_name("learn.py")
+
+
+@dataclass(frozen=True)
+class Run:
+    expansions: list[int]
+    """For each problem, or -1 if it was not solved."""
+    store: Store
+
+    @property
+    def from_cases(self) -> float:
+        """The percentage of the problems that were solved with no search."""
+        return 100 * self.expansions.count(0) / len(self.expansions)
+
+
+class _Adviser:
+    """Answers the script's questions by a policy."""
+
+    def __init__(self, policy: Policy, limits: Store) -> None:
+        self.policy = policy
+        self.limits = limits
+        self.random = Random(0)
+        self.clock = count(1)
+        self.last_used: dict[bytes, int] = {}
+
+    def used(self, key: str) -> None:
+        self.last_used[bytes.fromhex(key)] = next(self.clock)
+
+    def choose(self, lookups: str, replaced: str, data: str, draft: str) -> list[int]:
+        """The offsets of enough victims to make room for the newcomer."""
+        stored = self._candidates(bytes.fromhex(data), int(lookups))
+        stored.pop(int(replaced), None)
+        cases, offsets = list(stored.values()), list(stored)
+        newcomer = self._candidates(bytes.fromhex(draft), 0)[0]
+        excess = sum(case.charge for case in (*cases, newcomer)) - self.limits.budget
+        order = self.policy(cases, newcomer.cover, self.random)
+        return [offsets[i] for i in victims(cases, order, excess)]
+
+    def _candidates(self, data: bytes, lookups: int) -> dict[int, Candidate]:
+        key_at, min_case = self.limits.key_at, self.limits.min_case
+        found = {}
+        at = 0
+        while at < len(data):
+            size = data[at] | data[at + 1] << 8
+            key = at + key_at
+            found[at] = Candidate(
+                max(size, min_case),
+                int.from_bytes(data[at + 10 : key], "little"),
+                data[at + 4] | data[at + 5] << 8,
+                utility(data, at, lookups),
+                self.last_used[data[key : key + (data[at + 8] | data[at + 9] << 8)]],
+            )
+            at += size
+        return found
+
+
+def learn(pack: Path, stream: Path, rival: Policy | None = None) -> Run:
+    """Teach `pack`, which is changed in place. For a rival, its store must start empty."""
+    adviser = rival and _Adviser(rival, Store(Pack(str(pack))))
+    arguments = [pack, stream, *["rival"] * bool(rival)]
+    command, environment = micropython().invocation(_SCRIPT, arguments, heap=1 << 22)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as process:
+        assert process.stdin and process.stdout
+        while (line := process.stdout.readline())[:1].isalpha():
+            assert adviser
+            verb, *words = line.split()
+            if verb == "used":
+                adviser.used(*words)
+            else:
+                print(adviser.choose(*words), file=process.stdin, flush=True)
+    return Run(json.loads(line), Store(Pack(str(pack))))
