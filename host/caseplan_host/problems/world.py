@@ -1,13 +1,17 @@
 """A task in a form that is quick to walk through. Sets of facts and of actions are bit masks."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import compress
-from operator import and_, getitem
+from operator import getitem, or_
 
 from caseplan_host.task import Atom, Literal, Task
 
 Goal = tuple[Literal, ...]
+
+_STRETCH = 16
+"""Bytes of a state."""
+_RECENT_STRETCHES = 1024
 
 
 def mask(numbers: Iterable[int]) -> int:
@@ -31,8 +35,8 @@ def members(bits: int) -> list[int]:
     return numbers
 
 
-class _Permitted(dict[int, int]):
-    """For each value of eight facts, the actions that it does not rule out. Filled on demand."""
+class _Blocked(dict[int, int]):
+    """For each value of eight facts, the actions that it rules out. Filled on demand."""
 
     def __init__(self, need_true: list[int], need_false: list[int]) -> None:
         self._needs = list(zip(need_true, need_false, strict=True))
@@ -41,8 +45,8 @@ class _Permitted(dict[int, int]):
         blocked = 0
         for bit, (need_true, need_false) in enumerate(self._needs):
             blocked |= need_false if byte >> bit & 1 else need_true
-        self[byte] = ~blocked
-        return ~blocked
+        self[byte] = blocked
+        return blocked
 
 
 class World:
@@ -85,9 +89,11 @@ class World:
                 for fact in effect.delete:
                     self.deleters[fact] |= bit
         self._tables = [
-            _Permitted(self.need_true[start : start + 8], self.need_false[start : start + 8])
+            _Blocked(self.need_true[start : start + 8], self.need_false[start : start + 8])
             for start in range(0, len(task.facts), 8)
         ]
+        # A step changes few facts, so most stretches of a state were seen a moment ago.
+        self._blocked = lru_cache(_RECENT_STRETCHES)(self._blocked_by)
 
         self.labels = {name: set(types) for name, types in task.objects.items()}
         """Each object's types, and the unary constant facts that stand in for types."""
@@ -103,7 +109,13 @@ class World:
 
     def applicable(self, state: int) -> int:
         values = state.to_bytes(len(self._tables), "little")
-        return reduce(and_, map(getitem, self._tables, values), self.all_actions)
+        blocked = 0
+        for start in range(0, len(values), _STRETCH):
+            blocked |= self._blocked(start, values[start : start + _STRETCH])
+        return self.all_actions ^ blocked
+
+    def _blocked_by(self, start: int, values: bytes) -> int:
+        return reduce(or_, map(getitem, self._tables[start : start + _STRETCH], values))
 
     def apply(self, action: int, state: int) -> int:
         add, delete = self._add[action], self._delete[action]
