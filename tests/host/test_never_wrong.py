@@ -38,6 +38,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::pyparsing.PyparsingDeprecationW
 SCENES = 30
 VALIDATED = 2
 """Problems of each domain whose plans also go to the outside validator, which reads slowly."""
+FEW_STATES = 500
+"""The smallest trained arena holds this many. In a larger space, search may say that it is full."""
 KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
 
 
@@ -61,6 +63,10 @@ class Judge:
 
     def check(self, status, steps, cost):
         domain, scene = self.domain, self.scene
+        if status == "out_of_memory":
+            assert not steps
+            assert len(self.states) > FEW_STATES, "the arena has room for every state"
+            return
         if status != "solved":
             assert status == "unsolvable"
             assert not steps
@@ -237,3 +243,5 @@ def test_the_judges_reject_wrong_answers():
     for wrong in [("unsolvable", [], 0), ("solved", [], 0), ("solved", [step], cost + 1)]:
         with pytest.raises(AssertionError):
             judge.check(*wrong)
+    with pytest.raises(AssertionError):
+        Judge(domain, scene, avoid=list(moves)).check("out_of_memory", [], 0)
