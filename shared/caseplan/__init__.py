@@ -11,4 +11,7 @@ def __getattr__(name: str) -> object:
         from caseplan.planning.planner import Planner
 
         return Planner
+    # MicroPython's `from caseplan import aio` asks here, and gives up at an AttributeError.
+    if name in ("aio", "compat", "memory", "pack", "planning", "saving", "tetris"):
+        return __import__("caseplan." + name, None, None, ("",))
     raise AttributeError(name)

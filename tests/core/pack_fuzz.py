@@ -1,4 +1,4 @@
-"""On any interpreter: writes each line of hex to PATH, and says what the pack loader makes of it."""
+"""On any interpreter: writes each line of hex to PATH, and says what the loader makes of it."""
 
 import json
 import sys
