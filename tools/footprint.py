@@ -13,11 +13,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from caseplan import Planner
 from caseplan_host.board import board_names, load_board
 from caseplan_host.board.connection import connect
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
-from caseplan_host.planning import packs
+from caseplan_host.planning import fit, packs
 from caseplan_host.runtime import HeapError, mpy
 from tools import pico, rungs
 
@@ -132,7 +133,8 @@ def _on_pico(uf2: Path, pack: Path, problems: Sequence[Path], learn: bool) -> No
         print(
             f"Pico: plans in {statistics.median(times):.1f} ms (median), {max(times):.1f} at most"
         )
-        print(f"Pico: holds() takes {statistics.median(report['holds_us']) / 1000:.1f} ms (median)")
+        print(f"Pico: holds() takes {max(report['holds_us']) / 1000:.1f} ms at most")
+        print(f"Pico: a garbage collection takes {report['collect_us'] / 1000:.1f} ms")
         print(f"Pico: the longest slice is {report['slice_us'] / 1000:.1f} ms")
         print(f"Pico: plan() may be called {report['spare_calls']} calls deep", flush=True)
         least = least_heap(lambda heap: run(_HEAP_PROBE, heap), 192 * KB)
@@ -157,6 +159,8 @@ def main() -> None:
     found = footprint(given.pack, given.problems, given.learn)
     print(f"32-bit unix: the least heap is {found.heap // KB} KB")
     print(f"armv6m machine code, which that leaves out: {found.machine_code / KB:.1f} KB")
+    estimate = fit.heap_needed(Planner(str(given.pack), given.learn))
+    print(f"--board reckons with {estimate / KB:.1f} KB", flush=True)
     if given.uf2:
         _on_pico(given.uf2, given.pack, given.problems, given.learn)
 

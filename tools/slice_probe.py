@@ -1,4 +1,4 @@
-"""Runs on a board: PACK LEARN times loading, then each line's [state, goal], whole and in slices."""
+"""On a board: PACK LEARN times loading, then each line's [state, goal], whole and in slices."""
 
 import asyncio
 import gc
@@ -11,6 +11,9 @@ began = ticks_us()
 planner = __import__("caseplan").Planner(sys.argv[1], learn=sys.argv[2] == "True")
 report = {"load_us": ticks_diff(ticks_us(), began), "plan_us": [], "holds_us": [], "slice_us": 0}
 gc.collect()
+began = ticks_us()
+gc.collect()
+report["collect_us"] = ticks_diff(ticks_us(), began)
 report["free"] = gc.mem_free()  # pyright: ignore
 
 from caseplan.aio import plan  # noqa: E402

@@ -10,7 +10,7 @@ import pytest
 
 from caseplan import Planner
 from caseplan_host.board import board_names, load_board
-from caseplan_host.planning import packs
+from caseplan_host.planning import fit, packs
 from caseplan_host.runtime import mpy
 from tools import footprint, manifests
 from tools.footprint import KB
@@ -20,10 +20,10 @@ ARCHITECTURES = [
     *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 ]
-CODE_KB = {"caseplan": 5, "memory": 13, "planning": 90, "tetris": 30}
-HEAP_KB = {("cart", False): (72, 32), ("cart", True): (90, 42), ("arm", False): (82, 40)}
+CODE_KB = {"caseplan": 5, "memory": 13, "planning": 90, "tetris": 24}
+HEAP_KB = {("cart", False): 100, ("cart", True): 130, ("arm", False): 116, ("arm", True): 152}
 """For an example and learning: the 32-bit unix port's heap, and the machine code outside it."""
-MOST_CALLS = 12  # of the 31 that a Pico's stack holds
+MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
@@ -44,9 +44,10 @@ def test_least_heap(rung, trained, example, learn):
     rung("unix32")
     problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
     found = footprint.footprint(trained(example), problems, learn)
-    heap, machine_code = HEAP_KB[example, learn]
-    assert 16 * KB < found.heap <= heap * KB
-    assert 8 * KB < found.machine_code <= machine_code * KB
+    needed = found.heap + found.machine_code
+    assert needed <= HEAP_KB[example, learn] * KB
+    estimate = fit.heap_needed(Planner(trained(example), learn))
+    assert needed <= estimate <= 1.1 * needed, "bring _CODE_KB in planning/fit.py up to date"
 
 
 @pytest.mark.parametrize("example", ["cart", "arm"])
