@@ -9,6 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+import serial
 
 from caseplan.pack import PLANNING, Pack
 from caseplan.saving import write
@@ -97,6 +98,16 @@ def test_upload_plan_learn_save_reset_and_pull(virtual_board, pack, tmp_path):
     virtual_board.mpremote("reset", "sleep", "0.3")
     caseplan("pull", *port, cwd=tmp_path)
     assert pack.read_bytes() == twin.read_bytes()
+
+
+def test_a_tetris_pack_goes_beside_a_planner_and_its_program_plays(board, pack):
+    port = ("--port", board.port)
+    assert "Self-test passed: 50 moves" in caseplan("upload", "tetris", "--main", "tetris", *port)
+    assert snapshot(board)["/cart.cpk"] == installed.digest(pack.read_bytes())
+    with serial.Serial(board.port, timeout=60) as line:
+        line.write(b"\x04")
+        assert line.read_until(b"lines 0").endswith(b"-+\r\nlines 0")
+    assert "passed" in upload(pack, board.port)
 
 
 def test_a_second_upload_writes_no_file(board, pack):

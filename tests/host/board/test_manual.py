@@ -1,0 +1,74 @@
+"""The examples and tables in docs/boards.md and docs/firmware.md."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from caseplan_host.board import board_names, flashing, load_board, ports
+from caseplan_host.cli import app
+
+ROOT = Path(__file__).parents[3]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    return re.findall(f"```{language}\n(.*?)```", page(name), re.S)
+
+
+@pytest.fixture
+def clone(trained, tmp_path, monkeypatch):
+    shutil.copy(trained("cart"), tmp_path)
+    for name in ("examples", "shared", "package.json"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_the_commands(clone, start_board, uploaded_flash, trained, monkeypatch):
+    board = start_board(shutil.copy(uploaded_flash, clone))
+    flashed = []
+    monkeypatch.setattr(ports, "usb_ports", lambda: [board.port])
+    monkeypatch.setattr(flashing, "MOUNTS", [])
+    monkeypatch.setattr(flashing.importlib.util, "find_spec", bool)
+    monkeypatch.setattr(flashing.Job, "run", lambda job: flashed.append(job.target))
+    for line in "".join(blocks("boards.md", "sh")).splitlines():
+        program, *arguments = shlex.split(line)
+        if program == "mpremote":
+            board.mpremote(*arguments)
+        elif program == "caseplan":
+            done = CliRunner().invoke(app, arguments, input="y\n", catch_exceptions=False)
+            assert done.exit_code == 0, done.output
+    assert flashed == [board.port]
+    assert (clone / "cart.cpk").read_bytes() != trained("cart").read_bytes(), "nothing was pulled"
+    assert "pack.py" in board.mpremote("ls", ":/lib/caseplan")
+
+
+def test_the_table_of_boards():
+    rows = re.findall(r"\| `([\w-]+)` \| ([\d,]+) \| .*? \| (\w+) \|", page("boards.md"))
+    boards = map(load_board, board_names())
+    assert sorted(rows) == sorted((board.name, f"{board.heap:,}", board.arch) for board in boards)
+
+
+def test_the_control_loops_print_what_their_comments_say(clone, rung):
+    source = "\n".join(blocks("firmware.md", "python"))
+    (clone / "example.py").write_text(source)
+    printed = rung("unix32").run(clone / "example.py", heap=135_000)
+    assert printed.splitlines() == re.findall(r"^print\(.*  # (.*)", source, re.M)
+
+
+def test_the_conversation_with_the_service(clone, rung):
+    lines = blocks("firmware.md", "json")[0].splitlines()
+    command, environment = rung("unix64").micropython.invocation(ROOT / "firmware/service.py")
+    requests = "".join(line + "\n" for line in lines[::2])
+    printed = subprocess.check_output(command, env=environment, input=requests, text=True)
+    for reply, stated in zip(printed.splitlines()[1:], lines[1::2], strict=True):
+        assert json.loads(reply) | {"expansions": 0} == json.loads(stated) | {"expansions": 0}
