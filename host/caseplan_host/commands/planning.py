@@ -114,17 +114,24 @@ def plan(
     if sum(place is not None for place in (heap, board, port)) > 1:
         raise InputError("give only one of --heap, --board and --port")
     heap_bytes = None if heap is None else parse_size(heap)
+    chosen = None
     if board is not None:
         from caseplan_host.board import load_board
 
-        heap_bytes = load_board(board).heap
+        chosen = load_board(board)
+        heap_bytes = chosen.heap
     arena_bytes = None if arena is None else parse_size(arena)
-    run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port)
+    run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port, chosen)
     loaded = load(pack)
     read = [loaded.read_problem(path) for path in problems]
     solved = True
     for reply, path in zip(answers(pack, read, run), problems, strict=True):
         solved &= reply["status"] == "solved"
+        if "past_arena" in reply and reply["status"] != "out_of_memory":
+            note(
+                f"{path}: search outgrew the pack's arena of {reply['past_arena']:,} bytes, so a"
+                " board would answer out_of_memory unless it is given a larger one"
+            )
         if as_json:
             say(json.dumps(_as_json(path, reply)))
         else:

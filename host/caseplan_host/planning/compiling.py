@@ -7,7 +7,7 @@ from statistics import mean
 
 from caseplan_host import pddl
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs
+from caseplan_host.planning import fit, packs
 from caseplan_host.planning.inspection import describe
 from caseplan_host.planning.running import Run, answers
 from caseplan_host.planning.training import Options, Trained, Trainer
@@ -37,8 +37,12 @@ def train_pack(
     packs.save(output, trained.sections | packs.host_section(source, sources, task))
     for line in _lines(trained, output):
         say(line)
+    if options.board:
+        say(f"Fits       {fit.summary(options.board, output)}")
     solved = True
-    for path, reply in zip(tests, answers(output, problems, Run()), strict=True):
+    for path, reply in zip(
+        tests, answers(output, problems, Run(arena=2 * trained.strategy.arena_words)), strict=True
+    ):
         solved &= reply["status"] == "solved"
         say(
             f"Test       {path}: {reply['status']}, {len(reply['steps'])} steps,"

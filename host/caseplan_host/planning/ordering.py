@@ -68,9 +68,10 @@ def ranks(operators: Operators) -> list[int]:
             shared.add(fact)
             reach[variable[fact]] |= changed
     for middle in reach:
-        for v, reached in reach.items():
-            if reached >> middle & 1:
-                reach[v] = reached | reach[middle]
+        if reach[middle] != 1 << middle:
+            for v, reached in reach.items():
+                if reached >> middle & 1:
+                    reach[v] = reached | reach[middle]
     alone = {
         variable[fact]
         for operator in operators.all

@@ -7,14 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from caseplan.planning.planner import LEAST_ARENA, MOST_ARENA
 from caseplan_host.errors import InputError
-from caseplan_host.planning import solve
+from caseplan_host.planning import fit, solve
 from caseplan_host.planning.packs import spell, spell_state
 from caseplan_host.task import Problem
 
+
+if TYPE_CHECKING:
+    from caseplan_host.board import Board
 
 # When a goal has alternatives, the answer is the one that comes first here, then the cheapest.
 _PREFERENCE = ("solved", "out_of_memory", "out_of_time", "unsolvable")
@@ -31,6 +34,8 @@ class Run:
     heap: int | None = None
     """Use MicroPython, with this cap on its heap."""
     port: str | None = None
+    board: "Board | None" = None
+    """Refuse what this board has no room for."""
 
 
 def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[str, Any]]:
@@ -41,6 +46,8 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
         raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
     options += [f"arena={run.arena}"] * (run.arena is not None)
+    if run.board:
+        fit.check(run.board, solve.open_planner(os.fspath(pack), options))
     asked = [
         each | {"timeout_ms": run.timeout_ms} for problem in problems for each in requests(problem)
     ]
@@ -67,10 +74,15 @@ def _here(
     pack: Path, options: list[str], requests: list[dict[str, Any]]
 ) -> Iterator[dict[str, Any]]:
     planner = solve.open_planner(os.fspath(pack), options)
+    sized = any(option.startswith("arena=") for option in options)
     runtime = f"{platform.python_implementation().lower()} {platform.python_version()}"
     for each in requests:
         try:
-            reply = solve.answer(planner, each)
+            reply = solve.answer(planner, dict(each))
+            if reply["status"] == "out_of_memory" and not sized:
+                # This computer can afford more than the board that the pack is for.
+                roomy = solve.open_planner(os.fspath(pack), ["no-cases", f"arena={MOST_ARENA}"])
+                reply = solve.answer(roomy, each) | {"past_arena": 2 * planner.task.arena_words}
         except ValueError as error:
             raise InputError(str(error)) from error
         yield reply | {"runtime": runtime}

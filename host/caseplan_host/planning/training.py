@@ -40,15 +40,15 @@ _HOPELESS = 2.5  # cases that are this much worse than search at first are not t
 _USUAL_OPERATORS = 500
 _MOST_SCALE = 6
 _ONE_SAMPLE = 20_000_000
-_ONE_COMPARISON = 5_000_000
+_ONE_COMPARISON = 8_000_000
 _FIRST_LESSONS = 6_000_000
-_LESSONS = 50_000_000
+_LESSONS = 35_000_000
 
 _LEAST_ARENA = 8 * 1024
 _SMALL_ARENA = 12 * 1024
-_USUAL_ARENA = 32 * 1024
+_USUAL_ARENA = 16 * 1024
 _LARGE_ARENA = 64 * 1024
-_SMALL_BOARD = 64 * 1024  # for tables and arena together
+_SMALL_BOARD = 72 * 1024  # for tables and arena together
 _ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
 
 
@@ -303,9 +303,9 @@ class Trainer:
     def _size(self, strategy: Strategy, needed: list[Outcome], others: list[Outcome]) -> Strategy:
         # Leave room for problems some times harder than any that was met.
         peak = 2 * max(outcome.arena_words for outcome in needed + others)
-        arena = max(_SMALL_ARENA, min(-(-4 * peak // 1024) * 1024, _USUAL_ARENA))
-        if 4 * max(outcome.arena_words for outcome in needed) > _USUAL_ARENA:
-            arena = _LARGE_ARENA
+        relied_on = 2 * max(outcome.arena_words for outcome in needed)
+        relied_on *= 16 if strategy.kind == WHOLE_PLANS else 2  # there, search does most tasks
+        arena = max(_SMALL_ARENA, min(4 * peak, _USUAL_ARENA), relied_on) + 1023 & ~1023
         longest = max(outcome.length for outcome in needed + others)
         return replace(
             strategy,
@@ -318,7 +318,7 @@ def _default_arena(tables: int) -> int:
     # With no board named, keep the pack within a small board's heap if the tables allow it.
     if tables > 2 * _SMALL_BOARD:
         return _LARGE_ARENA
-    return max(_LEAST_ARENA, _SMALL_BOARD - tables)
+    return min(max(_LEAST_ARENA, _SMALL_BOARD - tables), _LARGE_ARENA) & ~1
 
 
 def _learned(planner: Planner) -> Sections:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from math import exp, log, sqrt
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ ONE_PROBLEM = 2_000_000
 _SLICE = 50_000
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
 _COST_WEIGHT = 3  # a plan that is 1% cheaper is worth 3% more work
-_FAILURE_WEIGHT = 8  # times the work that was spent in vain
+_FAILURE = 20 * ONE_PROBLEM  # what a failure counts as, however soon it came
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def burdens(candidates: Mapping[Key, Sequence[Outcome]]) -> dict[Key, float]:
 
     def burden(outcomes: Sequence[Outcome]) -> float:
         pairs = list(zip(outcomes, worst, strict=False))
-        work = sum(sqrt(o.work * (_FAILURE_WEIGHT if o.cost is None else 1)) for o, _ in pairs)
+        work = sum(sqrt(_FAILURE if o.cost is None else o.work) for o, _ in pairs)
         cost = sum(log(1 + (most if o.cost is None else o.cost)) for o, most in pairs)
         return (work / len(pairs)) ** 2 * exp(_COST_WEIGHT * cost / len(pairs))
 
@@ -95,6 +96,13 @@ def burdens(candidates: Mapping[Key, Sequence[Outcome]]) -> dict[Key, float]:
 
 
 def best(candidates: Mapping[Key, Sequence[Outcome]]) -> Key:
-    """The candidate of least burden; the first, in a tie."""
-    scores = burdens(candidates)
-    return min(scores, key=scores.__getitem__)
+    """The candidate of least burden; the first, in a tie.
+
+    They meet in pairs, so that one that got through few problems does not cut the others short.
+    """
+
+    def better(one: Key, other: Key) -> Key:
+        scores = burdens({key: candidates[key] for key in (one, other)})
+        return min(scores, key=scores.__getitem__)
+
+    return reduce(better, candidates)

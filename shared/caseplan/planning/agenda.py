@@ -66,7 +66,7 @@ class Agenda:
 
     @micropython.viper
     def first_unmet(self, inherited: ptr16) -> int:
-        """The first fact that `task.state` lacks, or -1. Those before it join `inherited` in guard."""
+        """The first fact that `task.state` lacks, or -1. Guard is `inherited` and those before."""
         task = self.task
         state = ptr16(task.state)
         guard = ptr16(self.guard)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _PLAIN_TRIES = const(2)  # after these, a fact is searched for together with those before it
 _MOST_TRIES = const(4)
+_MOST_STONES = const(24)  # in one gap
 _EXPANSIONS = const(300)  # for one fact
 _GUARDED_EXPANSIONS = const(60)  # fewer: the facts before it may rule it out
 
@@ -47,9 +48,12 @@ class Chain(Adapter):
         self.script = words(GOAL_STEPS)  # the case whose gap is open
         self.resort = words(task.width)  # the state to return to if it comes to nothing
         self.at = self.end = self.goal = self.mark = 0
+        self.stone = self.stones = 0  # the stepping stone being looked up; how many more may be
+        self.bank = -1  # where in the plan the stones to `fact` began
 
     def start(self) -> None:
         """Begin on the task's problem."""
+        self.bank = -1
         self.agenda = self.goals
         self.goals.order(self.task.goal)
         self.phase = Chain._next
@@ -59,7 +63,12 @@ class Chain(Adapter):
     def _next(self) -> int:
         agenda = self.agenda
         outermost = agenda is self.goals
-        fact = self.fact = agenda.first_unmet(self.nothing if outermost else self.goals.guard)
+        fact = agenda.first_unmet(self.nothing if outermost else self.goals.guard)
+        if self.bank >= 0 and fact != self.fact:
+            if self.learner:
+                self.learner.searched(self.bank, self.fact, False)
+            self.bank = -1
+        self.fact = fact
         if fact < 0:
             return FOUND if outermost else self._resume()
         tries = self.tries = agenda.tries[fact] = agenda.tries[fact] + 1
@@ -94,6 +103,16 @@ class Chain(Adapter):
         if self.careful:
             return self._search()
         task = self.task
+        if self.agenda is self.subgoals and self.stones:
+            fill(self.target, 0, task.width)
+            include(self.target, self.fact)
+            copy(task.trial, task.state, task.width)
+            self.search.relaxed.begin(self.target, 0)
+            self.search.expansions += 1
+            self.search.relaxed.work = 0
+            self.stone = self.fact
+            self.phase = Chain._next_stone
+            return RUNNING
         operator = self._achiever(self.fact) if self.gaps and self.agenda is self.goals else -1
         if operator < 0:
             return self._search()
@@ -103,12 +122,44 @@ class Chain(Adapter):
         task.regress(self.condition, operator)
         return self._descend()
 
+    def _next_stone(self) -> int:
+        # No case reaches a fact of the gap's condition from here. Go back along the relaxed plan
+        # for it, to a fact that some case does reach.
+        assert self.matcher
+        relaxed = self.search.relaxed
+        if not relaxed.explore():
+            return RUNNING
+        self.stone = relaxed.hardest_need(self.stone) if relaxed.reaches(self.stone) else -1
+        if self.stone < 0:
+            return self._search()
+        self.matcher.start(self.stone, self.agenda.guard, False)
+        self.phase = Chain._try_stone
+        return RUNNING
+
+    def _try_stone(self) -> int:
+        matcher = self.matcher
+        assert matcher
+        if not matcher.step():
+            return RUNNING
+        if not matcher.length:
+            self.phase = Chain._next_stone
+            return RUNNING
+        if self.learner:
+            self.learner.looked_up(matcher.record, self.stone)
+        if self.bank < 0:
+            self.bank = self.task.length
+        self.stones -= 1
+        self.agenda.tries[self.fact] -= 1
+        self.phase = Chain._next
+        return RUNNING if matcher.commit() else FULL
+
     def _begin(self, length: int, retrieved: bool) -> None:
         task = self.task
         self.at = 0
         self.end = length
         self.goal = self.fact
         self.mark = task.length
+        self.stones = _MOST_STONES if self.matcher else 0
         copy(self.resort, task.state, task.width)
         if self.learner:
             self.learner.opened(retrieved)
@@ -172,6 +223,7 @@ class Chain(Adapter):
         # The gap could not be refilled. Take the case back, and search for its goal.
         task = self.task
         task.length = self.mark
+        self.bank = -1
         copy(task.state, self.resort, task.width)
         if self.learner:
             self.learner.rewind(self.mark)

@@ -1,6 +1,7 @@
 """Names in and out: the only part of planning that allocates."""
 
 import struct
+from array import array
 
 from caseplan.compat import micropython, ptr8, ptr16, words
 from caseplan.planning.tables import MOST_ARGUMENTS
@@ -8,17 +9,13 @@ from caseplan.planning.task import AVOIDED, fill, holds, include
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from array import array
     from collections.abc import Sequence
     from typing import Any
 
     from caseplan.pack import Pack
     from caseplan.planning.task import Task
 
-# For the kernels, in which `int` is a cast and a built-in is slow to find.
-_int = int
-_type = type
-_zero = 0
+_int = int  # for the kernels, in which `int` is a cast
 
 
 class Names:
@@ -187,9 +184,12 @@ class Names:
         # Read `facts` at once if all are ids, or all are spelled just as the pack does.
         # Return those that are still to be read.
         fill(state, 0, self.task.width)
-        if facts and isinstance(facts[0], int):
-            return () if self._read_ids(facts, state) else facts
         try:
+            if facts and isinstance(facts[0], int):
+                if min(facts) < 0 or max(facts) >= self.task.positives:
+                    return facts
+                self._read_ids(array("H", facts), len(facts), state)
+                return ()
             text = "\n".join(facts).encode()
         except TypeError:
             return facts
@@ -199,13 +199,9 @@ class Names:
         return facts
 
     @micropython.viper
-    def _read_ids(self, facts: object, state: ptr16) -> bool:
-        for item in facts:  # pyright: ignore[reportGeneralTypeIssues]
-            if _type(item) is not _int or item < _zero or item >= self.task.positives:
-                return False
-            fact = int(item)
-            state[fact >> 4] |= 1 << (fact & 15)
-        return True
+    def _read_ids(self, facts: ptr16, count: int, state: ptr16) -> object:
+        for i in range(count):
+            state[facts[i] >> 4] |= 1 << (facts[i] & 15)
 
     @micropython.viper
     def _find(self, text: ptr8, size: int, state: object) -> int:

@@ -71,7 +71,7 @@ class Planner:
         collect()
         self.names = Names(task, pack)
         _validate(pack, task, strategy, store, self.names)
-        search = self.search = Search(task, strategy.lookahead)
+        search = self.search = Search(task)
         self.polisher = Polisher(task, search.relaxed.supporter, search.relaxed.queue)
 
         # Only the code that this pack's cases need is imported.
@@ -123,6 +123,7 @@ class Planner:
             self.names.avoid(step)
         self.status = "out_of_time"
         self.search.screened = False
+        self.search.lookahead = self.strategy.lookahead
         self.search.expansions = task.length = 0
         copy(task.state, task.initial, task.width)
         if self.learner:
@@ -251,6 +252,10 @@ class Planner:
         status = self.search.step()
         if status == FOUND:
             self._polish(self.strategy.search_polish, False)
+        elif status == FULL and self.search.lookahead == self.strategy.lookahead:
+            # The other kind of search goes astray on other problems.
+            self.search.lookahead = not self.strategy.lookahead
+            self._search()
         elif status:
             self._finish("out_of_memory" if status == FULL else "unsolvable")
 

@@ -155,6 +155,22 @@ class Relaxed:
         return self.supporter[fact] < _WANTED
 
     @micropython.viper
+    def hardest_need(self, fact: int) -> int:
+        """The last to be reached of what a fact's supporter needs, or -1 if all of it holds."""
+        pre = ptr16(self.task.pre)
+        supporter = ptr16(self.supporter)
+        queue = ptr16(self.queue)
+        first = pre[supporter[fact]]
+        stop = pre[supporter[fact] + 1]
+        at = int(self.tail) - 1
+        while supporter[queue[at]] != _GIVEN:
+            for i in range(first, stop):
+                if pre[i] == queue[at]:
+                    return pre[i]
+            at -= 1
+        return -1
+
+    @micropython.viper
     def deleter(self, fact: int) -> int:
         """The reached operator that deletes `fact` with the fewest unmet preconditions, or -1."""
         task = self.task

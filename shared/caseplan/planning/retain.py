@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # An episode is a stretch of the plan: its kind, first step, end, goal fact and saving.
 _EPISODE = const(5)
 _MOST_EPISODES = const(40)  # of one problem; later ones are not learned from
-_MOST_COMPOSED = const(24)  # steps; a longer plan made from other cases is made again next time
+_MOST_COMPOSED = const(8)  # steps; a longer plan made from other cases is made again next time
 _PROBE = const(0)  # a lookup to add to the sample
 _SOLVED = const(1)
 _GUARDED = const(2)  # solved with care for other goals, so no step of it is needless

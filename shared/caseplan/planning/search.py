@@ -42,9 +42,9 @@ _TURN = const(250)  # work charged for the Python around one node
 class Search:
     """Extends the task's plan from `task.state` to a target."""
 
-    def __init__(self, task: "Task", lookahead: int) -> None:
+    def __init__(self, task: "Task") -> None:
         self.task = task
-        self.lookahead = lookahead
+        self.lookahead = 0  # whether to try each relaxed plan as a real one
         self.relaxed = Relaxed(task)
         self.buckets = words(_BUCKETS)  # the last node of each
         self.chains = words(_CHAINS)
