@@ -1,8 +1,8 @@
 """Runs under MicroPython: time the players' moves. Arguments: PACK ROWS BLOCKS MOVES.
 
 Each plays a game of its own. They take turns, a block of MOVES moves each, so that all meet the
-same load. Only `choose` is timed, with the two readings of the clock around it. A line is printed
-for each block: the microseconds that each player took.
+same load. Only `choose` is timed. A line is printed for each block: the microseconds that each
+player took, and those that reading the clock as often took.
 """
 
 # pyright: reportMissingImports=false
@@ -31,7 +31,11 @@ def main() -> None:
                 else:
                     board.play(move)
             print(elapsed, end=" ")
-        print()
+        elapsed = 0
+        for _ in range(moves):
+            started = ticks_us()
+            elapsed += ticks_diff(ticks_us(), started)
+        print(elapsed)
 
 
 main()

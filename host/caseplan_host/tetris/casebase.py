@@ -34,6 +34,12 @@ class CaseBase:
     neighbours: int
     penalty: int
     """What a candidate's value is docked for each row above the floor that its piece lands."""
+    distrust: int
+    """And what for each unit of distance between its pattern and the window."""
+
+    def settings(self) -> Array:
+        """What the kernels choose a move by."""
+        return np.array([self.neighbours, self.penalty, self.distrust])
 
     def __len__(self) -> int:
         return len(self.names)
@@ -46,7 +52,8 @@ class CaseBase:
         names, values = pieces << 16 | records["word"], records["value"].astype(np.float32) - 128
         order = np.lexsort((values, names))
         usages = _USAGES[records["usage"]]
-        return cls(names[order], values[order], usages[order], player.neighbours, player.penalty)
+        settings = (player.neighbours, player.penalty, player.distrust)
+        return cls(names[order], values[order], usages[order], *settings)
 
     def only(self, kept: Array) -> "CaseBase":
         """The cases with these indices."""
@@ -68,7 +75,7 @@ class CaseBase:
         pieces = self.names >> 16
         counts = np.bincount(pieces, minlength=7)
         sections = {
-            b"NEAR": struct.pack("<BB7H", self.neighbours, self.penalty, *counts),
+            b"NEAR": struct.pack("<3B7H", *self.settings(), *counts),
             b"CASE": records[np.lexsort((-self.usages, pieces))].tobytes(),
         }
         saving.write(str(path), pack.TETRIS, sections)

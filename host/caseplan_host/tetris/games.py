@@ -46,13 +46,13 @@ def player_of(cases: Tables | CaseBase) -> Player:
         offsets = tables.offsets(cases.windows)
         return Player(_SUMMED, cases.rounded(), offsets, cases.settings())
     table = retrieval.neighbours(cases.names, cases.neighbours)
-    return Player(_NEAREST, cases.rounded(), table, np.array([cases.neighbours, cases.penalty]))
+    return Player(_NEAREST, cases.rounded(), table, cases.settings())
 
 
 def weighted_player(weights: Sequence[float] | Array) -> Player:
     """A player that weighs the nine classic features."""
     values = np.array(weights, np.float32).reshape(9)
-    return Player(_WEIGHTED, values, np.zeros(0, np.int32), np.zeros(2, np.int64))
+    return Player(_WEIGHTED, values, np.zeros(0, np.int32), np.zeros(0, np.int64))
 
 
 @entry
@@ -65,7 +65,7 @@ def _play(player: Player, rows: int, position: Array, pieces: Array, log: Array)
         if player.kind == _SUMMED:
             move = patterns.choose(board, rows, piece, values, table, settings)
         elif player.kind == _NEAREST:
-            move = retrieval.choose(board, rows, piece, values, table, settings[0], settings[1])
+            move = retrieval.choose(board, rows, piece, values, table, settings)
         else:
             move = features.choose(board, rows, piece, values)
         log[turn] = move << 3 | piece

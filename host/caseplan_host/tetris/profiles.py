@@ -35,6 +35,7 @@ _PANELS = (
     ("Figure 6: sum against product", ["7U + V", "U (V + 1)"]),
     ("Figure 8: compaction, and minimal injury", ["U", "V", "minimal injury", *_COMPACTING]),
 )
+_PRUNING_EFFORT = 0.25
 _ANYTIME = "anytime"
 _SUMMED = "summed"
 
@@ -68,7 +69,9 @@ def write_profile(pack: Path | None, plot: Path, count: int, seed: int) -> str:
         title = "Anytime retrieval, under MicroPython on this computer"
         charts.draw(anytime, title, "microseconds allowed for a move", points, [_ANYTIME])
         anytime.set_xscale("log")
-    table = charts.save(figure, plot, points, "cases_or_us")
+    table = charts.save(
+        figure, plot, points, "bytes" if isinstance(cases, Tables) else "cases_or_us"
+    )
     return f"Wrote {plot} and {table}."
 
 
@@ -100,5 +103,5 @@ def _summed_points(cases: Tables, count: int, seed: int) -> Iterator[Point]:
     yield Point(_SUMMED, len(cases), _score(cases, count, seed))
     while len(cases) > tables.LEAST_BYTES:
         budget = max(tables.LEAST_BYTES, len(cases) * 2 // 3)
-        *_, (_, _, cases) = training.prune(cases, budget, seed, effort=0.25)
+        *_, (_, _, cases) = training.prune(cases, budget, seed, _PRUNING_EFFORT)
         yield Point(_SUMMED, len(cases), _score(cases, count, seed))

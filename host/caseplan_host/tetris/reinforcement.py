@@ -25,8 +25,9 @@ from caseplan_host.tetris.retrieval import MOST_CANDIDATES, PROBLEMS, candidates
 CASES = 55_000
 ROWS = CaseBase.ROWS
 _ROUNDS = 20
-_NEIGHBOURS = 20
-_PENALTY = 4
+_NEIGHBOURS = 12
+_PENALTY = 5
+_DISTRUST = 12
 _MOVES = 4_000_000
 _DISCOUNT = 0.5
 _RATES = (0.1, 0.01)  # alpha in the first round and in the last
@@ -98,8 +99,7 @@ def q_learn(
     turns: int,
     dice_state: Array,
     table: Array,
-    k: int,
-    penalty: int,
+    settings: Array,
     values: Array,
     usages: Array,
     problems: Array,
@@ -119,9 +119,8 @@ def q_learn(
         piece = below(dice, 7)
         for window in range(WINDOWS):
             problems[piece << 12 | pattern_at(board, window)] += 1
-        count = candidates(board, ROWS, piece, raw(table), k, cases, moves)
-        for i in range(count):
-            scores[i] = values[cases[i]] - penalty * (moves[i] & 31)
+        found = (cases, moves, scores)
+        count = candidates(board, ROWS, piece, raw(values), raw(table), raw(settings), found)
         pick = softmax_pick(scores, count, temperature, uniform(dice)) if count else -1
         case = cases[pick] if count else -1
         if previous >= 0:
@@ -138,23 +137,22 @@ def train(seed: int, effort: float = 1.0) -> Iterator[tuple[str, int, CaseBase]]
     dice = training_dice(seed)
     met, rewards = np.zeros(PROBLEMS << 4, bool), np.zeros(PROBLEMS << 4, np.float32)
     _collect(CASES, dice, met, rewards)
-    base = CaseBase(np.flatnonzero(met), rewards[met], np.zeros(CASES), _NEIGHBOURS, _PENALTY)
+    settings = (_NEIGHBOURS, _PENALTY, _DISTRUST)
+    base = CaseBase(np.flatnonzero(met), rewards[met], np.zeros(CASES), *settings)
     table, problems = retrieval.neighbours(base.names, _NEIGHBOURS), np.zeros(PROBLEMS, np.int64)
     turns = int(_MOVES * effort / _ROUNDS)
     rates, temperatures = np.geomspace(*_RATES, _ROUNDS), np.geomspace(*_TEMPERATURES, _ROUNDS)
     for done, (rate, temperature) in enumerate(zip(rates, temperatures, strict=True), 1):
         learned = (base.values, base.usages, problems)
-        q_learn(turns, dice, table, _NEIGHBOURS, _PENALTY, *learned, rate, _DISCOUNT, temperature)
+        q_learn(turns, dice, table, base.settings(), *learned, rate, _DISCOUNT, temperature)
         yield "Q-learning", done * turns, base
 
 
 def sample_problems(base: CaseBase, seed: int = 0, turns: int = 50_000) -> Array:
     """How often each (piece, window) pair comes up when a case base plays."""
-    table, problems = (
-        retrieval.neighbours(base.names, base.neighbours),
-        np.zeros(PROBLEMS, np.int64),
-    )
+    table = retrieval.neighbours(base.names, base.neighbours)
+    problems = np.zeros(PROBLEMS, np.int64)
     learned = (base.values.copy(), base.usages.copy(), problems)
-    settings = (table, base.neighbours, base.penalty)
+    settings = (table, base.settings())
     q_learn(turns, training_dice(seed), *settings, *learned, 0.0, 0.0, _TEMPERATURES[1])
     return problems

@@ -43,9 +43,9 @@ def distance(one: int, other: int) -> int:
 
 
 def neighbours(names: Array, k: int) -> Array:
-    """For each problem in turn, its `k` nearest cases as `index << 4 | move`, then -1 if too few.
+    """For each problem in turn, its `k` nearest cases as `index << 9 | distance << 4 | move`.
 
-    `names` is sorted, which settles equal distances as the core does.
+    If there are too few, -1 follows. `names` is sorted, which settles ties as the core does.
     """
     table = np.full(PROBLEMS * k, -1, np.int32)
     _find_neighbours(names, np.searchsorted(names, np.arange(8) << 16), k, table)
@@ -68,38 +68,48 @@ def _find_neighbours(case_names: Array, starts: Array, k: int, result: Array) ->
                 while i and distances[i - 1] > apart:
                     distances[i], nearest[i] = distances[i - 1], nearest[i - 1]
                     i -= 1
-                distances[i], nearest[i] = apart, case << 4 | names[case] & 15
+                distances[i], nearest[i] = apart, case << 9 | apart << 4 | names[case] & 15
 
 
 @kernel
 def candidates(
-    board: Pointer, rows: int, piece: int, table: Pointer, k: int, cases: Pointer, moves: Pointer
+    board: Pointer,
+    rows: int,
+    piece: int,
+    values: Pointer,
+    table: Pointer,
+    settings: Pointer,
+    found: tuple[Pointer, Pointer, Pointer],
 ) -> int:
-    """List each window's neighbours whose moves fit there, with those moves."""
+    """List each window's neighbours whose moves fit there: the cases, their moves and scores."""
+    k, penalty, distrust = settings[0], settings[1], settings[2]
+    cases, moves, scores = found
     count = 0
     for window in range(WINDOWS):
         nearest = offset(table, (piece << 12 | pattern_at(board, window)) * k)
         for i in range(k):
             if nearest[i] < 0:
                 break
+            case, apart = nearest[i] >> 9, nearest[i] >> 4 & 31
             rotation, x = FIRST[piece] + (nearest[i] >> 2 & 3), window + (nearest[i] & 3)
             y = landing_row(board, rotation, x)
-            cases[count], moves[count] = nearest[i] >> 4, rotation << 9 | x << 5 | y
+            cases[count], moves[count] = case, rotation << 9 | x << 5 | y
+            scores[count] = values[case] - penalty * y - distrust * apart
             count += y + shape(rotation, HEIGHT) <= rows
     return count
 
 
 @kernel
 def choose(
-    board: Pointer, rows: int, piece: int, values: Pointer, table: Pointer, k: int, penalty: int
+    board: Pointer, rows: int, piece: int, values: Pointer, table: Pointer, settings: Pointer
 ) -> int:
     """The move that `NearestPlayer.choose` makes."""
     cases, moves = scratch(MOST_CANDIDATES, np.int64), scratch(MOST_CANDIDATES, np.int64)
+    scores = scratch(MOST_CANDIDATES, np.float64)
     choice, high = -1, -np.inf
-    for i in range(candidates(board, rows, piece, table, k, cases, moves)):
-        score = values[cases[i]] - penalty * (moves[i] & 31)
-        if score > high:
-            choice, high = moves[i], score
+    for i in range(candidates(board, rows, piece, values, table, settings, (cases, moves, scores))):
+        if scores[i] > high:
+            choice, high = moves[i], scores[i]
     if choice < 0:
         legal = scratch(MOST_MOVES, np.int64)
         for i in range(legal_moves(board, rows, piece, legal)):

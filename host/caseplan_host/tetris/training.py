@@ -12,8 +12,8 @@ from caseplan_host.tetris.tables import Tables
 
 # By level of danger. A mistake on a low board is seldom fatal, and most boards are low, so that is
 # where the player saves its time.
-_MARGINS = np.array([0, 0, 0, 8, 24, 40, 56, 64])
-_DOUBTS = np.array([0, 0, 6, 14, 26, 38, 54, 70])
+_MARGINS = np.array([0, 0, 0, 0, 16, 32, 48, 64])
+_DOUBTS = np.array([0, 0, 2, 10, 22, 36, 54, 70])
 _MOST = 3
 _REGRET = 0.006  # the mean risk a move that is given up by not looking at gaps, at this doubt:
 _SURVEYED_DOUBT = 30

@@ -71,7 +71,7 @@ def _retrieve(costs: ptr8, found: ptr32, cases: ptr8, at: int, end: int, k: int)
 
 
 @micropython.viper
-def _reuse(found: ptr32, tops: ptr8, k: int, first: int, rows: int, penalty: int) -> int:
+def _reuse(found: ptr32, tops: ptr8, k: int, first: int, penalty: int, distrust: int) -> int:
     """Rotate and translate each neighbour's move to its window, and return the best that fits."""
     shapes = ptr8(SHAPES)
     choice = -1
@@ -89,8 +89,8 @@ def _reuse(found: ptr32, tops: ptr8, k: int, first: int, rows: int, penalty: int
                 rest = tops[x + i] - shapes[shape + 8 + i]
                 if rest > y:
                     y = rest
-            score = (near & 255) - penalty * y
-            if score > high and y + shapes[shape + 1] <= rows:
+            score = (near & 255) - penalty * y - distrust * (near >> 24)
+            if score > high and y + shapes[shape + 1] <= tops[20]:
                 high = score
                 choice = rotation << 9 | x << 5 | y
     return choice
@@ -110,13 +110,14 @@ class NearestPlayer:
     """Plays by k-nearest retrieval. Each piece's cases are stored with the most used first."""
 
     def __init__(self, pack: "Pack") -> None:
-        if pack.size(b"NEAR") != 16:
+        if pack.size(b"NEAR") != 17:
             raise pack.damaged("its settings have a wrong size")
         settings = pack.read(b"NEAR")
         self.neighbours = settings[0]
         self.penalty = settings[1]
+        self.distrust = settings[2]
         self.starts = [0]  # of each piece's cases, in bytes
-        for at in range(2, 16, 2):
+        for at in range(3, 17, 2):
             self.starts.append(self.starts[-1] + 4 * (settings[at] | settings[at + 1] << 8))
         if not 1 <= self.neighbours <= MOST_NEIGHBOURS or self.starts[7] != pack.size(b"CASE"):
             raise pack.damaged("its settings do not fit its cases")
@@ -148,7 +149,7 @@ class NearestPlayer:
             at = stop
             if timeout_us and ticks_diff(ticks_us(), started) >= timeout_us:
                 break
-        choice = _reuse(self._found, board.tops, k, FIRST[piece], board.rows, self.penalty)
+        choice = _reuse(self._found, board.tops, k, FIRST[piece], self.penalty, self.distrust)
         if choice < 0:  # no neighbour's move fits, but the game lasts as long as any move does
             for rotation in range(FIRST[piece], FIRST[piece + 1]):
                 for x in range(10):

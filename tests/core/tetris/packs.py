@@ -30,10 +30,10 @@ def case(heights, turn, shift, value, usage=0):
     return struct.pack("<HBB", pattern << 4 | turn << 2 | shift, value + 128, usage)
 
 
-def nearest_sections(by_piece, neighbours, penalty=0):
+def nearest_sections(by_piece, neighbours, penalty=0, distrust=0):
     counts = [len(cases) for cases in by_piece]
     return {
-        b"NEAR": struct.pack("<BB7H", neighbours, penalty, *counts),
+        b"NEAR": struct.pack("<3B7H", neighbours, penalty, distrust, *counts),
         b"CASE": b"".join(b"".join(cases) for cases in by_piece),
     }
 
@@ -48,7 +48,7 @@ def random_nearest_sections(dice):
         return case(heights, turn, shift, dice.choice([-128, -3, 0, 5, 127]), dice.randrange(256))
 
     by_piece = [[random_case(p) for _ in range(dice.choice([0, 1, 17, 40]))] for p in range(7)]
-    return nearest_sections(by_piece, dice.choice([1, 2, 20, 32]), dice.choice([0, 4, 255]))
+    return nearest_sections(by_piece, dice.choice([1, 2, 20, 32]), *dice.choices([0, 4, 255], k=2))
 
 
 def write(path, sections):

@@ -21,7 +21,7 @@ def base_of(*cases, neighbours=2):
     names = np.array([problem(piece, heights) << 4 | shift for piece, heights, shift, *_ in cases])
     assert list(names) == sorted(names)
     usages, values = np.array([case[3:] for case in cases], float).T
-    return CaseBase(names, values.astype(np.float32), usages.copy(), neighbours, 0)
+    return CaseBase(names, values.astype(np.float32), usages.copy(), neighbours, 0, 0)
 
 
 @entry
@@ -57,7 +57,7 @@ def test_q_learning_backs_up_the_next_case_and_counts_usage():
     seed = next(seed for seed in range(999) if pieces(seed) == [O, T])
     table, met = retrieval.neighbours(base.names, 1), np.zeros(retrieval.PROBLEMS, np.int64)
     learned = (base.values, base.usages, met)
-    reinforcement.q_learn(2, training_dice(seed), table, 1, 0, *learned, 0.5, 0.25, 1.0)
+    reinforcement.q_learn(2, training_dice(seed), table, base.settings(), *learned, 0.5, 0.25, 1.0)
     # The O lands in one of seven windows. By the wall it adds no row transitions. Elsewhere it
     # adds four, and two columns out it also makes a well of 2 + 1. Rewards are in half points.
     beside_the_wall = met[problem(T, "2200")]
