@@ -57,7 +57,7 @@ def main() -> None:
     planner = Planner(pack, learn=True)
     gc.collect()
     figures = {
-        "heap": gc.mem_alloc(),  # pyright: ignore[reportAttributeAccessIssue]
+        "working": gc.mem_alloc() - planner.store.budget,  # pyright: ignore[reportAttributeAccessIssue]
         "admissions": admissions(planner, stream),
         "solves": solves(Planner(pack, cases=False), stream),
         "cases": planner.store.count,

@@ -30,15 +30,14 @@ class Cost:
     """The heap of the loaded planner, code included, less the budget."""
 
 
-def measure(workshop: Workshop, name: str, budget: int) -> Cost:
-    note(f"{name}: admissions into {budget:,} bytes")
-    pack = workshop.emptied(name, replace(workshop.settings(name), budget=budget))
-    figures = json.loads(
-        micropython().run(_SCRIPT, [pack, workshop.stream(name, _PROBLEMS, False)])
-    )
-    times = figures["admissions"]
+def measure(pack: Path, stream: Path) -> Cost:
+    """Fill the pack's store from `stream`, and time the admissions that follow."""
+    figures = json.loads(micropython().run(_SCRIPT, [pack, stream]))
     return Cost(
-        figures["cases"], median(times), median(figures["solves"]), figures["heap"] - budget
+        figures["cases"],
+        median(figures["admissions"]),
+        median(figures["solves"]),
+        figures["working"],
     )
 
 
@@ -46,7 +45,11 @@ def report(workshop: Workshop) -> Iterator[str]:
     """Measure, and yield the lines of a report in Markdown."""
     wanted = [(name, SMALL) for name in _SMALL_ONLY]
     wanted += [(name, budget) for name in _BOTH for budget in (SMALL, LARGE)]
-    costs = {key: measure(workshop, *key) for key in wanted}
+    costs = {}
+    for name, budget in wanted:
+        note(f"{name}: admissions into {budget:,} bytes")
+        pack = workshop.emptied(name, replace(workshop.settings(name), budget=budget))
+        costs[name, budget] = measure(pack, workshop.stream(name, _PROBLEMS, False))
     yield from table(
         ("Instance", "Budget", "Cases", "Admission, µs", "Solve, µs", "Ratio", "Other heap, bytes"),
         *(

@@ -25,7 +25,7 @@ def _towers(problem: Problem) -> float:
 
 
 def _deepest_pile(problem: Problem) -> float:
-    below = dict(problem.facts("on"))
+    below = problem.mapping("on")
     pallets = []
     for thing in below:
         while thing in below:

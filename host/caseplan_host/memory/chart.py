@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
@@ -45,6 +46,6 @@ def draw(points: Sequence[Point], title: str, path: Path) -> None:
         axes.xaxis.set_minor_formatter(NullFormatter())
         axes.grid(alpha=0.3)
     figure.legend(handles=figure.axes[0].lines, loc="outside lower center", ncols=len(names))
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), rc_context({"svg.fonttype": "none"}):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script the font lacks
         figure.savefig(path, dpi=110)

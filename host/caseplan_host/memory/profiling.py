@@ -118,7 +118,9 @@ def measure(
 def write_csv(points: Sequence[Point], path: Path) -> None:
     """A header, and a row for each point. No name from the pack is in it."""
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([[f.name for f in fields(Point)], *map(astuple, points)])
+        writer = csv.writer(file)
+        writer.writerow(field.name for field in fields(Point))
+        writer.writerows(astuple(point) for point in points)
 
 
 def _accepted_keys(pruner: Pruner, problems: Sequence[Problem]) -> Iterator[set[bytes]]:

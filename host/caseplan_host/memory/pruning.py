@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -16,6 +18,7 @@ from caseplan.saving import write
 from caseplan_host.errors import InputError
 from caseplan_host.memory import budget, policies
 from caseplan_host.memory.budget import percent
+from caseplan_host.memory.demand import weighted_covers
 from caseplan_host.memory.records import Record, Settings, covered, decode, records, sections
 
 
@@ -44,6 +47,7 @@ class Pruner:
         self.store = self.planner.store
         self.settings = Settings.of(self.store)
         self.cases = records(self.store)
+        self.weighted = weighted_covers(self.cases)
         self.tallies = tuple(self.store.tallies)
 
     def prune(self, size: int, policy: str, coverage: Fraction | None = None) -> Pruned:
@@ -64,7 +68,8 @@ class Pruner:
         """The figures for JSON, and the lines for a reader."""
         new, store = pruned.settings, self.store
         had, has = covered(self.cases), covered(pruned.cases)
-        kept = Fraction(has, had) if had else Fraction(1)
+        whole = self._weight(self.cases)
+        kept = Fraction(self._weight(pruned.cases), whole) if whole else Fraction(1)
         bound = budget.proved_coverage(new.budget, new.min_case, new.max_case, new.policy)
         figures = {
             "policy": policy,
@@ -84,11 +89,14 @@ class Pruner:
         return figures, [
             f"Cases      {len(pruned.cases):,} of {store.count:,} kept by {policy}, "
             f"in {pruned.used:,} of {new.budget:,} bytes; they took {store.used:,}",
-            f"Coverage   {percent(kept)} kept: {has} of the {had} probes that were covered",
+            f"Coverage   {percent(kept)} kept, weighted by use; by number, {has} of {had} probes",
             f"Limits     a case is charged from {new.min_case} to {new.max_case} bytes"
             + f"; {pruned.oversize:,} could not be abstracted to fit" * bool(pruned.oversize),
             f"Guarantee  any one later admission keeps at least {percent(bound)}",
         ]
+
+    def _weight(self, cases: Sequence[Record]) -> int:
+        return reduce(or_, (self.weighted[case.key] for case in cases), 0).bit_count()
 
     def _with_limits(self, settings: Settings, policy: str) -> Settings:
         """Keep Cmin and Cmax if the budget allows. Else suit them to the cases that will stay."""
@@ -98,19 +106,20 @@ class Pruner:
         if needed <= settings.budget <= budget.LARGEST_BUDGET:
             return settings
         staying = self._survivors(self.cases, settings.budget, 1, policy) or self.cases
-        sizes = [case.size(settings.probes) for case in staying] or [settings.min_case]
+        sizes = [case.size(settings.probes) for case in staying]
+        sizes = sizes or list(range(settings.min_case, settings.max_case + 1))
         choose = (settings.budget, settings.coverage, settings.policy)
         try:
             min_case, max_case = budget.choose_limits(*choose, sizes)
-        except InputError:  # none of those fits, but another case may
-            sizes += [case.size(settings.probes) for case in self.cases]
+        except InputError:  # none of those fits, but another case or form may
+            sizes += [self._abstracted(case, 0).size(settings.probes) for case in self.cases]
             min_case, max_case = budget.choose_limits(*choose, sizes)
         return replace(settings, min_case=min_case, max_case=max_case)
 
     def _survivors(
         self, cases: Sequence[Record], size: int, min_case: int, policy: str
     ) -> list[Record]:
-        candidates = [self._candidate(case, min_case) for case in cases]
+        candidates = [self._candidate(case, min_case, policy) for case in cases]
         order = policies.named(policy)(candidates, 0, Random(0))
         gone = policies.victims(candidates, order, sum(c.charge for c in candidates) - size)
         # The last victim may have freed room enough for an earlier one.
@@ -122,14 +131,15 @@ class Pruner:
                 lost.remove(i)
         return [case for i, case in enumerate(cases) if i not in lost]
 
-    def _candidate(self, case: Record, min_case: int) -> policies.Candidate:
+    def _candidate(self, case: Record, min_case: int, policy: str) -> policies.Candidate:
         probes = self.store.probes
         # A pack keeps no times. Its probes are in the order met, so the newest covered stands in.
         oldest = self.learner.probes.sample[OLDEST]
         by_age = case.cover >> oldest | (case.cover & (1 << oldest) - 1) << probes - oldest
         return policies.Candidate(
             max(case.size(probes), min_case),
-            case.cover,
+            # Smyth and Keane ask only which cases cover which, so weights mean nothing to them.
+            case.cover if policy == "footprint" else self.weighted[case.key],
             case.uses,
             utility(case.encode(probes), 0, self.store.lookups),
             by_age.bit_length(),

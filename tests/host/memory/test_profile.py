@@ -1,0 +1,100 @@
+"""`caseplan profile`."""
+
+import csv
+from xml.etree import ElementTree
+
+import pytest
+
+from caseplan import Planner
+from caseplan_host.errors import InputError
+from caseplan_host.memory.policies import BY_NAME
+from tests.core.planning.worlds import TOWERS, build, problems
+from tests.host.memory.learned import learned, run
+
+
+@pytest.fixture
+def pack(tmp_path):
+    path = tmp_path / "towers.cpk"
+    path.write_bytes(learned())
+    return path
+
+
+def rows(path):
+    with path.open(newline="") as file:
+        return [
+            {key: value if key == "policy" else float(value) for key, value in row.items()}
+            for row in csv.DictReader(file)
+        ]
+
+
+def test_every_policy_is_measured_at_every_size(pack):
+    plot = pack.with_name("profile.png")
+    run("profile", pack, "-o", plot, "--count", 10)
+    assert plot.read_bytes().startswith(b"\x89PNG") and pack.read_bytes() == learned()
+    table = rows(plot.with_suffix(".csv"))
+    assert [row["policy"] for row in table] == [name for name in BY_NAME for _ in range(6)]
+    for row in table:
+        assert 0 < row["bytes"] <= row["budget"] and row["solved"] == 1
+        assert row["median_us"] > 0 < row["mean_plan_length"]
+    small, *_, whole = (row for row in table if row["policy"] == "per-byte")
+    assert whole["bytes"] == Planner(pack).store.used
+    assert 0 < small["coverage"] < whole["coverage"] <= 1
+    assert small["mean_expansions"] > whole["mean_expansions"]
+
+
+def test_the_figures_are_those_of_the_pruned_pack_on_the_given_problems(pack):
+    unseen, files = problems(TOWERS, 8, seed=7), []
+    for number, (state, goal) in enumerate(unseen):
+        init, wanted = (" ".join(f"({fact})" for fact in facts) for facts in (state, goal))
+        files.append(pack.with_name(f"{number}.pddl"))
+        files[-1].write_text(
+            "(define (problem p) (:domain towers) (:objects a b c d e f)"
+            f" (:init {init}) (:goal (and {wanted})))"
+        )
+    run("profile", pack, *files, "-o", pack.with_name("p.pdf"), "--policy", "utility")
+    table, small = rows(pack.with_name("p.csv")), pack.with_name("small.cpk")
+    for row in table[::2]:
+        run("prune", pack, "--budget", int(row["budget"]), "--policy", "utility", "-o", small)
+        planner = Planner(small)
+        results = [planner.plan(*problem) for problem in unseen]
+        assert (row["bytes"], row["cases"]) == (planner.store.used, planner.store.count)
+        assert row["from_cases"] == sum(not result.expansions for result in results) / 8
+        assert row["mean_plan_length"] == round(sum(len(r.steps) for r in results) / 8, 2)
+
+    # With the whole store, coverage is the share of the lookups that retrieval answers.
+    planner, found = Planner(pack, learn=True), []
+    planner.learner.looked_up = lambda record, fact: found.append(record >= 0)
+    planner.learner = None
+    for problem in unseen:
+        planner.plan(*problem)
+    assert table[-1]["coverage"] == pytest.approx(sum(found) / len(found), abs=0.03)
+
+
+def test_names_stay_text(tmp_path):
+    name = "=$\\frac{x$<b>&塔"
+    pack, plot = tmp_path / "$a^$\x1b.cpk", tmp_path / "p.svg"
+    pack.write_bytes(learned(tuple(text.replace("towers", name) for text in TOWERS)))
+    run("profile", pack, "-o", plot, "--count", 2, "--policy", "random")
+    texts = list(ElementTree.parse(plot).getroot().itertext())
+    assert f"{name} ($a^$\\x1b.cpk), on 2 unseen problems" in texts
+    assert "frac" not in plot.with_suffix(".csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("towers.cpk -o towers.cpk", "must end in .png"),
+        ("towers.cpk -o missing/p.png", "folder that exists"),
+        ("towers.cpk -o p.png --policy oldest", "choose from"),
+        ("towers.csv -o towers.png", "would lose towers.csv"),
+        ("empty.cpk -o p.png", "no cases"),
+    ],
+)
+def test_a_refusal_changes_no_file(pack, monkeypatch, arguments, cause):
+    monkeypatch.chdir(pack.parent)
+    pack.with_suffix(".csv").write_bytes(learned())
+    build(pack.with_name("empty.cpk"), TOWERS, "lifted")
+    files = {path: path.read_bytes() for path in pack.parent.iterdir()}
+    with pytest.raises(InputError, match=cause):
+        run("profile", *arguments.split())
+    assert {path: path.read_bytes() for path in pack.parent.iterdir()} == files
