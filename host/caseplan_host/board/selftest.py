@@ -14,6 +14,7 @@ class SelfTest:
     """A short job for one pack, and its outcome on the host. `loaded` is the planner or player."""
 
     def __init__(self, pack: Path, learn: bool) -> None:
+        self.learns = learn
         self._request = {}
         if Pack(str(pack)).kind != TETRIS:
             from caseplan_host.planning import packs

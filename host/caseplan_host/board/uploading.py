@@ -99,6 +99,7 @@ def _install(
             raise InputError(
                 f"the core and {pack[1:]} do not fit in the board's {identity.free_heap:,} free "
                 "bytes, so nothing was changed: train with --board, or with a smaller --budget"
+                + (", or install a main.py that does not learn" if test.learns else "")
             ) from error
         if isinstance(error, FlashFull):
             raise FlashFull(f"{error}. Nothing was changed") from error

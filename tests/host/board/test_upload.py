@@ -205,6 +205,7 @@ def test_a_full_flash_is_refused_before_anything_is_written(board, pack):
 def test_a_pack_that_does_not_fit_the_heap_replaces_nothing(board, pack):
     put(board, "/boot.py", b"import gc; gc.collect(); ballast = bytearray(gc.mem_free() - 45000)")
     refused(board, "do not fit .* nothing was changed", variant(pack))
+    refused(board, "a main.py that does not learn", pack, "service")
 
 
 def test_an_esp32_refuses_a_buffer_above_32_kb(start_board, pack, tmp_path):
