@@ -1,4 +1,4 @@
-"""Runs under MicroPython: PACK LEARN [HEAP] solves each line's [state, goal], in as little as it can.
+"""Under MicroPython: PACK LEARN [HEAP] solves each line's [state, goal], in as little as it can.
 
 With HEAP, all of the heap but that many bytes is taken away first. Prints the modules in use.
 """
