@@ -22,7 +22,7 @@ def describe(path: Path) -> dict[str, Any]:
     task, strategy, store = planner.task, planner.strategy, planner.store
     learning, planning = fit.parts(planner), fit.parts(Planner(str(path)))
     words = planner.names.words
-    return summary(store) | {
+    return summary(store, planner.learner.probes.sample[0]) | {
         "kind": KINDS[strategy.kind],
         "facts": task.positives,
         "actions": task.actions,
@@ -33,7 +33,6 @@ def describe(path: Path) -> dict[str, Any]:
             _PASSES[strategy.polish >> 2 * i & 3] for i in range(8) if strategy.polish >> 2 * i
         ],
         "most_steps": strategy.most_steps,
-        "probes_held": planner.learner.probes.sample[0],
         "file_bytes": path.stat().st_size,
         "bytes": {name: size for name, size in planning.items() if name != "probes"}
         | {"learning": sum(learning.values()) - sum(planning.values())},
@@ -62,7 +61,7 @@ def read_case(planner: Planner, record: Record) -> dict[str, Any]:
                 symbol = head
                 names = [words[head], *(term(next(stream)) for _ in range(task.symbols[3 * head]))]
             elif steps:
-                symbol, names = 0, planner.names.steps([head << 8 | next(stream)], 0, 1)[0]
+                symbol, (names,) = 0, planner.names.steps([head << 8 | next(stream)], 0, 1)
             else:
                 fact = head << 8 | next(stream)
                 symbol, *objects = task.terms[task.terms[fact] : task.terms[fact + 1]]
@@ -100,7 +99,10 @@ def lines(facts: dict[str, Any]) -> Iterator[str]:
     yield f"Domain     {facts['facts']:,} facts, {facts['actions']:,} ground actions"
     yield f"Constant   {', '.join(facts['constant']) or 'nothing'}"
     yield f"Sensed     {', '.join(facts['sensed']) or 'nothing'}"
-    yield f"Cases      {facts['cases']} ({facts['kind']}) in {facts['used']:,} of {facts['budget']:,} bytes"
+    yield (
+        f"Cases      {facts['cases']} ({facts['kind']})"
+        f" in {facts['used']:,} of {facts['budget']:,} bytes"
+    )
     yield f"           each is charged from {facts['min_case']} to {facts['max_case']} bytes"
     yield f"Search     {facts['search']}; plans of up to {facts['most_steps']} steps"
     yield f"Polish     {', '.join(facts['polish']) or 'none'}"

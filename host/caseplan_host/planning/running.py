@@ -9,12 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from caseplan.planning.planner import LEAST_ARENA, MOST_ARENA
+from caseplan.planning.planner import LEAST_ARENA, MOST_ARENA, Planner
 from caseplan_host.errors import InputError
 from caseplan_host.planning import fit, solve
 from caseplan_host.planning.packs import spell, spell_state
 from caseplan_host.task import Problem
-
 
 if TYPE_CHECKING:
     from caseplan_host.board import Board
@@ -46,13 +45,14 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
         raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
     options += [f"arena={run.arena}"] * (run.arena is not None)
+    planner = solve.open_planner(os.fspath(pack), options)  # a damaged pack is refused here
     if run.board:
-        fit.check(run.board, solve.open_planner(os.fspath(pack), options))
+        fit.check(run.board, planner)
     asked = [
         each | {"timeout_ms": run.timeout_ms} for problem in problems for each in requests(problem)
     ]
     if run.port is None and run.heap is None:
-        replies = _here(pack, options, asked)
+        replies = _here(planner, asked, run.arena is None)
     else:
         replies = _elsewhere(pack, options, asked, run)
     for problem in problems:
@@ -71,17 +71,15 @@ def requests(problem: Problem) -> list[dict[str, Any]]:
 
 
 def _here(
-    pack: Path, options: list[str], requests: list[dict[str, Any]]
+    planner: Planner, requests: list[dict[str, Any]], retry: bool
 ) -> Iterator[dict[str, Any]]:
-    planner = solve.open_planner(os.fspath(pack), options)
-    sized = any(option.startswith("arena=") for option in options)
     runtime = f"{platform.python_implementation().lower()} {platform.python_version()}"
     for each in requests:
         try:
             reply = solve.answer(planner, dict(each))
-            if reply["status"] == "out_of_memory" and not sized:
+            if reply["status"] == "out_of_memory" and retry:
                 # This computer can afford more than the board that the pack is for.
-                roomy = solve.open_planner(os.fspath(pack), ["no-cases", f"arena={MOST_ARENA}"])
+                roomy = Planner(planner.pack.path, cases=False, arena=MOST_ARENA)
                 reply = solve.answer(roomy, each) | {"past_arena": 2 * planner.task.arena_words}
         except ValueError as error:
             raise InputError(str(error)) from error

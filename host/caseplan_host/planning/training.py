@@ -304,7 +304,7 @@ class Trainer:
         # Leave room for problems some times harder than any that was met.
         peak = 2 * max(outcome.arena_words for outcome in needed + others)
         relied_on = 2 * max(outcome.arena_words for outcome in needed)
-        relied_on *= 16 if strategy.kind == WHOLE_PLANS else 2  # there, search does most tasks
+        relied_on *= 8 if strategy.kind == WHOLE_PLANS else 2  # there, search does most tasks
         arena = max(_SMALL_ARENA, min(4 * peak, _USUAL_ARENA), relied_on) + 1023 & ~1023
         longest = max(outcome.length for outcome in needed + others)
         return replace(

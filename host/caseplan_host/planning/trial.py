@@ -18,7 +18,7 @@ ONE_PROBLEM = 2_000_000
 
 _SLICE = 50_000
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
-_COST_WEIGHT = 3  # a plan that is 1% cheaper is worth 3% more work
+_COST_WEIGHT = 2.5  # a plan that is 1% cheaper is worth 2.5% more work
 _FAILURE = 20 * ONE_PROBLEM  # what a failure counts as, however soon it came
 
 

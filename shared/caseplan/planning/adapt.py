@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from caseplan.planning.search import Search
     from caseplan.planning.task import Task
 
-_TURN = const(150)  # work charged for the Python in one phase
+_TURN = const(550)  # work charged for the Python in one phase
 
 
 class Adapter:

@@ -3,6 +3,7 @@
 from caseplan.compat import const, micropython, ptr8, ptr16, words
 from caseplan.planning.adapt import Adapter
 from caseplan.planning.agenda import Agenda
+from caseplan.planning.mutex import contradictory
 from caseplan.planning.tables import GOAL_STEPS
 from caseplan.planning.task import (
     AVOIDED,
@@ -104,11 +105,12 @@ class Chain(Adapter):
             return self._search()
         task = self.task
         if self.agenda is self.subgoals and self.stones:
+            if not self.search.screened and contradictory(task):
+                return self._search()  # which begins by proving it
             fill(self.target, 0, task.width)
             include(self.target, self.fact)
             copy(task.trial, task.state, task.width)
             self.search.relaxed.begin(self.target, 0)
-            self.search.expansions += 1
             self.search.relaxed.work = 0
             self.stone = self.fact
             self.phase = Chain._next_stone
@@ -129,7 +131,10 @@ class Chain(Adapter):
         relaxed = self.search.relaxed
         if not relaxed.explore():
             return RUNNING
-        self.stone = relaxed.hardest_need(self.stone) if relaxed.reaches(self.stone) else -1
+        if not relaxed.reaches(self.stone):
+            return self._search()
+        self.search.expansions += self.stone == self.fact
+        self.stone = relaxed.hardest_need(self.stone)
         if self.stone < 0:
             return self._search()
         self.matcher.start(self.stone, self.agenda.guard, False)
@@ -234,21 +239,25 @@ class Chain(Adapter):
 
     @micropython.viper
     def _achiever(self, goal: int) -> int:
-        # The operator that adds `goal` and lacks the fewest preconditions, or -1.
+        # The cheapest operator that adds `goal`, or -1. A precondition that it lacks counts as one
+        # more action.
         task = self.task
         makers = ptr16(task.makers)
         pre = ptr16(task.pre)
         needs = ptr8(task.needs)
         state = ptr16(task.state)
         best = -1
-        fewest = 256
+        weighted = int(task.weighted)
+        mean = int(task.mean_cost)
+        least = 0x3FFFFFFF
         for i in range(makers[goal], makers[goal + 1]):
             operator = makers[i]
-            count = 256 if needs[operator] == int(AVOIDED) else 0
+            cost = ptr16(task.costs)[operator] if weighted else 0
             for j in range(pre[operator], pre[operator + 1]):
-                count += 1 - (state[pre[j] >> 4] >> (pre[j] & 15) & 1)
-            if count < fewest:
-                fewest = count
+                if not state[pre[j] >> 4] >> (pre[j] & 15) & 1:
+                    cost += mean
+            if cost < least and needs[operator] != int(AVOIDED):
+                least = cost
                 best = operator
         task.fuel = int(task.fuel) - 10 * (makers[goal + 1] - makers[goal])
         return best

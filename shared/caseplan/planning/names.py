@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+    from typing import Any as object  # viper knows an instance only by this name
 
     from caseplan.pack import Pack
     from caseplan.planning.task import Task
@@ -85,7 +86,7 @@ class Names:
             raise ValueError(
                 "%r cannot arise in the samples that this pack was trained on: train with"
                 " --sensed %s, or with a sample that has it"
-                % (item, [word for word in self._split(item) if word != "not"][0])
+                % (item, next(word for word in self._split(item) if word != "not"))
             )
         return fact
 
@@ -266,7 +267,7 @@ class Names:
         wide = int(int(task.objects) > 256)
         term = ptr16(self.term)
         names = self.words
-        steps = [()] * _int(last - first)
+        steps: list[tuple[str, ...]] = [()] * _int(last - first)
         for at in range(first, last):
             schema = 0
             while schemas[2 * schema + 2] <= plan[at]:

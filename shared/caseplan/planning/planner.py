@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Facts = Iterable[str | int]
 
 SLICE = const(5000)  # the work that one step() does by default
-_LEAST_WORK = const(600)  # enough to get past the bookkeeping
+_LEAST_WORK = const(1000)  # enough to get past the bookkeeping
 _NO_LIMIT = const(0x1000000)
 LEAST_ARENA = const(2048)
 MOST_ARENA = const(131070)
@@ -95,9 +95,9 @@ class Planner:
         self.adapted_polish = strategy.polish if cases else strategy.search_polish
         self.learner: Learner | None = None
         if learn and self.adapter:
-            from caseplan.planning.retain import Learner
+            from caseplan.planning import retain
 
-            self.learner = self.adapter.learner = Learner(self, retriever)
+            self.learner = self.adapter.learner = retain.Learner(self, retriever)
 
         self.phase: Callable[[Planner], None] | None = None
         self.status = self.goals = None

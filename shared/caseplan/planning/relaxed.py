@@ -3,7 +3,7 @@
 from array import array
 
 from caseplan.compat import const, micropython, ptr8, ptr16, ptr32, words
-from caseplan.planning.task import copy, fill
+from caseplan.planning.task import copy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class Relaxed:
         self.helpful = words(min(facts, _LONGEST))  # those of the plan that apply at once
         self.wanted = words(task.width)
         self.contested = words(task.width)
+        self.awaited = words(task.width)
         self.head = self.tail = self.left = self.helpers = self.work = 0
 
     @micropython.viper
@@ -253,7 +254,7 @@ class Relaxed:
         """Run as much of the relaxed plan on `task.trial` as really applies, into `path`.
 
         Each round takes the applicable operators that delete nothing that another of them needs,
-        or failing that the earliest one. Returns the number of steps.
+        or failing that the earliest that another is waiting for. Returns the number of steps.
         """
         task = self.task
         pre = ptr16(task.pre)
@@ -263,13 +264,17 @@ class Relaxed:
         ready = ptr16(self.queue)
         needed = ptr16(self.wanted)
         contested = ptr16(self.contested)
+        awaited = ptr16(self.awaited)
+        add = ptr16(task.add)
         steps = ptr16(path)
         actions = int(task.actions)
         length = 0
         work = 0
         while length + count <= _LONGEST and work < 8000:
-            fill(self.wanted, 0, task.width)
-            fill(self.contested, 0, task.width)
+            for i in range(int(task.width)):
+                needed[i] = 0
+                contested[i] = 0
+                awaited[i] = 0
             found = 0
             at = count
             while at:
@@ -282,6 +287,7 @@ class Relaxed:
                 while i < stop and state[pre[i] >> 4] >> (pre[i] & 15) & 1:
                     i += 1
                 if i < stop:
+                    awaited[pre[i] >> 4] |= 1 << (pre[i] & 15)
                     continue
                 ready[found] = at
                 found += 1
@@ -294,8 +300,15 @@ class Relaxed:
                 break
             work += 3 * count + 20 * found
             before = length
+            resort = ready[0]
+            k = found
+            while k:
+                k -= 1
+                for i in range(add[plan[ready[k]]], add[plan[ready[k]] + 1]):
+                    if awaited[add[i] >> 4] >> (add[i] & 15) & 1:
+                        resort = ready[k]
             for k in range(found + 1):
-                at = ready[k if k < found else 0]
+                at = ready[k] if k < found else resort
                 operator = plan[at]
                 if k < found:
                     i = delete[operator]

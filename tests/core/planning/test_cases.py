@@ -66,8 +66,8 @@ def test_a_reused_case_has_its_gap_refilled_and_is_refined(paper):
 def test_abstraction_and_refinement_go_a_level_at_a_time(tmp_path, kind):
     lane = (
         PAPER[0],
-        f"""(define (problem p) (:domain paper) (:objects a b c d e f g)
-        (:init (has a) {" ".join(f"(link {x} {y})" for x, y in zip("abcdef", "bcdefg", strict=True))})
+        """(define (problem p) (:domain paper) (:objects a b c d e f g)
+        (:init (has a) (link a b) (link b c) (link c d) (link d e) (link e f) (link f g))
         (:goal (has g)))""",
     )
     path = build(tmp_path / "p.cpk", lane, kind, settings=Settings(2048, 20, 100), gaps=0)
