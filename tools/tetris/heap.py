@@ -4,14 +4,9 @@ import gc
 import sys
 
 gc.collect()
-spared, ballast, size = bytearray(int(sys.argv[2])), None, 1 << 16
-while size:
-    try:
-        ballast = (ballast, bytes(size))
-    except MemoryError:
-        size >>= 2
-del spared
-gc.collect()
+ballast = None
+for _ in range((gc.mem_free() - int(sys.argv[2])) // 16):  # pyright: ignore
+    ballast = (ballast,)  # one block each, which plug the gaps and leave the rest in one piece
 
 from caseplan.tetris import Board, Pieces, load  # noqa: E402
 

@@ -47,8 +47,8 @@ def entry(function: _F) -> _F:
 
 def kernel(function: _F) -> _F:
     """Compile a function that only other compiled code calls."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast("_F", numba.njit(**_OPTIONS, **options)(function))
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast("_F", numba.njit(**options)(function))
 
 
 def _count_ones(_typing: object, _bits: object) -> object:

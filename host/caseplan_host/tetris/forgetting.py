@@ -27,7 +27,7 @@ _COVER_RADIUS = 1
 def distances() -> Array:
     """Between every two patterns: the sum of their differences in height."""
     heights = (np.arange(4096)[:, None] >> np.array([9, 6, 3, 0]) & 7).astype(np.int8)
-    return np.sum([abs(column[:, None] - column) for column in heights.T], axis=0, dtype=np.int8)
+    return functools.reduce(np.add, (abs(column[:, None] - column) for column in heights.T))
 
 
 def descending(base: CaseBase, scores: Array) -> Array:

@@ -101,7 +101,7 @@ def train(budget: int, seed: int, effort: float = 1.0) -> Iterator[Step]:
         values[rise] = min(values[rise], values[rise - 1] - practice.UNIT)
     cases.values[:] = cases.rounded()
     cases.enough = _enough(school, network, cases.values) - _SURVEYED_DOUBT
-    cases.margins, cases.doubts = _MARGINS, _DOUBTS
+    cases.margins, cases.doubts = _care(budget)
 
     school.teach(cases, network, 1.0, np.array([0.3, 0.3, 0.25]))
     yield "outcomes", school.moves, cases
@@ -118,8 +118,16 @@ def prune(larger: Tables, budget: int, seed: int, effort: float = 1.0) -> Iterat
     """Forget down to `budget` bytes, learning from the player as it was."""
     school = _School(seed, effort)
     cases = replace(larger, values=larger.values.copy(), stakes=larger.stakes.copy())
+    cases.margins, cases.doubts = _care(budget)
     school.teach(cases, larger, 0.0, np.zeros(2))  # a pack holds no stakes, so measure them
     return school.fit(cases, larger, budget)
+
+
+def _care(budget: int) -> tuple[Array, Array]:
+    """The margins and the doubts. More cases only pay if they are consulted on more boards."""
+    sooner = (budget >= 4096) + (budget >= 16384)
+    levels = np.minimum(np.arange(LEVELS) + sooner, LEVELS - 1)
+    return _MARGINS[levels], _DOUBTS[levels]
 
 
 def _enough(school: _School, network: tuple[Array, Array], values: Array) -> Array:

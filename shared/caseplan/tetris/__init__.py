@@ -1,5 +1,6 @@
 """Tetris: the rules, and two case-based players that choose a move without allocating."""
 
+from caseplan.compat import collect
 from caseplan.pack import TETRIS, Pack
 from caseplan.tetris.board import Board, cells
 from caseplan.tetris.pieces import NAMES, Pieces
@@ -14,7 +15,9 @@ __all__ = ("NAMES", "Board", "Pieces", "cells", "load")
 
 def load(path: str) -> "SummedPlayer | NearestPlayer":
     """The player in a Tetris pack. Only that player's code is imported."""
+    collect()  # between the steps, or their garbage leaves a small heap in pieces
     pack = Pack(path, TETRIS)
+    collect()
     if b"NEAR" in pack.sections:
         from caseplan.tetris.nearest import NearestPlayer
 

@@ -14,19 +14,6 @@ MOST_ROWS = const(20)
 
 
 @micropython.viper
-def _measure(columns: ptr32, tops: ptr8):  # noqa: ANN202
-    for x in range(10):
-        cells = columns[x]
-        y = tops[20]
-        while y and cells >> (y - 1) == 0:
-            y -= 1
-        tops[x] = y
-        while y and cells >> (y - 1) & 1:
-            y -= 1
-        tops[10 + x] = y
-
-
-@micropython.viper
 def place(columns: ptr32, tops: ptr8, move: int) -> int:
     """Make a move that is known to be legal, and return the lines cleared."""
     shapes = ptr8(SHAPES)
@@ -116,7 +103,13 @@ class Board:
             raise ValueError("a position is ten columns that fit the board, with no full row")
         for x in range(10):
             self.columns[x] = columns[x]
-        _measure(self.columns, self.tops)
+            y = 0
+            while columns[x] >> y:
+                y += 1
+            self.tops[x] = y
+            while y and columns[x] >> (y - 1) & 1:
+                y -= 1
+            self.tops[10 + x] = y
 
     def drop(self, rotation: int, column: int) -> int:
         """The move that drops a rotation with its left side in `column`, or -1 if it won't fit."""

@@ -7,7 +7,7 @@ to use; and how far into the pattern to drop it. Then come its value, plus 128, 
 
 from array import array
 
-from caseplan.compat import const, micropython, ptr8, ptr32, ticks_diff, ticks_us
+from caseplan.compat import collect, const, micropython, ptr8, ptr32, ticks_diff, ticks_us
 from caseplan.tetris.pieces import FIRST, SHAPES
 
 TYPE_CHECKING = False
@@ -121,6 +121,7 @@ class NearestPlayer:
             self.starts.append(self.starts[-1] + 4 * (settings[at] | settings[at + 1] << 8))
         if not 1 <= self.neighbours <= MOST_NEIGHBOURS or self.starts[7] != pack.size(b"CASE"):
             raise pack.damaged("its settings do not fit its cases")
+        collect()
         self.cases = pack.read(b"CASE")
         for piece in range(7):
             if not _all_moves_exist(self.cases, self.starts[piece], self.starts[piece + 1], piece):

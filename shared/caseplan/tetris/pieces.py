@@ -10,7 +10,7 @@ _DRAWINGS = "1111 f 33 131 232 72 27 132 63 231 36 113 71 322 47 311 17 223 74"
 
 
 def _shapes() -> bytearray:
-    drawings = _DRAWINGS.split()
+    drawings: list[str] = list(_DRAWINGS.split())
     shapes = bytearray(16 * len(drawings))
     at = 0
     for drawing in drawings:
@@ -20,7 +20,6 @@ def _shapes() -> bytearray:
             cells = int(drawing[i], 16)
             rows = [row for row in range(4) if cells >> row & 1]
             shapes[at + 1] = max(shapes[at + 1], rows[-1] + 1)
-            shapes[at + 3] += rows[0]
             shapes[at + 4 + i] = cells
             shapes[at + 8 + i] = rows[0]
             shapes[at + 12 + i] = rows[-1] + 1
@@ -28,7 +27,7 @@ def _shapes() -> bytearray:
     return shapes
 
 
-# Sixteen bytes a rotation: width, height, its mirror image, the sum of its bottoms; then, four
+# Sixteen bytes a rotation: width, height, its mirror image and a spare byte; then, four
 # bytes each, every column's cells, its bottom (lowest row) and its top (highest row plus one).
 SHAPES = _shapes()
 

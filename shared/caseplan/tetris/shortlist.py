@@ -148,22 +148,24 @@ def choose(player, board, piece: int) -> int:  # noqa: ANN001
             sets[sides[shape + 12]] & sets[sides[shape + 13]] >> 1 & sets[sides[shape + 14]] >> 2
         )
         spots = (spots ^ gaps) & 0x7FF >> width
-        if spots:
-            tall = sides[shape + 1]
-            highest = tops[20] - tall
-            mirror = sides[shape + 2]
-            left_edge = EDGE + rotation * 9
-            right_edge = EDGE + mirror * 9
-            mirror = _SHAPES + (mirror << 4)
-            left_top = _REACH - sides[shape + 15]
-            right_top = _REACH - sides[mirror + 15]
-            left_beyond = BEYOND + sides[shape + 3] * 72
-            right_beyond = BEYOND + sides[mirror + 3] * 72
-            bottom = sides[shape + 8]
-            under = UNDER + (rotation << 2)
-            bury = BURY - 10 + tall * 10
-            # Every score is a sum of twelve, each stored plus 128.
-            base = ((4 - width) << 7) + width * cases[COVER]
+        if not spots:
+            rotation += 1
+            continue
+        tall = sides[shape + 1]
+        highest = tops[20] - tall
+        mirror = sides[shape + 2]
+        left_edge = EDGE + rotation * 9
+        right_edge = EDGE + mirror * 9
+        mirror = _SHAPES + (mirror << 4)
+        left_top = _REACH - sides[shape + 15]
+        right_top = _REACH - sides[mirror + 15]
+        left_beyond = BEYOND + sides[shape + 3] * 72
+        right_beyond = BEYOND + sides[mirror + 3] * 72
+        bottom = sides[shape + 8]
+        under = UNDER + (rotation << 2)
+        bury = BURY - 10 + tall * 10
+        # Every score is a sum of twelve, each stored plus 128.
+        base = ((4 - width) << 7) + width * cases[COVER]
         while spots:
             x = sides[_LOG + ((spots & (0 - spots)) * 0x9AF >> 12 & 15)]
             spots &= spots - 1

@@ -1,6 +1,6 @@
 """The summed player: a placement is worth the sum of the one-byte local cases that it matches."""
 
-from caseplan.compat import const, micropython, ptr8, ptr32
+from caseplan.compat import collect, const, micropython, ptr8, ptr32
 from caseplan.tetris import layout, shortlist
 from caseplan.tetris.board import Board, place
 from caseplan.tetris.outcome import buffer, outcome
@@ -16,6 +16,7 @@ class SummedPlayer:
     """Shortlists placements by their outline, and settles close calls by the board they leave."""
 
     def __init__(self, pack: "Pack") -> None:
+        collect()
         if pack.size(b"SUMS") != WINDOWS_AT + 2 * layout.FEATURES:
             raise pack.damaged("its layout has a wrong size")
         self.settings = pack.read(b"SUMS")
@@ -25,7 +26,9 @@ class SummedPlayer:
             count = -1
         if not 1 <= self.settings[0] <= shortlist.LONGEST or count != pack.size(b"CASE"):
             raise pack.damaged("its layout does not fit its cases")
+        collect()
         self.cases = pack.read(b"CASE")
+        collect()
         self.sides, self.sets = shortlist.buffers(self.settings)
         self._steps = buffer()
         self._after = Board()
