@@ -147,9 +147,8 @@ def guarantee(store: Store) -> Fraction:
     return proved_coverage(store.budget, store.min_case, store.max_case, POLICIES[store.policy])
 
 
-def summary(store: Store, held: int | None = None) -> dict[str, Any]:
+def summary(store: Store, held: int) -> dict[str, Any]:
     """What `inspect` says of a store that holds `held` probes, ready for JSON."""
-    held = store.probes if held is None else held
     settings = Settings.of(store)
     bound = guarantee(store)
     count = covered(records(store))

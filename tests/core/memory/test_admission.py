@@ -33,7 +33,7 @@ THREE = plain(120, 20, 80)  # holds three cases of 40 bytes
 
 
 def tallies(keeper):
-    return {event: count for event, count in summary(keeper.store)["tallies"].items() if count}
+    return {event: count for event, count in summary(keeper.store, 0)["tallies"].items() if count}
 
 
 def test_every_interpreter_keeps_the_same_bytes_and_allocates_nothing(

@@ -140,7 +140,8 @@ def test_every_admission_keeps_what_inspect_states(tmp_path, kind, policy):
     assert bounds["injury"] != bounds["per-byte"]
     assert stated["probes_held"] == len(audit.probes) == 32
     assert stated["probes_covered"] == len(audit.covered(records(audit.store)))
-    assert f"{stated['probes_covered']} of the 32" in stated["meaning"]
+    assert f"{stated['probes_covered']} of the 32 probes held" in stated["meaning"]
+    assert f"at least {int(bounds[policy] * 1000 + 1e-9) / 10:g}% of" in stated["meaning"]
 
 
 @pytest.mark.parametrize("policy", POLICIES)
@@ -208,3 +209,13 @@ def test_a_wrong_policy_breaks_the_guarantee(tmp_path, monkeypatch):
     monkeypatch.setattr(admission, "Victims", mutant["Victims"])
     with pytest.raises(BrokenGuarantee):
         Audit(tmp_path, "lifted").run(30)
+
+
+def test_every_miss_and_a_few_hits_become_probes(tmp_path):
+    audit = Audit(tmp_path, "lifted")
+    probes = audit.planner.learner.probes
+    assert all(probes.wants(False) for _ in range(10))
+    audit.run(8)
+    assert len(audit.probes) == 32
+    assert all(probes.wants(True) for _ in range(100))
+    assert sum(probes.wants(False) for _ in range(65536)) == 65536 // 32

@@ -91,9 +91,9 @@ def test_a_case_above_the_new_cmax_is_abstracted(tmp_path):
 
 
 def test_a_case_that_cannot_fit_is_counted(pack):
-    figures, _ = prune(pack, 250)
-    keys = [len(record.key) for record in records(Planner(pack).store)]
-    assert figures["oversize"] >= sum(18 + length > figures["max_case"] for length in keys) > 0
+    figures, _ = prune(pack, 160)
+    large = [r for r in records(Planner(pack).store) if r.size(64) > figures["max_case"]]
+    assert 0 < sum(not record.levels for record in large) <= figures["oversize"] <= len(large)
 
 
 def test_a_larger_budget_loses_nothing(pack):
