@@ -49,11 +49,13 @@ def serve(flash: Path, board: Board, announce: Callable[[str], None]) -> NoRetur
         raw, run_main = False, True
         while True:
             with contextlib.closing(_Boot(interpreter, flash, board, blank, run_main, raw)) as boot:
+                if not boot.mounted():
+                    raise InputError(f"{flash} is damaged: name a new file, to have one made")
                 boot.relay(line, port)
             interrupted = boot.process.returncode == -signal.SIGINT  # between two programs
             if not (boot.prompted or boot.reset or interrupted or run_main):
                 raise InputError(f"the virtual board cannot start from {flash}")
-            blank = blank and not boot.prompted
+            blank = False
             raw = boot.raw and not boot.reset
             run_main = not raw and not interrupted and (boot.prompted or boot.reset)
             if not boot.reset and not interrupted:
@@ -106,7 +108,14 @@ class _Boot:
             preexec_fn=lambda: os.login_tty(child),
         )
         os.close(child)
-        os.set_blocking(self._terminal, False)
+
+    def mounted(self) -> bool:
+        """Wait for the flash to be `/`. Until then no input may reach it: `/` is the host's own."""
+        with contextlib.suppress(OSError):
+            if os.read(self._terminal, 1) == b"\0":
+                os.set_blocking(self._terminal, False)
+                return True
+        return False
 
     def relay(self, line: int, port: int) -> None:
         """Carry bytes between the serial line and the interpreter, until that ends or resets."""

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 import serial
@@ -39,6 +40,32 @@ def test_another_kind_of_file_is_never_formatted(tmp_path):
     refused = sim(tmp_path / "thesis.txt")
     assert refused.returncode == 2 and "not a littlefs image" in refused.stderr
     assert (tmp_path / "thesis.txt").read_text() == "chapter one"
+
+
+def test_a_damaged_image_is_refused_and_kept(tmp_path):
+    image = (bytes(8) + b"littlefs").ljust(40960, b"\1")
+    (tmp_path / "flash").write_bytes(image)
+    refused = sim(tmp_path / "flash")
+    assert refused.returncode == 2 and "is damaged" in refused.stderr
+    assert (tmp_path / "flash").read_bytes() == image
+
+
+def test_ctrl_c_at_power_up_never_leaves_it_without_its_flash(tmp_path):
+    slow = "import time; time.sleep(1)\n" + (connection.DEVICE / "virtual_boot.py").read_text()
+    (tmp_path / "virtual_boot.py").write_text(slow)
+    code = "from caseplan_host import cli; from caseplan_host.board import virtual\n"
+    code += "virtual.DEVICE = virtual.Path(); cli.main()"
+    command = [sys.executable, "-c", code, "sim", "--flash=flash"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as board:
+        try:
+            with serial.Serial(board.stdout.readline().strip(), timeout=20) as line:
+                time.sleep(0.5)
+                line.write(b"\x03")
+                line.read_until(b">>> ")
+                line.write(b"import os; print('files:', len(os.listdir('/')), 6 * 7)\r")
+                assert line.read_until(b" 42").endswith(b"files: 0 42")
+        finally:
+            board.terminate()
 
 
 def test_main_runs_after_a_reset_and_ctrl_c_stops_it(virtual_board, tmp_path):

@@ -84,6 +84,7 @@ def start(
     sys.path[:] = ["", ".frozen", "/lib"]
     sys.modules["machine"] = _Amended(machine, reset=reset, VIRTUAL=board)  # pyright: ignore
     sys.modules["micropython"] = _Amended(micropython, kbd_intr=kbd_intr)  # pyright: ignore
+    print(end="\0")  # the supervisor lets input through from here on
     scope = __import__("__main__").__dict__
     for program in ("boot.py", "main.py") if run_main else ("boot.py",):
         if program in os.listdir("/"):
