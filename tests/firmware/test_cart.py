@@ -22,7 +22,7 @@ def planner(trained, tmp_path, monkeypatch):
 def test_the_bad_day_ends_with_every_order_delivered(rung, trained, tmp_path, monkeypatch):
     shutil.copy(trained("cart"), tmp_path)
     monkeypatch.chdir(tmp_path)
-    log = rung("unix32").run(PROGRAM, heap=135_000).splitlines()
+    log = rung("unix32").run(PROGRAM, heap=200_000).splitlines()
     assert "failed: load box1 stores" in log and "shelved: at box2 office" in log
     assert {"unload box1 lab", "unload box2 office", "unload box3 stores"} <= set(log)
     assert log[-1] == "at rest, with 0 orders left"

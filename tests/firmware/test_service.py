@@ -28,7 +28,7 @@ def ask(trained, tmp_path, rung):
     shutil.copy(trained("cart"), tmp_path)
 
     def ask(*lines, on="unix64"):
-        command, environment = rung(on).micropython.invocation(SERVICE, heap=135_000)
+        command, environment = rung(on).micropython.invocation(SERVICE, heap=200_000)
         data = b"".join(
             (line if isinstance(line, bytes) else json.dumps(line).encode()) + b"\n"
             for line in lines

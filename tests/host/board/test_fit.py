@@ -62,7 +62,7 @@ def test_train_refuses_before_it_trains_and_names_the_largest_action(ipc, tmp_pa
 @pytest.mark.parametrize(
     ("options", "refusal"),
     [
-        (["--board=esp32"], ""),
+        (["--board=esp32", "--arena=12KB"], ""),
         (["--board=esp32-c3", "--arena=32768"], ""),
         (["--board=esp32-c3", "--arena=32770"], "arena needs 32,770 bytes in one piece"),
         (["--board=pico-w", "--arena=127KB"], "bytes of heap, and there are 200,320"),

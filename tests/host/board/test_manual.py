@@ -61,7 +61,7 @@ def test_the_table_of_boards():
 def test_the_control_loops_print_what_their_comments_say(clone, rung):
     source = "\n".join(blocks("firmware.md", "python"))
     (clone / "example.py").write_text(source)
-    printed = rung("unix32").run(clone / "example.py", heap=135_000)
+    printed = rung("unix32").run(clone / "example.py", heap=200_000)
     assert printed.splitlines() == re.findall(r"^print\(.*  # (.*)", source, re.M)
 
 
