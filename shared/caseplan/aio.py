@@ -36,6 +36,7 @@ async def plan(
         if planner.problem != ours:
             raise RuntimeError("another task used the planner in mid-plan")
         if finished:
+            planner.hurry()
             return planner.result()
         finished = planner.step(work)
         if timeout_ms is not None:

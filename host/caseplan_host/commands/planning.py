@@ -127,11 +127,8 @@ def plan(
     solved = True
     for reply, path in zip(answers(pack, read, run), problems, strict=True):
         solved &= reply["status"] == "solved"
-        if "past_arena" in reply and reply["status"] != "out_of_memory":
-            note(
-                f"{path}: search outgrew the pack's arena of {reply['past_arena']:,} bytes, so a"
-                " board would answer out_of_memory unless it is given a larger one"
-            )
+        if "past_arena" in reply and reply["status"] in ("solved", "unsolvable"):
+            note(f"{path}: a board would answer out_of_memory, unless it is given a larger arena")
         if as_json:
             say(json.dumps(_as_json(path, reply)))
         else:
@@ -172,7 +169,7 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
     say(f"; {reply['status']}")
     advice = {
         "unsolvable": "no plan exists",
-        "out_of_memory": "search filled its arena without finding a plan; --arena gives it more",
+        "out_of_memory": "the search or the plan outgrew its memory; --arena gives both more",
         "out_of_time": "no plan was found by the deadline",
     }[reply["status"]]
     if reply["unreachable"]:

@@ -34,15 +34,13 @@ def train_pack(
     say(f"Sensed     {', '.join(sorted(task.sensed)) or 'nothing'}")
     with tempfile.TemporaryDirectory() as scratch:
         trained = Trainer(task, options, Path(scratch), note).run()
-    packs.save(output, trained.sections | packs.host_section(source, sources, task))
+    packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
     for line in _lines(trained, output):
         say(line)
     if options.board:
         say(f"Fits       {fit.summary(options.board, output)}")
     solved = True
-    for path, reply in zip(
-        tests, answers(output, problems, Run(arena=2 * trained.strategy.arena_words)), strict=True
-    ):
+    for path, reply in zip(tests, answers(output, problems, Run(retry=False)), strict=True):
         solved &= reply["status"] == "solved"
         say(
             f"Test       {path}: {reply['status']}, {len(reply['steps'])} steps,"
@@ -70,7 +68,10 @@ def _lines(trained: Trained, output: Path) -> Iterator[str]:
         f"Learned    {facts['cases']} cases ({facts['kind']}) from {trained.lessons} problems,"
         f" in {facts['used']:,} of {facts['budget']:,} bytes"
     )
-    yield f"Held out   with cases: {_result(trained.with_cases)}"
+    if not trained.held_out:
+        yield "           the samples allow few different problems, so none could be held out"
+    title = "Held out" if trained.held_out else "Tested"
+    yield f"{title:11}with cases: {_result(trained.with_cases)}"
     yield f"           search alone: {_result(trained.without_cases)}"
     yield f"Guarantee  {facts['meaning']}"
     memory = sum(size for name, size in facts["bytes"].items() if name != "learning")

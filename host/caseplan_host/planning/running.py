@@ -35,6 +35,8 @@ class Run:
     port: str | None = None
     board: "Board | None" = None
     """Refuse what this board has no room for."""
+    retry: bool = True
+    """On CPython, search again in the largest arena if the pack's own is too small."""
 
 
 def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[str, Any]]:
@@ -45,6 +47,8 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
         raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
     options += [f"arena={run.arena}"] * (run.arena is not None)
+    if run.port is None and pack.is_symlink():
+        pack = pack.resolve()  # or saving would replace the link
     planner = solve.open_planner(os.fspath(pack), options)  # a damaged pack is refused here
     if run.board:
         fit.check(run.board, planner)
@@ -52,13 +56,13 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
         each | {"timeout_ms": run.timeout_ms} for problem in problems for each in requests(problem)
     ]
     if run.port is None and run.heap is None:
-        replies = _here(planner, asked, run.arena is None)
+        replies = _here(planner, asked, run.retry and run.arena is None)
     else:
         replies = _elsewhere(pack, options, asked, run)
     for problem in problems:
         tries = list(islice(replies, len(requests(problem))))
         reply = min(tries, key=lambda reply: (_PREFERENCE.index(reply["status"]), reply["cost"]))
-        reply |= {key: sum(each[key] for each in tries) for key in ("expansions", "us")}
+        reply |= _totals(tries)
         if not problem.goals:
             reply |= {"status": "unsolvable", "unreachable": spell(problem.impossible)}
         yield reply
@@ -68,6 +72,10 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
 def requests(problem: Problem) -> list[dict[str, Any]]:
     """A problem as the solving script reads it: one request for each alternative of its goal."""
     return [{"state": spell_state(problem), "goal": spell(goal)} for goal in problem.goals or [()]]
+
+
+def _totals(replies: list[dict[str, Any]]) -> dict[str, int]:
+    return {key: sum(reply[key] for reply in replies) for key in ("expansions", "us")}
 
 
 def _here(
@@ -80,7 +88,10 @@ def _here(
             if reply["status"] == "out_of_memory" and retry:
                 # This computer can afford more than the board that the pack is for.
                 roomy = Planner(planner.pack.path, cases=False, arena=MOST_ARENA)
-                reply = solve.answer(roomy, each) | {"past_arena": 2 * planner.task.arena_words}
+                if each["timeout_ms"] is not None:
+                    each["timeout_ms"] -= reply["us"] // 1000
+                again = solve.answer(roomy, each)
+                reply = again | _totals([reply, again]) | {"past_arena": True}
         except ValueError as error:
             raise InputError(str(error)) from error
         yield reply | {"runtime": runtime}

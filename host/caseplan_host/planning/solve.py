@@ -40,8 +40,6 @@ def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         "unreachable": result.unreachable,
         "expansions": result.expansions,
         "us": us,
-        "cases": planner.store.count,
-        "used": planner.store.used,
     }
 
 

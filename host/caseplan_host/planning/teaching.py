@@ -26,7 +26,7 @@ class Teacher:
         progress: Callable[[str], None],
     ) -> None:
         self.generator = generator
-        self.held_out = {_identity(problem) for problem in held_out}
+        self.held_out = {identity(problem) for problem in held_out}
         self.scale = scale  # of every allowance of work
         self.progress = progress
         self.drawn: list[Problem] = []
@@ -48,7 +48,7 @@ class Teacher:
             if share < 1 and planner.strategy.kind != WHOLE_PLANS:
                 goal = problem.goals[0]
                 problem = replace(problem, goals=(goal[: 1 + int(share * len(goal))],))
-            if _identity(problem) in self.held_out:
+            if identity(problem) in self.held_out:
                 continue
             outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale))
             lessons += 1
@@ -60,5 +60,6 @@ class Teacher:
         return lessons
 
 
-def _identity(problem: Problem) -> object:
-    return frozenset(problem.state), problem.goals
+def identity(problem: Problem) -> object:
+    """Equal for problems that differ only in their names, or the order of their facts."""
+    return frozenset(problem.state), frozenset(map(frozenset, problem.goals))

@@ -4,6 +4,7 @@ Every limit here is a count of work, so a seed gives the same pack on any machin
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
@@ -20,7 +21,7 @@ from caseplan_host.memory.budget import choose_limits
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.tables import Layout
-from caseplan_host.planning.teaching import Teacher
+from caseplan_host.planning.teaching import Teacher, identity
 from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt, best, burdens, with_recipe
 from caseplan_host.problems import Generator
 from caseplan_host.task import Problem, Task
@@ -77,6 +78,8 @@ class Trained:
     sample_length: float | None
     with_cases: list[Outcome]
     without_cases: list[Outcome]
+    held_out: bool
+    """False if there were too few different problems to keep any from training."""
 
     @property
     def made_length(self) -> float | None:
@@ -103,13 +106,18 @@ class Trainer:
         self.progress = progress
         self.paths = (scratch / f"{number}.cpk" for number in count())
         self.layout = Layout(task)
-        self.per_goal = LIFTED_GOALS if self.layout.liftable else GROUND_GOALS
-        if options.kind == LIFTED_GOALS and not self.layout.liftable:
-            raise InputError("cases cannot have variables in a domain with conditional effects")
-        self.tables = {
-            lifted: self.layout.sections(lifted) for lifted in {False, self.layout.liftable}
-        }
-        largest = self.tables[self.layout.liftable]
+        self.tables = {False: self.layout.sections(False)}
+        if self.layout.liftable:
+            with suppress(InputError):  # the index of constant atoms may be too large
+                self.tables[True] = self.layout.sections(True)
+        liftable = True in self.tables
+        self.per_goal = LIFTED_GOALS if liftable else GROUND_GOALS
+        if options.kind == LIFTED_GOALS and not liftable:
+            raise InputError(
+                "cases cannot have variables here: that takes a domain with no conditional"
+                " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
+            )
+        largest = self.tables[liftable]
         self.most_arena = _default_arena(sum(map(len, largest.values())))
         if options.board:
             room = fit.room_for_arena(options.board, task, largest, options.budget)
@@ -131,7 +139,12 @@ class Trainer:
 
         self.progress("comparing searches")
         strategy, searched = self._choose_search(base, held_out)
-        teacher = Teacher(generator, held_out + tests, self.scale, self.progress)
+        # The samples are always taught. So is all else, if there is hardly anything else.
+        known = set(map(identity, self.task.samples))
+        fresh = [problem for problem in tests if identity(problem) not in known]
+        varied = 2 * len(set(map(identity, fresh))) > _TESTS
+        tests = fresh if varied else tests
+        teacher = Teacher(generator, held_out + tests if varied else (), self.scale, self.progress)
         schooled = self._per_goal(strategy, teacher, held_out, searched)
         strategy, settings, store, lessons = schooled or self._whole(
             strategy, teacher, held_out, searched
@@ -155,6 +168,7 @@ class Trainer:
             median(lengths) if lengths else None,
             with_cases,
             without_cases,
+            varied,
         )
 
     def _load(

@@ -122,7 +122,7 @@ class Names:
     def resolve(self, item: "Any") -> "int | None":
         """The id of a fact, or None for a well-formed one that the pack does not have."""
         task = self.task
-        if isinstance(item, int):
+        if type(item) is int:  # and not a bool
             if not -task.positives <= item < task.positives:
                 raise ValueError("%d is not the id of a fact in this pack" % item)
             return item
@@ -185,12 +185,16 @@ class Names:
         # Read `facts` at once if all are ids, or all are spelled just as the pack does.
         # Return those that are still to be read.
         fill(state, 0, self.task.width)
+        if facts and type(facts[0]) is int:
+            if (
+                len(set(map(type, facts))) > 1
+                or min(facts) < 0
+                or max(facts) >= self.task.positives
+            ):
+                return facts
+            self._read_ids(array("H", facts), len(facts), state)
+            return ()
         try:
-            if facts and isinstance(facts[0], int):
-                if min(facts) < 0 or max(facts) >= self.task.positives:
-                    return facts
-                self._read_ids(array("H", facts), len(facts), state)
-                return ()
             text = "\n".join(facts).encode()
         except TypeError:
             return facts

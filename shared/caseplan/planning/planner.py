@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SLICE = const(5000)  # the work that one step() does by default
 _LEAST_WORK = const(1000)  # enough to get past the bookkeeping
+_FEW_EXPANSIONS = const(100)
 _NO_LIMIT = const(0x1000000)
 LEAST_ARENA = const(2048)
 MOST_ARENA = const(131070)
@@ -133,7 +134,7 @@ class Planner:
             self.phase = Planner._screening
         elif task.reached(task.initial):
             self.status = "solved"
-        elif self.adapter and not task.negatives:
+        elif self.adapter:
             self.adapter.start()
             self.phase = Planner._adapting
         else:
@@ -157,8 +158,15 @@ class Planner:
                 spent += ticks_diff(now, then)
                 then = now
                 if spent // 1000 >= timeout_ms:
+                    self.hurry()
                     break
         return self.result()
+
+    def hurry(self) -> None:
+        """If a plan has been found and is being polished, take it as it is."""
+        if self.phase is Planner._polishing:
+            self.polisher.stop()
+            self._polishing()
 
     def result(self) -> Result:
         """The answer to the problem last started: "out_of_time" if there is none yet."""
@@ -232,7 +240,21 @@ class Planner:
 
     def _adapting(self) -> None:
         assert self.adapter
+        if self.learner and not self.learner.probes.mark():
+            return  # left by an abandoned problem, and `save` would need the retriever for it
+        task = self.task
         status = self.adapter.step()
+        if status == FOUND and task.negatives and not task.reached(task.state):
+            # Cases know nothing of a negative goal whose fact has no negation.
+            self.search.start(task.goal, _FEW_EXPANSIONS)
+            self.phase = Planner._completing
+        else:
+            self._adapted(status)
+
+    def _completing(self) -> None:
+        self._adapted(self.search.step())
+
+    def _adapted(self, status: int) -> None:
         if status == FOUND:
             self._polish(self.adapted_polish, True)
         elif status == IMPOSSIBLE:

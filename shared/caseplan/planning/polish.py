@@ -26,7 +26,7 @@ class Polisher:
     """Runs a recipe on `task.plan`: `start`, then `step` until it returns true.
 
     HOIST and MERGE reason from preconditions and effects, so they are not for domains with
-    conditional effects. DROP only simulates.
+    conditional effects, nor for negative goals. DROP only simulates.
     """
 
     def __init__(self, task: "Task", touched: object, flips: object) -> None:
@@ -39,8 +39,14 @@ class Polisher:
 
     def start(self, recipe: int) -> None:
         """Begin on the task's plan."""
-        self.recipe = 0 if self.task.negatives else recipe
+        self.recipe = DROP if recipe and self.task.negatives else recipe
         self.at = 0
+
+    def stop(self) -> None:
+        """Leave a valid plan, however far a pass has come."""
+        if self.recipe & 3 == MERGE:
+            self._sweep()
+        self.recipe = 0
 
     def step(self) -> bool:
         """Polish until the fuel is spent."""
@@ -57,13 +63,13 @@ class Polisher:
             elif kind == MERGE:
                 self._merge()
             else:
-                task.length = self.drop(task.plan, length, task.goal)
+                task.length = self.drop(task.plan, length, task.goal, task.negatives)
             if not self.at and (kind != MERGE or not self._sweep()):
                 self.recipe >>= 2
         return not self.recipe
 
     @micropython.viper
-    def drop(self, steps: object, length: int, goal: object) -> int:
+    def drop(self, steps: object, length: int, goal: object, negatives: int) -> int:
         """Drop each step that `goal` can do without, with those that then no longer apply.
 
         `task.state` is the state before step `self.at`, which is 0 again when the pass is over.
@@ -78,7 +84,9 @@ class Polisher:
             while stop < length:
                 stop = int(task.run(task.trial, steps, stop + 1, length))
             task.fuel = int(task.fuel) - 45 * (length - at)
-            if missing(goal, task.trial, task.width):
+            if missing(goal, task.trial, task.width) or (
+                negatives and not task.reached(task.trial)
+            ):
                 at = int(task.run(task.state, steps, at, at + 1))
             else:
                 copy(task.trial, task.state, task.width)

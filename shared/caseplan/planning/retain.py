@@ -200,7 +200,9 @@ class Learner:
         self.phase = Learner._trim if kind == _SOLVED and not self.whole else Learner._draft
 
     def _trim(self) -> None:
-        self.first = self.last = self.polisher.drop(self.scribe.steps, self.last, self.scribe.aim)
+        self.first = self.last = self.polisher.drop(
+            self.scribe.steps, self.last, self.scribe.aim, 0
+        )
         if not self.polisher.at:
             self.phase = Learner._draft
 

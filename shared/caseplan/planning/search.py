@@ -33,7 +33,6 @@ _CURSOR = const(3)
 _COUNTS = const(4)  # steps from its parent << 8 | helpful actions
 _STATE = const(5)
 
-_BUCKETS = const(96)
 _CHAINS = const(128)
 _UNHELPFUL = const(3)  # added to the priority of the other successors
 _TURN = const(250)  # work charged for the Python around one node
@@ -46,7 +45,8 @@ class Search:
         self.task = task
         self.lookahead = 0  # whether to try each relaxed plan as a real one
         self.relaxed = Relaxed(task)
-        self.buckets = words(_BUCKETS)  # the last node of each
+        self.priorities = task.facts + 2 + _UNHELPFUL  # a relaxed plan has a step a fact at most
+        self.buckets = words(self.priorities)  # the last node of each
         self.chains = words(_CHAINS)
         self.path = words(min(task.facts + 1, 255))  # from `parent` to `task.trial`
         self.target = task.goal
@@ -62,10 +62,10 @@ class Search:
         self.allowed = allowed
         self.spared = spared
         self.negatives = task.negatives if target is task.goal else 0
-        fill(self.buckets, 0, _BUCKETS)
+        fill(self.buckets, 0, self.priorities)
         fill(self.chains, 0, _CHAINS)
         self.top = 1
-        self.lowest = _BUCKETS
+        self.lowest = self.priorities
         self.parent = self.steps = self.relaxed.work = 0
         self.exploring = not self.screened
         if self.exploring:
@@ -204,8 +204,6 @@ class Search:
 
     def _enqueue(self, node: int, priority: int) -> None:
         arena = self.task.arena
-        if priority >= _BUCKETS:
-            priority = _BUCKETS - 1
         last = self.buckets[priority]
         arena[node + _NEXT] = arena[last + _NEXT] if last else node
         if last:
@@ -225,10 +223,11 @@ class Search:
         width = int(task.width)
         actions = int(task.actions)
         lowest = int(self.lowest)
-        while lowest < _BUCKETS and not buckets[lowest]:
+        priorities = int(self.priorities)
+        while lowest < priorities and not buckets[lowest]:
             lowest += 1
         self.lowest = lowest
-        if lowest == _BUCKETS:
+        if lowest == priorities:
             return False
         last = buckets[lowest]
         node = arena[last + _NEXT]

@@ -75,6 +75,7 @@ def _settings(task: "Task", strategy: "Strategy", names: "Names") -> bool:
         and task.first_predicate <= task.first_negation <= task.first_constant
         and task.first_constant <= task.first_object
         and task.first_object + task.objects == len(names.words) < 0x4000
+        and task.mean_cost > 0
         and strategy.kind <= LIFTED_GOALS
         and 1 <= strategy.stride <= GOAL_STEPS
         and 1 <= strategy.most_steps <= 8192

@@ -108,6 +108,30 @@ def check_negative_goals():
         assert planner.plan(["at pit"], ["not at pit"]).unreachable == ["not at pit"]
 
 
+def check_a_negative_goal_leaves_the_cases_in_use():
+    planner = load("towers", learn=True)
+    for _ in range(2):
+        plain = planner.plan(TOWER, UPENDED)
+    harmless = planner.plan(TOWER, UPENDED + ["not held a"])
+    assert harmless.expansions == 0 and len(harmless.steps) <= len(plain.steps)
+    further = planner.plan(TOWER, UPENDED[1:] + ["not idle"])
+    assert further.steps[-1][0] in ("lift", "unpile")
+
+
+def check_hurry_keeps_the_plan_that_is_being_polished():
+    planner = load("towers", cases=False)
+    statuses = set()
+    for slices in range(1, 400):
+        planner.start(TOWER, UPENDED)
+        if any(planner.step(1) for _ in range(slices)):
+            break
+        planner.hurry()
+        result = planner.result()
+        statuses.add(result.status)
+        assert (result.status == "solved") == planner.holds(result.steps, TOWER, UPENDED)
+    assert statuses == {"out_of_time", "solved"}
+
+
 def check_conditional_effects():
     state = ["bag-at home", "at key home", "at pen home", "packed pen"]
     goal = ["at key work", "at pen home"]
@@ -184,11 +208,13 @@ def check_bad_names_are_refused_by_name():
         ("at hall\nat lab", "takes 1"),
         ("", "no predicate"),
         (None, "not a name"),
+        (False, "not a name"),
         (9999, "not the id"),
     ):
         assert cause in refusal(planner.plan, [fact], FETCH)
         assert cause in refusal(planner.plan, START, [fact])
     assert "only the facts that are true" in refusal(planner.plan, ["not busy"], FETCH)
+    assert "not a name" in refusal(planner.plan, [planner.fact("at pit"), False], FETCH)
     assert "not one string" in refusal(planner.plan, START, "at lab")
     assert "no action named 'fly'" in refusal(planner.plan, START, FETCH, ["fly hall lab"])
     assert "arena" in refusal(lambda: load("rooms", arena=10))

@@ -14,6 +14,7 @@ from caseplan_host.planning import packs
 from tests.core.planning import worlds
 from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 
+STRAIN = Path(__file__).with_name("strain.py")
 COUNT = int(os.environ.get("CASEPLAN_MUTANTS", "150"))
 PACKS = {
     "towers-lifted": (TOWERS, "lifted", []),
@@ -65,8 +66,7 @@ def mutants(request, tmp_path_factory):
 def test_a_wrong_pack_is_refused_or_harmless(rung, mutants):
     folder, problems = mutants
     checked, native = (
-        rung(name).run(Path(__file__).with_name("strain.py"), [folder, COUNT], None, problems)
-        for name in ("cpython", "unix64")
+        rung(name).run(STRAIN, [folder, COUNT], None, problems) for name in ("cpython", "unix64")
     )
     assert checked == native
     assert min(checked.count("used"), checked.count("refused")) > COUNT // 10
@@ -81,3 +81,24 @@ def test_a_plan_that_fails_its_replay_is_not_returned(tmp_path):
     planner.task.length -= 1
     with pytest.raises(PackError, match="replay"):
         planner.finish()
+
+
+@pytest.mark.parametrize("value", [0, 65535])
+@pytest.mark.parametrize("tag", [b"SIZE", b"PLAN"])
+def test_each_setting_at_its_extremes(rung, tmp_path, tag, value):
+    planner = Planner(build(tmp_path / "sound.cpk", ROOMS, "lifted", ["shut"]), learn=True)
+    problems = worlds.problems(ROOMS, 6)
+    for problem in problems:
+        planner.plan(*problem)
+    planner.save()
+    sections = {tag: bytes(planner.pack.read(tag)) for tag in planner.pack.sections}
+    count = len(sections[tag]) // 2
+    for number in range(count):
+        data = bytearray(sections[tag])
+        struct.pack_into("<H", data, 2 * number, value)
+        packs.save(tmp_path / f"{number}.cpk", sections | {tag: bytes(data)})
+    checked, native = (
+        rung(name).run(STRAIN, [tmp_path, count], None, json.dumps(problems))
+        for name in ("cpython", "unix64")
+    )
+    assert checked == native and "refused" in native

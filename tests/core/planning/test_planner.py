@@ -117,3 +117,35 @@ def test_what_is_saved_is_what_was_learned(tmp_path):
     for problem in worlds.problems(TOWERS, 30, seed=1):
         assert again.plan(*problem).steps == learner.plan(*problem).steps
     assert again.store.data[: again.store.end] == learner.store.data[: learner.store.end]
+
+
+def test_saving_in_mid_problem_changes_no_plan(tmp_path):
+    path = build(tmp_path / "towers.cpk", TOWERS, "lifted")
+    saver, other = Planner(path, learn=True), Planner(path, learn=True)
+    problems = worlds.problems(TOWERS, 80, seed=2)
+    interrupted = 0
+    for slices, (first, second) in enumerate(zip(problems[::2], problems[1::2], strict=True)):
+        for planner in (saver, other):
+            planner.start(*first)  # and abandon it while the cases' bits are being updated
+            while not planner.step(1) and planner.learner.probes.unmarked < 0:
+                pass
+            interrupted += planner.learner.probes.unmarked >= 0
+            planner.start(*second)
+            for _ in range(slices % 12):
+                planner.step(1)
+        saver.save()
+        assert saver.finish().steps == other.finish().steps
+    assert interrupted
+
+
+def test_many_goals_are_searched_as_greedily_as_few(tmp_path):
+    rooms = [f"r{number}" for number in range(150)]
+    goal = [f"clean {room}" for room in rooms]
+    mop = (
+        """(define (domain mop) (:predicates (clean ?r))
+          (:action mop :parameters (?r) :effect (clean ?r)))""",
+        f"(define (problem p) (:domain mop) (:objects {' '.join(rooms)}) (:goal (clean r0)))",
+    )
+    path = build(tmp_path / "mop.cpk", mop, "whole", lookahead=0, arena_words=20000)
+    result = Planner(path).plan([], goal)
+    assert (len(result.steps), result.expansions) == (150, 150)

@@ -158,3 +158,20 @@ def test_train_refuses_bad_options_and_loses_nothing(tmp_path, monkeypatch, opti
     done = caseplan("train", "domain.pddl", "sample1.pddl", "-o", "cart.cpk", *options, status=2)
     assert cause in done.stderr and len(done.stderr.splitlines()) == 1
     assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
+
+
+def test_train_says_when_nothing_could_be_held_out(tmp_path):
+    (tmp_path / "d.pddl").write_text(
+        "(define (domain d) (:predicates (lit)) (:action on :effect (lit)))"
+    )
+    (tmp_path / "p.pddl").write_text("(define (problem p) (:domain d) (:goal (lit)))")
+    done = caseplan("train", tmp_path / "d.pddl", tmp_path / "p.pddl", "-o", tmp_path / "p.cpk")
+    assert "none could be held out" in done.stdout and "Held out" not in done.stdout
+
+
+def test_learning_through_a_link_updates_its_target(rooms, tmp_path):
+    link = tmp_path / "link.cpk"
+    link.symlink_to(rooms.pack)
+    before = rooms.pack.read_bytes()
+    answers(link, rooms("(in blue café)"), "--learn")
+    assert link.is_symlink() and rooms.pack.read_bytes() != before
