@@ -19,7 +19,7 @@ def stream(tmp_path):
 
 
 def empty(stream, policy="injury"):
-    settings = Settings(1500, 40, 120, policy=policy)
+    settings = Settings(1500, 40, 120, policy=policy, decline=False)
     return build(stream.with_name("p.cpk"), TOWERS, "lifted", settings=settings)
 
 
@@ -34,7 +34,7 @@ def test_the_boards_policy_run_as_a_rival_gives_the_same_store(stream, policy):
 
 def test_a_missed_target_is_reported():
     def met(**shares):
-        usual = dict.fromkeys(drift.RIVALS, 50) | {"injury": 60}
+        usual = dict.fromkeys(drift.RIVALS, 50) | {drift.DEFAULT: 60}
         return [
             line.startswith("- Met") for line in drift.verdicts({"a": usual, "b": usual | shares})
         ]

@@ -14,16 +14,17 @@ from tools.forgetting.tables import table, verdict
 
 NAMES = ("blocks-12", "depot-p03", "rovers", "satellite")
 RIVALS = tuple(name for name in BY_NAME if name not in POLICIES)
-DEFAULT = "injury"
 UNBOUNDED = "unbounded"
 
 _VARIANTS = {
-    DEFAULT: {},
+    "injury": {},
     "injury, usage weights": {"weigh": True},
     "injury, declining": {"decline": True},
     "injury, both": {"weigh": True, "decline": True},
     "per-byte": {"policy": "per-byte"},
+    "per-byte, declining": {"policy": "per-byte", "decline": True},
 }
+DEFAULT = list(_VARIANTS)[Settings.weigh + 2 * Settings.decline]
 _MOST_BEHIND = 2  # points
 
 
@@ -39,7 +40,9 @@ def compare(workshop: Workshop, name: str, count: int) -> dict[str, Run]:
     limits = budget.choose_limits(quarter, usual.coverage, usual.policy, sizes)
     for title in (*_VARIANTS, *RIVALS):
         note(f"{name}: {title}")
-        settings = replace(Settings(quarter, *limits), **_VARIANTS.get(title, {}))
+        settings = replace(
+            Settings(quarter, *limits, weigh=False, decline=False), **_VARIANTS.get(title, {})
+        )
         rival = BY_NAME[title] if title in RIVALS else None
         runs[title] = learn(workshop.emptied(name, settings), stream, rival)
     return runs

@@ -1,7 +1,7 @@
 """An estimate of the lookups that each stored case covers, for pruning.
 
-A store's probes favour the lookups that missed, so a store cut down by them alone would keep its
-rare cases and lose its common ones. Its counts of uses say how common each case is.
+A store's probes are too few to tell its common cases from its rare ones, so a deep cut by them
+alone loses many of the common. Its counts of uses say how common each case is.
 """
 
 from collections import defaultdict

@@ -25,7 +25,7 @@ def main() -> None:
         request = json.loads(line)
         planner.plan(request["state"], request["goal"], timeout_ms=request["timeout_ms"])
         for state, fact in met:
-            probes.add(state, task.goal, fact)
+            probes.add(state, task.goal, fact, False)
             accepted = []
             at = 0
             for position in range(store.count):

@@ -33,7 +33,8 @@ class Settings:
     weigh: bool = False
     """Weight each probe by usage."""
     decline: bool = False
-    """Decline a newcomer that would cost more coverage than it brings."""
+    """Decline a newcomer that would cost more coverage than it brings, or that brings none
+    and has less utility than a victim."""
 
     @classmethod
     def of(cls, store: Store) -> "Settings":

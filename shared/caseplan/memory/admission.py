@@ -6,7 +6,7 @@ from caseplan.compat import const, micropython, ptr8
 from caseplan.memory.forgetfulness import next_to_abstract
 from caseplan.memory.injury import Victims
 from caseplan.memory.store import MEMO
-from caseplan.memory.utility import halve_uses
+from caseplan.memory.utility import halve_uses, utility
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class Keeper:
         self._deleting = False
         self._freed = 0  # bytes charged for the victims
         self._balance = 0  # coverage that the draft brings, less what the victims take away
+        self._idle = False  # whether it is a new case that brings none
 
     def find(self) -> int:
         """The offset of the record that has the draft's key, or -1."""
@@ -65,7 +66,7 @@ class Keeper:
         """Begin to admit the draft, in place of the record with its key at `old` (or -1)."""
         store = self.store
         self._old = old = self.find() if old < 0 else old
-        self._deleting = False
+        self._deleting = self._idle = False
         self._freed = self._balance = 0
         self.victims.clear()
         if old >= 0:
@@ -99,10 +100,13 @@ class Keeper:
                 victims.add(self._old)
             elif store.options & _DECLINE:
                 self._balance = victims.gain()
+                self._idle = not self._balance
             return PENDING
         at = victims.choose()
         self._balance -= victims.injury[0]
-        if self._balance < 0 and store.options & _DECLINE:
+        if (self._balance < 0 and store.options & _DECLINE) or (
+            self._idle and utility(store.data, at, store.lookups) > utility(draft, 0, store.lookups)
+        ):
             self._tally(_DECLINED)
             return DECLINED
         victims.add(at)

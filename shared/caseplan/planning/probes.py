@@ -32,25 +32,27 @@ class Probes:
         self.newest = 0
         self.unmarked = -1  # the first record whose bit for the newest probe is out of date
 
-    def wants(self, missed: bool) -> bool:
-        """Whether to sample this lookup: each one until the ring is full, then each miss.
+    def wants(self) -> bool:
+        """Whether to sample this lookup: each one until the ring is full, then some at random."""
+        chance = 0x8000 if self.whole else 0x800
+        return self.sample[_COUNT] < self.store.probes or self._random() < chance
 
-        A miss's probe shields the case learned from it until that has had a chance to be used.
-        A few of the other lookups are taken at random.
+    def add(self, state: "array[int]", goal: "array[int]", fact: int, searched: bool) -> None:
+        """Put a probe in place of the oldest. Call `mark` until it is true before admitting.
+
+        One that was `searched` for shields the case learned from it, so that this has a chance to
+        be used. Those share a few places, or new cases would crowd out the proven ones.
         """
         sample = self.sample
-        sample[_RANDOM] = sample[_RANDOM] * 7821 + 1 & 0xFFFF
-        chance = 0x8000 if self.whole else 0x800
-        return missed or sample[_COUNT] < self.store.probes or sample[_RANDOM] < chance
-
-    def add(self, state: "array[int]", goal: "array[int]", fact: int) -> None:
-        """Put a probe in place of the oldest. Call `mark` until it is true before admitting."""
-        sample = self.sample
-        if not self.store.probes:
+        probes = self.store.probes
+        if not probes:
             return
-        self.newest = sample[OLDEST]
-        sample[OLDEST] = (self.newest + 1) % self.store.probes
-        sample[_COUNT] = max(sample[_COUNT], self.newest + 1)
+        if searched and sample[_COUNT] == probes:
+            self.newest = self._random() * min(self.store.count // 8 + 1, probes * 3 // 4) >> 16
+        else:
+            self.newest = sample[OLDEST]
+            sample[OLDEST] = (self.newest + 1) % probes
+            sample[_COUNT] = max(sample[_COUNT], self.newest + 1)
         width = self.task.width
         at = _HEADER + self.newest * self.stride
         sample[at + width] = fact
@@ -72,6 +74,10 @@ class Probes:
             self.task.fuel -= 100
         self.unmarked = -1
         return True
+
+    def _random(self) -> int:
+        number = self.sample[_RANDOM] = self.sample[_RANDOM] * 7821 + 1 & 0xFFFF
+        return number
 
     @micropython.viper
     def fill(self, draft: object, probe: int) -> int:

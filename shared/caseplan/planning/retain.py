@@ -21,9 +21,10 @@ _EPISODE = const(5)
 _MOST_EPISODES = const(40)  # of one problem; later ones are not learned from
 _MOST_COMPOSED = const(8)  # steps; a longer plan made from other cases is made again next time
 _PROBE = const(0)  # a lookup to add to the sample
-_SOLVED = const(1)
-_GUARDED = const(2)  # solved with care for other goals, so no step of it is needless
-_REFILLED = const(3)  # an abstract case was reused
+_SEARCHED = const(1)  # a problem that needed search, to add likewise
+_SOLVED = const(2)
+_GUARDED = const(3)  # solved with care for other goals, so no step of it is needless
+_REFILLED = const(4)  # an abstract case was reused
 
 _DETAIL = const(3)  # fields of a record
 _USES = const(4)
@@ -66,7 +67,7 @@ class Learner:
     def looked_up(self, record: int, fact: int = 0) -> None:
         """Retrieval for `fact` found the case at `record`, or -1."""
         self.keeper.looked()
-        if self.probes.wants(record < 0):
+        if self.probes.wants():
             self._note(_PROBE, self.task.length, fact, 0)
         if record < 0:
             return
@@ -95,6 +96,7 @@ class Learner:
         """Search found the steps from `first` on, for `fact`."""
         saving = self.search.relaxed.work >> 4
         self.saved += saving
+        self._note(_SEARCHED, first, fact, 0)
         self._note(_GUARDED if guarded else _SOLVED, first, fact, saving)
 
     def rewind(self, length: int) -> None:
@@ -109,6 +111,7 @@ class Learner:
         if not adapted:
             self.rewind(0)
         if self.whole and self.search.expansions and not task.negatives:
+            self._note(_SEARCHED, 0, 0, 0)
             self._note(_SOLVED, 0, 0, self.saved + (self.search.relaxed.work >> 4))
         self.phase = Learner._next
 
@@ -168,8 +171,8 @@ class Learner:
         copy(scribe.origin, task.initial, task.width)
         task.run(scribe.origin, plan, 0, first)
         task.fuel -= 20 * first + 40 * (last - first)
-        if kind == _PROBE:
-            self.probes.add(scribe.origin, task.goal, fact)
+        if kind <= _SEARCHED:
+            self.probes.add(scribe.origin, task.goal, fact, kind == _SEARCHED)
             return
 
         # The case ends where its aim is first met.

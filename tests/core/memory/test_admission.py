@@ -125,12 +125,20 @@ def test_a_declined_refinement_leaves_the_old_form(tmp_path):
     assert records(keeper.store) == cases
 
 
-def test_a_newcomer_is_declined_only_if_it_costs_more_than_it_brings(tmp_path):
+def test_a_newcomer_is_declined_if_it_costs_more_than_it_brings(tmp_path):
     cases = [case(THREE, i, 40, [2 * i, 2 * i + 1]) for i in range(3)]
     keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases)
     assert offer(keeper, case(THREE, 9, 80, [10, 11, 12])) == DECLINED
     assert records(keeper.store) == cases
     assert offer(keeper, case(THREE, 9, 80, [10, 11, 12, 13])) == ADMITTED
+
+
+def test_a_newcomer_that_brings_no_coverage_must_have_its_victims_utility(tmp_path):
+    cases = [case(THREE, i, 40, [0], uses=2, saving=5) for i in range(3)]
+    keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases)
+    assert offer(keeper, case(THREE, 7, 40, [0], uses=1, saving=9)) == DECLINED
+    assert offer(keeper, case(THREE, 8, 40, [0], uses=1, saving=10)) == ADMITTED
+    assert offer(keeper, case(THREE, 9, 40, [1], uses=1, saving=1)) == ADMITTED
 
 
 def test_a_case_that_the_newcomer_makes_redundant_goes_first(tmp_path):

@@ -56,9 +56,9 @@ def retrievable(wi, wf, state, goal, reach):
 class Audit:
     """Watches each step of each admission that a learning planner makes."""
 
-    def __init__(self, folder, kind, policy="injury", limits=()):
+    def __init__(self, folder, kind, policy="injury", limits=(), decline=False):
         self.world, *usual = SUBJECTS[kind]
-        settings = Settings(*limits or usual, probes=32, policy=policy)
+        settings = Settings(*limits or usual, probes=32, policy=policy, decline=decline)
         sensed = ["shut"] if self.world is ROOMS else []
         self.path = build(folder / "p.cpk", self.world, kind, sensed, settings, reach=1)
         self.planner = Planner(self.path, learn=True)
@@ -88,8 +88,8 @@ class Audit:
             spelled.append(("not", *words) if fact >= task.positives else words)
         return frozenset(spelled)
 
-    def add(self, state, goal, fact):
-        self._add(state, goal, fact)
+    def add(self, state, goal, fact, searched):
+        self._add(state, goal, fact, searched)
         every = range(self.planner.task.facts)
         state, goal = ([f for f in every if s[f >> 4] >> (f & 15) & 1] for s in (state, goal))
         probe = self.facts(state), self.facts(goal if self.reach else [fact])
@@ -173,7 +173,7 @@ def test_abstraction_and_refinement_leave_the_coverage_unchanged(tmp_path, kind)
     audit = Audit(tmp_path, kind, limits=(8192, 24, 200))
     audit.run(8)
     store, learner = audit.store, audit.planner.learner
-    learner.probes.wants = lambda missed: False
+    learner.probes.add = lambda *probe: None
 
     def retrieved():
         """Each case's probes, by the real retriever and not by its bits."""
@@ -211,11 +211,24 @@ def test_a_wrong_policy_breaks_the_guarantee(tmp_path, monkeypatch):
         Audit(tmp_path, "lifted").run(30)
 
 
-def test_every_miss_and_a_few_hits_become_probes(tmp_path):
+@pytest.mark.parametrize("kind", SUBJECTS)
+def test_with_declining_no_admission_lowers_the_coverage(tmp_path, kind):
+    audit = Audit(tmp_path, kind, decline=True)
+    tallies = audit.run(120 if kind == "whole" else 20)
+    assert tallies["declined"] and tallies["deleted"]
+    assert all(len(probes_of(new)) >= len(probes_of(old)) for old, new in audit.admissions)
+
+
+def test_searches_share_a_few_probes_and_other_lookups_take_turns(tmp_path):
     audit = Audit(tmp_path, "lifted")
-    probes = audit.planner.learner.probes
-    assert all(probes.wants(False) for _ in range(10))
+    probes, task = audit.planner.learner.probes, audit.planner.task
+    assert all(probes.wants() for _ in range(10))
     audit.run(8)
     assert len(audit.probes) == 32
-    assert all(probes.wants(True) for _ in range(100))
-    assert sum(probes.wants(False) for _ in range(65536)) == 65536 // 32
+    assert sum(probes.wants() for _ in range(65536)) == 65536 // 32
+    for searched, places in ((True, audit.store.count // 8 + 1), (False, 32)):
+        taken = set()
+        for _ in range(32):
+            probes.add(task.state, task.goal, 0, searched)
+            taken.add(probes.newest)
+        assert taken == set(range(places))
