@@ -48,6 +48,7 @@ _LESSONS = 35_000_000
 _LEAST_ARENA = 8 * 1024
 _SMALL_ARENA = 12 * 1024
 _USUAL_ARENA = 16 * 1024
+_ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE_ARENA = 64 * 1024
 _SMALL_BOARD = 72 * 1024  # for tables and arena together
 _ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
@@ -332,7 +333,7 @@ def _default_arena(tables: int) -> int:
     # With no board named, keep the pack within a small board's heap if the tables allow it.
     if tables > 2 * _SMALL_BOARD:
         return _LARGE_ARENA
-    return min(max(_LEAST_ARENA, _SMALL_BOARD - tables), _LARGE_ARENA) & ~1
+    return min(max(_LEAST_ARENA, _SMALL_BOARD - tables), _ONE_PIECE) & ~1
 
 
 def _learned(planner: Planner) -> Sections:
