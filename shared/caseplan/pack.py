@@ -40,17 +40,25 @@ class Pack:
         """The error to raise for contents that make no sense."""
         return PackError("%s is damaged: %s" % (self.path, cause))
 
+    @property
+    def sections(self) -> "dict[bytes, tuple[int, int]]":
+        """Each section's offset and size, by tag."""
+        places = self._places
+        return {
+            self._tags[4 * i : 4 * i + 4]: (places[i], places[i + 1] - places[i] - 8)
+            for i in range(len(places) - 1)
+        }
+
     def size(self, tag: bytes) -> int:
         """The bytes in a section, which must be present."""
-        if tag not in self.sections:
-            raise self.damaged("section %s is missing" % tag.decode())
-        return self.sections[tag][1]
+        i = self._number(tag)
+        return self._places[i + 1] - self._places[i] - 8
 
     def read_into(self, tag: bytes, buffer: "Any") -> None:
         """Fill `buffer`, which is no larger than the section, from the section's start."""
-        self.size(tag)
+        offset = self._places[self._number(tag)]
         with self.open() as file:
-            file.seek(self.sections[tag][0])
+            file.seek(offset)
             file.readinto(buffer)
 
     def read(self, tag: bytes) -> bytearray:
@@ -88,6 +96,14 @@ class Pack:
             raise PackError("%s was replaced after it was loaded: load it again" % self.path)
         return file
 
+    def _number(self, tag: bytes) -> int:
+        at = self._tags.find(tag)
+        while at > 0 and at & 3:
+            at = self._tags.find(tag, at + 1)
+        if at < 0:
+            raise self.damaged("section %s is missing" % tag.decode())
+        return at >> 2
+
     def _scan(self, name: str) -> None:
         with open(name, "rb") as file:
             end = file.seek(0, 2) - 4
@@ -107,14 +123,16 @@ class Pack:
                     "%s has pack format %d and this caseplan reads %d: upgrade caseplan"
                     % (self.path, version, VERSION)
                 )
-            sections: dict[bytes, tuple[int, int]] = {}  # tag: (offset, bytes)
-            at = 8
-            while len(sections) < count and at + 8 <= end:
-                file.seek(at)
+            # Two objects, where a dict's many would be scattered over the heap for good.
+            tags: list[bytes] = []
+            places = [16]  # of each section's contents, and of one after the last
+            while len(tags) < count and places[-1] <= end:
+                file.seek(places[-1] - 8)
                 tag, size = struct.unpack(SECTION, file.read(8))
-                sections[tag] = (at + 8, size)
-                at += 8 + size
-        if at != end or len(sections) != count:
+                tags.append(tag)
+                places.append(places[-1] + size + 8)
+        if places[-1] != end + 8 or len(set(tags)) != count:
             raise self.damaged("its sections do not add up to its size")
-        self.kind, self.checksum, self.sections = kind, checksum, sections
+        self.kind, self.checksum = kind, checksum
+        self._tags, self._places = b"".join(tags), tuple(places)
         self.file, self._end = name, end

@@ -4,7 +4,7 @@ import struct
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
 from caseplan_host.errors import InputError
@@ -77,6 +77,8 @@ class Layout:
         schemas, arguments = self._arguments(actions)
         index, symbols = self._index(atoms if lifted else None)
         kinds = self._kinds()
+        needs = [operator.pre or (operators.facts,) for operator in every]
+        users = [_hops(row) for row in invert(needs, operators.facts + 1)]
 
         sizes = [len(task.facts), operators.facts, len(atoms), len(task.actions), len(every)]
         rest = [len(operators.mutexes), least, mean]
@@ -85,9 +87,7 @@ class Layout:
             b"PREC": _lists([operator.pre for operator in every]),
             b"ADDS": _lists([operator.add for operator in every]),
             b"DELS": _lists([operator.delete for operator in every]),
-            b"USER": _lists(
-                invert([o.pre or (operators.facts,) for o in every], operators.facts + 1)
-            ),
+            b"USER": [0, *accumulate(map(len, users))],
             b"MAKE": _lists(self._makers(likely)),
             b"RULE": self._rules(),
             b"COST": costs if max(costs, default=1) > least else [],
@@ -102,8 +102,12 @@ class Layout:
             b"INDX": index,
             b"SCHM": self._schema_rows(kinds) if lifted else [],
         }
-        spelling = "".join(word + " " for word in self.words).encode()
-        for tag, table in (tables | {b"WORD": spelling, b"ARGS": arguments}).items():
+        strings = {
+            b"WORD": "".join(word + " " for word in self.words).encode(),
+            b"ARGS": arguments,
+            b"HOPS": b"".join(users),
+        }
+        for tag, table in (tables | strings).items():
             if len(table) > MOST_WORDS:
                 raise InputError(
                     f"the domain is too large for a pack: table {tag.decode()} would have"
@@ -111,8 +115,7 @@ class Layout:
                     " or split the action with the most parameters"
                 )
         return {tag: pack_words(table) for tag, table in tables.items()} | {
-            b"WORD": spelling,
-            b"ARGS": arguments,
+            **strings,
             b"KIND": bytes(self.firsts[4]) + bytes(kinds[name] for name in self.objects),
             b"TYPE": self._types(),
             b"FOLD": " ".join(_other_spellings(self.words)).encode(),
@@ -243,6 +246,12 @@ def _lists(rows: Sequence[Sequence[int]]) -> list[int]:
     for row in rows:
         offsets.append(offsets[-1] + len(row))
     return offsets + [value for row in rows for value in row]
+
+
+def _hops(row: Sequence[int]) -> bytes:
+    # Rising numbers as their differences.
+    parts = (divmod(later - earlier, 255) for earlier, later in pairwise([0, *row]))
+    return b"".join(bytes([255] * far + [near]) for far, near in parts)
 
 
 def _spans(rows: Sequence[Sequence[int]]) -> list[int]:

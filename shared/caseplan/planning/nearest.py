@@ -38,16 +38,37 @@ class Nearest:
         store = self.store
         data = ptr8(store.data)
         record = int(self.next)
-        while record < int(store.end) and int(self.best):
-            if int(task.fuel) <= 0:
-                self.next = record
-                return False
-            found = int(self.distance(store.data, record, task.initial, 0, task.goal, 0))
-            if found < int(self.best):
-                self.best = found
+        state = ptr16(task.initial)
+        key_at = int(store.key_at)
+        end = int(store.end)
+        best = int(self.best)
+        fuel = int(task.fuel)
+        while record < end and best and fuel > 0:
+            # Most cases are ruled out by the first few facts of Wi, which is quicker done here.
+            at = record + key_at
+            stop = at + (data[record + 9] << 8 | data[record + _KEY_LENGTH])
+            at += 1 + 2 * data[at]
+            found = 0
+            while at < stop and found < best:
+                fact = (data[at] & 127) << 8 | data[at + 1]
+                found += 1 - (state[fact >> 4] >> (fact & 15) & 1)
+                at += 2
+                fuel -= 3
+            if found < best:
+                task.fuel = fuel
+                found = int(self.distance(store.data, record, task.initial, 0, task.goal, 0))
+                fuel = int(task.fuel)
+            if found < best:
+                best = found
                 self.record = record
             record += data[record] | data[record + 1] << 8
-        if int(self.best) > int(self.reach):
+            fuel -= 5
+        task.fuel = fuel
+        self.best = best
+        self.next = record
+        if record < end and best:
+            return False
+        if best > int(self.reach):
             return True
         script = ptr16(self.script)
         record = int(self.record)

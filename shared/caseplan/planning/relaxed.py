@@ -78,6 +78,7 @@ class Relaxed:
         """Reach facts breadth first, or cheapest first if costs differ. True when finished."""
         task = self.task
         users = ptr16(task.users)
+        hops = ptr8(task.hops)
         unmet = ptr8(self.unmet)
         add = ptr16(task.add)
         supporter = ptr16(self.supporter)
@@ -106,9 +107,13 @@ class Relaxed:
             i = users[fact]
             stop = users[fact + 1]
             work += 2 * (stop - i) + 2
+            operator = 0
             while i < stop:
-                operator = users[i]
+                count = hops[i]
+                operator += count
                 i += 1
+                if count == 255:
+                    continue
                 count = unmet[operator] - 1 & 255
                 unmet[operator] = count
                 if count:

@@ -58,7 +58,10 @@ class Tables:
         self.pre = read(b"PREC")  # operator: the facts it needs
         self.add = read(b"ADDS")
         self.delete = read(b"DELS")
-        self.users = read(b"USER")  # fact: the operators that need it; last, those that need none
+        # Fact: the operators that need it; last, those that need none. `users` has the offsets of
+        # the rows in `hops`. Each byte is added to the operator before, and a 255 names none.
+        self.users = read(b"USER")
+        self.hops = pack.read(b"HOPS")
         self.makers = read(b"MAKE")  # fact: the operators that add it, or none; a help only
         self.rules = read(b"RULE")  # each action's first rule; then each rule's action
         self.costs = read(b"COST")  # empty if every action costs `least_cost`

@@ -103,7 +103,7 @@ def _operators(task: "Task") -> bool:
         _rows(task.pre, operators, facts, 250)
         and _rows(task.add, operators, facts)
         and _rows(task.delete, operators, facts)
-        and _rows(task.users, facts + 1, operators)
+        and _users(task)
         and _rows(task.makers, facts, operators)
         and _rows(task.mutexes, task.groups, facts)
         and _spans(task.after, facts)
@@ -111,6 +111,18 @@ def _operators(task: "Task") -> bool:
         and len(task.ranks) == facts
         and len(task.twins) == facts - task.positives
         and _below(task.twins, task.positives)
+    )
+
+
+def _users(task: "Task") -> bool:
+    users, hops = task.users, memoryview(task.hops)
+    return (
+        len(users) == task.facts + 2
+        and _below(users, len(hops) + 1)
+        and all(
+            users[row] >= users[row + 1] or sum(hops[users[row] : users[row + 1]]) < task.operators
+            for row in range(task.facts + 1)
+        )
     )
 
 
