@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from caseplan_host import pddl
 from caseplan_host.errors import InputError
@@ -60,10 +60,12 @@ def _check_output(output: Path, inputs: Sequence[Path]) -> None:
 
 def _lines(trained: Trained, output: Path) -> Iterator[str]:
     facts = describe(output)
-    lengths = [
-        "none" if n is None else f"{n:g}" for n in (trained.made_length, trained.sample_length)
-    ]
-    yield f"Problems   median plan length {lengths[0]} in those made, {lengths[1]} in the samples"
+    yield (
+        f"Problems   median plan length {_length(trained.with_cases)} in those made,"
+        f" {_length(trained.samples)} in the samples"
+    )
+    if unsolved := sum(outcome.cost is None for outcome in trained.samples):
+        yield f"           {unsolved} of the samples got no plan: `caseplan plan` will say why"
     yield (
         f"Learned    {facts['cases']} cases ({facts['kind']}) from {trained.lessons} problems,"
         f" in {facts['used']:,} of {facts['budget']:,} bytes"
@@ -76,6 +78,11 @@ def _lines(trained: Trained, output: Path) -> Iterator[str]:
     yield f"Guarantee  {facts['meaning']}"
     memory = sum(size for name, size in facts["bytes"].items() if name != "learning")
     yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
+
+
+def _length(outcomes: Sequence[Outcome]) -> str:
+    lengths = [outcome.length for outcome in outcomes if outcome.cost is not None]
+    return f"{median(lengths):g}" if lengths else "none"
 
 
 def _result(outcomes: Sequence[Outcome]) -> str:

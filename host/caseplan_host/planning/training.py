@@ -51,6 +51,7 @@ _USUAL_ARENA = 16 * 1024
 _ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE_ARENA = 64 * 1024
 _SMALL_BOARD = 72 * 1024  # for tables and arena together
+_LARGE_TABLES = 100 * 1024
 _ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
 
 
@@ -76,17 +77,11 @@ class Trained:
     sections: Sections
     strategy: Strategy
     lessons: int
-    sample_length: float | None
+    samples: list[Outcome]
     with_cases: list[Outcome]
     without_cases: list[Outcome]
     held_out: bool
     """False if there were too few different problems to keep any from training."""
-
-    @property
-    def made_length(self) -> float | None:
-        """The median plan length of the problems made."""
-        lengths = [o.length for o in self.with_cases if o.cost is not None]
-        return median(lengths) if lengths else None
 
 
 class _Schooled(NamedTuple):
@@ -161,12 +156,11 @@ class Trainer:
         without_cases = self._try(searcher, tests, _ONE_COMPARISON)
         samples = [attempt(trained, sample, _ONE_SAMPLE) for sample in self.task.samples]
         strategy = self._size(strategy, with_cases + samples, without_cases + searched)
-        lengths = [o.length for o in samples if o.cost is not None]
         return Trained(
             self.tables[strategy.kind == LIFTED_GOALS] | strategy.section() | store,
             strategy,
             lessons,
-            median(lengths) if lengths else None,
+            samples,
             with_cases,
             without_cases,
             varied,
@@ -331,7 +325,7 @@ class Trainer:
 
 def _default_arena(tables: int) -> int:
     # With no board named, keep the pack within a small board's heap if the tables allow it.
-    if tables > 2 * _SMALL_BOARD:
+    if tables > _LARGE_TABLES:
         return _LARGE_ARENA
     return min(max(_LEAST_ARENA, _SMALL_BOARD - tables), _ONE_PIECE) & ~1
 
