@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("packs", type=Path, nargs="*", default=[SHIPPED])
     parser.add_argument("--games", type=int, default=1000)
     parser.add_argument("--moves", type=int, default=410_000_000, help="for endurance")
-    parser.add_argument("--peer-moves", type=int, default=50_000_000)
+    parser.add_argument("--peer-moves", type=int, default=30_000_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--uf2", type=Path)
     given = parser.parse_args()

@@ -105,8 +105,7 @@ def play(
         from caseplan_host.board import load_board
 
         heap_bytes = load_board(board).heap
-    if pack == Path("tetris") and not pack.is_file():  # as `upload` names it
-        pack = SHIPPED
+    pack = _find(pack)
     moves = max_moves or (_SLOW_MOVES if watch or port else _MOVES)
     match = playing.Match(pack, height, games, moves, seed, timeout_us or 0, heap_bytes, port)
     with contextlib.ExitStack() as stack:
@@ -136,7 +135,7 @@ def prune(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="For the paper's player: usage (the default), value, sum, product, injury, "
+            help="For the paper's player: sum (the default), usage, value, product, injury, "
             "compact-usage, compact-value, compact-density or compact-nun.",
         ),
     ] = None,
@@ -148,9 +147,7 @@ def prune(
     """Forget cases until a player fits a budget."""
     from caseplan_host.tetris.making import prune_pack
 
-    if pack == Path("tetris") and not pack.is_file():
-        pack = SHIPPED
-    say(prune_pack(pack, output, parse_size(budget), policy, (alpha, beta), seed, effort))
+    say(prune_pack(_find(pack), output, parse_size(budget), policy, (alpha, beta), seed, effort))
 
 
 @app.command()
@@ -167,4 +164,9 @@ def profile(
     """Plot lines against the cases kept, for each way to forget, and against the time allowed."""
     from caseplan_host.tetris.profiles import write_profile
 
-    say(write_profile(pack, output, games, seed))
+    say(write_profile(pack and _find(pack), output, games, seed))
+
+
+def _find(pack: Path) -> Path:
+    """`tetris` names the bundled pack, as it does for `upload`."""
+    return SHIPPED if pack == Path("tetris") and not pack.is_file() else pack

@@ -12,8 +12,9 @@ from caseplan_host.tetris.files import check_output
 from caseplan_host.tetris.results import Summary
 from caseplan_host.tetris.tables import Tables
 
-SUMMED_BUDGET = 2048
+_SUMMED_BUDGET = 2048
 _LEAST_PAPER_BYTES = 7 * CASE_BYTES
+_POLICY = "sum"
 _CURVE_GAMES = 50
 
 
@@ -27,9 +28,9 @@ def train_pack(
     if paper:
         cases, points = _follow(reinforcement.train(seed, effort))
         assert isinstance(cases, CaseBase)
-        cases = forgetting.forget(cases, budget // CASE_BYTES, "usage") if budget else cases
+        cases = forgetting.forget(cases, budget // CASE_BYTES, _POLICY) if budget else cases
     else:
-        cases, points = _follow(training.train(budget or SUMMED_BUDGET, seed, effort))
+        cases, points = _follow(training.train(budget or _SUMMED_BUDGET, seed, effort))
     report = _save(cases, output)
     if curve:
         charts.learning_curve(points, curve)
@@ -48,7 +49,10 @@ def prune_pack(
     """Cut a player to `budget` bytes of cases, save it, and say how it plays."""
     cases = games.read(pack)
     _check_request(output, isinstance(cases, CaseBase), budget, effort)
-    if any(weight is not None for weight in weights) and policy not in forgetting.WEIGHTS:
+    if (
+        any(weight is not None for weight in weights)
+        and (policy or _POLICY) not in forgetting.WEIGHTS
+    ):
         raise InputError("--alpha and --beta go with --policy sum or --policy product")
     if not all(weight is None or abs(weight) <= 1e6 for weight in weights):
         raise InputError("--alpha and --beta must be numbers from -1000000 to 1000000")
@@ -56,9 +60,9 @@ def prune_pack(
         policies = (*forgetting.PROGRESSIVE, *forgetting.COMPACTING)
         if policy is not None and policy not in policies:
             raise InputError(f"{policy!r} is not a policy: choose from {', '.join(policies)}")
-        cases = forgetting.forget(cases, budget // CASE_BYTES, policy or "usage", *weights)
-    elif policy is not None:
-        raise InputError(f"--policy is for the paper's player, and {pack} holds a summed one")
+        cases = forgetting.forget(cases, budget // CASE_BYTES, policy or _POLICY, *weights)
+    elif policy is not None or weights != (None, None):
+        raise InputError(f"a policy is for the paper's player, and {pack} holds a summed one")
     elif len(cases) > budget:
         cases, _ = _follow(training.prune(cases, budget, seed, effort))
     return _save(cases, output)

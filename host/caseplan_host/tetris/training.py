@@ -87,6 +87,7 @@ def train(budget: int, seed: int, effort: float = 1.0) -> Iterator[Step]:
         own, turns = (cases.values, cases.stakes), school.turns(millions)
         practice.teach_critic(turns, *school.game, network, own, critic_rate, case_rate, imitation)
 
+    yield "untrained", 0, cases
     for shares in np.split(np.linspace(1.0, 0.07, 20), 10):
         for share in shares:
             practise(1.5, 0.002 * share, 0.5 * share, 1.0)

@@ -22,6 +22,9 @@ def load(path: str) -> "SummedPlayer | NearestPlayer":
         from caseplan.tetris.nearest import NearestPlayer
 
         return NearestPlayer(pack)
+    for module in ("shortlist", "outcome", "layout"):  # one at a time, the largest first
+        __import__("caseplan.tetris." + module)
+        collect()
     from caseplan.tetris.summed import SummedPlayer
 
     return SummedPlayer(pack)

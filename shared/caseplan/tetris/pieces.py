@@ -6,23 +6,29 @@ NAMES = "IOTSZLJ"
 FIRST = b"\x00\x02\x03\x07\x09\x0b\x0f\x13"  # piece p has rotations FIRST[p] to FIRST[p + 1] - 1
 
 # A hex digit is a column of the piece, from the left. Its lowest bit is the bottom row.
-_DRAWINGS = "1111 f 33 131 232 72 27 132 63 231 36 113 71 322 47 311 17 223 74"
+_DRAWINGS = (
+    0x1111, 0xF, 0x33, 0x131, 0x232, 0x72, 0x27, 0x132, 0x63, 0x231, 0x36,
+    0x113, 0x71, 0x322, 0x47, 0x311, 0x17, 0x223, 0x74,
+)  # fmt: skip
 
 
 def _shapes() -> bytearray:
-    drawings: list[str] = list(_DRAWINGS.split())
-    shapes = bytearray(16 * len(drawings))
+    shapes = bytearray(16 * len(_DRAWINGS))
     at = 0
-    for drawing in drawings:
-        shapes[at] = len(drawing)
-        shapes[at + 2] = drawings.index("".join(reversed(drawing)))
-        for i in range(len(drawing)):
-            cells = int(drawing[i], 16)
-            rows = [row for row in range(4) if cells >> row & 1]
-            shapes[at + 1] = max(shapes[at + 1], rows[-1] + 1)
-            shapes[at + 4 + i] = cells
-            shapes[at + 8 + i] = rows[0]
-            shapes[at + 12 + i] = rows[-1] + 1
+    for drawing in _DRAWINGS:
+        width = mirror = 0
+        while cells := drawing >> 4 * width & 15:
+            mirror = mirror << 4 | cells
+            width += 1
+        shapes[at] = width
+        shapes[at + 2] = _DRAWINGS.index(mirror)
+        for i in range(at, at + width):
+            cells = shapes[i + 4] = mirror >> 4 * (i - at) & 15
+            while not cells >> shapes[i + 8] & 1:
+                shapes[i + 8] += 1
+            while cells >> shapes[i + 12]:
+                shapes[i + 12] += 1
+            shapes[at + 1] = max(shapes[at + 1], shapes[i + 12])
         at += 16
     return shapes
 

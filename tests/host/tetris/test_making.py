@@ -113,7 +113,7 @@ def test_a_summed_player_has_a_profile_too(tetris, monkeypatch):
         ("prune tetris -o a --budget 500", "at least 778 bytes"),
         ("prune tetris -o a --budget 1KB --policy usage", "for the paper's player"),
         ("prune PAPER -o a --budget 1KB --policy luck", "choose from usage"),
-        ("prune PAPER -o a --budget 1KB --alpha 2", "--policy sum"),
+        ("prune PAPER -o a --budget 1KB --policy usage --alpha 2", "--policy sum"),
         ("prune PAPER -o a --budget 1KB --policy sum --beta nan", "must be numbers"),
         ("profile -o a.csv", "must end in"),
     ],
