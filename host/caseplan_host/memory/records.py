@@ -32,9 +32,8 @@ class Settings:
     """The guarantee that was asked for. It is kept in millionths, rounded down."""
     weigh: bool = False
     """Weight each probe by usage."""
-    decline: bool = False
-    """Decline a newcomer that would cost more coverage than it brings, or that brings none
-    and has less utility than a victim."""
+    decline: bool = True
+    """Decline a newcomer that is worth less than its victims."""
 
     @classmethod
     def of(cls, store: Store) -> "Settings":

@@ -37,6 +37,7 @@ _REFINED = const(4)
 _DELETED = const(5)
 
 _DRAFT_SLACK = const(600)  # room for a case that is abstracted before it is stored
+_IN_DEMAND = const(512)  # a case is, if it is reused more than once in so many lookups
 _HORIZON = const(16384)  # when lookups or a case's uses reach this, all of them are halved
 
 
@@ -54,7 +55,7 @@ class Keeper:
         self._deleting = False
         self._freed = 0  # bytes charged for the victims
         self._balance = 0  # coverage that the draft brings, less what the victims take away
-        self._idle = False  # whether it is a new case that brings none
+        self._gain = -1  # what it brings, if it is a new case that may be declined
 
     def find(self) -> int:
         """The offset of the record that has the draft's key, or -1."""
@@ -66,7 +67,8 @@ class Keeper:
         """Begin to admit the draft, in place of the record with its key at `old` (or -1)."""
         store = self.store
         self._old = old = self.find() if old < 0 else old
-        self._deleting = self._idle = False
+        self._deleting = False
+        self._gain = -1
         self._freed = self._balance = 0
         self.victims.clear()
         if old >= 0:
@@ -99,14 +101,11 @@ class Keeper:
             if self._old >= 0:
                 victims.add(self._old)
             elif store.options & _DECLINE:
-                self._balance = victims.gain()
-                self._idle = not self._balance
+                self._gain = self._balance = victims.gain()
             return PENDING
         at = victims.choose()
         self._balance -= victims.injury[0]
-        if (self._balance < 0 and store.options & _DECLINE) or (
-            self._idle and utility(store.data, at, store.lookups) > utility(draft, 0, store.lookups)
-        ):
+        if store.options & _DECLINE and self._harms(at):
             self._tally(_DECLINED)
             return DECLINED
         victims.add(at)
@@ -154,6 +153,15 @@ class Keeper:
         limits = (s.budget, s.min_case, s.max_case, s.probes, s.policy, s.options, s.coverage)
         memo = struct.pack(MEMO, *(limits + (s.lookups,) + tuple(s.tallies)))
         return {b"MEMO": memo, b"CASE": memoryview(s.data)[: s.end]}
+
+    def _harms(self, victim: int) -> bool:
+        data = self.store.data
+        lookups = self.store.lookups
+        if self._balance < 0:
+            return True
+        if self._gain == 1:  # it may be a one-off; a second probe would show that it is not
+            return (_size(data, victim + _USES) - 1) * _IN_DEMAND > lookups
+        return not self._gain and utility(data, victim, lookups) > utility(self.draft, 0, lookups)
 
     def _age(self, counter: int) -> None:
         self.changed = True

@@ -138,7 +138,15 @@ def test_a_newcomer_that_brings_no_coverage_must_have_its_victims_utility(tmp_pa
     keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases)
     assert offer(keeper, case(THREE, 7, 40, [0], uses=1, saving=9)) == DECLINED
     assert offer(keeper, case(THREE, 8, 40, [0], uses=1, saving=10)) == ADMITTED
-    assert offer(keeper, case(THREE, 9, 40, [1], uses=1, saving=1)) == ADMITTED
+
+
+@pytest.mark.parametrize(
+    ("uses", "probes", "outcome"), [(3, [1], ADMITTED), (4, [1], DECLINED), (4, [1, 2], ADMITTED)]
+)
+def test_one_probe_does_not_displace_a_case_in_demand(tmp_path, uses, probes, outcome):
+    cases = [case(THREE, i, 40, [0], uses=uses, saving=5) for i in range(3)]
+    keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases, lookups=1024)
+    assert offer(keeper, case(THREE, 9, 40, probes)) == outcome
 
 
 def test_a_case_that_the_newcomer_makes_redundant_goes_first(tmp_path):

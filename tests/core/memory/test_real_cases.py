@@ -219,6 +219,17 @@ def test_with_declining_no_admission_lowers_the_coverage(tmp_path, kind):
     assert all(len(probes_of(new)) >= len(probes_of(old)) for old, new in audit.admissions)
 
 
+def test_a_full_store_that_declines_still_learns_a_task_that_recurs(tmp_path):
+    settings = Settings(1024, 40, 120)
+    path = build(tmp_path / "p.cpk", TOWERS, "whole", settings=settings, reach=0)
+    planner = Planner(path, learn=True)
+    for problem in problems(TOWERS, 20) * 3:
+        planner.plan(*problem)
+    assert settings.decline and planner.store.tallies[TALLIES.index("declined")]
+    for problem in problems(TOWERS, 5, seed=1):
+        assert any(planner.plan(*problem).expansions == 0 for _ in range(12))
+
+
 def test_searches_share_a_few_probes_and_other_lookups_take_turns(tmp_path):
     audit = Audit(tmp_path, "lifted")
     probes, task = audit.planner.learner.probes, audit.planner.task
