@@ -9,7 +9,7 @@ import sys
 from array import array
 
 if sys.implementation.name == "micropython":
-    from gc import collect
+    from gc import collect, threshold
     from time import ticks_diff, ticks_us
 
     import micropython
@@ -36,6 +36,10 @@ else:
     def collect() -> None:
         """Free the garbage before a large allocation. CPython already has."""
 
+    def threshold(amount: int = -1) -> int:
+        """Get or set the bytes allocated between collections. CPython needs none."""
+        return -1
+
     def ticks_us() -> int:
         return time.perf_counter_ns() // 1000
 
@@ -56,4 +60,14 @@ def words(count: int) -> array:
     return buffer
 
 
-__all__ = ("collect", "const", "micropython", "ptr8", "ptr16", "ptr32", "ticks_diff", "ticks_us")
+__all__ = (
+    "collect",
+    "const",
+    "micropython",
+    "ptr8",
+    "ptr16",
+    "ptr32",
+    "threshold",
+    "ticks_diff",
+    "ticks_us",
+)
