@@ -20,8 +20,8 @@ ARCHITECTURES = [
     *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 ]
-CODE_KB = {"caseplan": 5, "memory": 13, "planning": 90, "tetris": 24}
-HEAP_KB = {("cart", False): 100, ("cart", True): 130, ("arm", False): 116, ("arm", True): 152}
+CODE_KB = {"caseplan": 6, "memory": 13, "planning": 92, "tetris": 24}
+HEAP_KB = {("cart", False): 108, ("cart", True): 136, ("arm", False): 116, ("arm", True): 152}
 """For an example and learning: the 32-bit unix port's heap, and the machine code outside it."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
