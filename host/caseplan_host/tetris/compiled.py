@@ -28,6 +28,7 @@ Array = NDArray[Any]
 Pointer = Any
 _F = TypeVar("_F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+_INLINED: dict[str, Any] = dict(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @functools.cache
@@ -47,8 +48,7 @@ def entry(function: _F) -> _F:
 
 def kernel(function: _F) -> _F:
     """Compile a function that only other compiled code calls."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast("_F", numba.njit(**options)(function))
+    return cast("_F", numba.njit(**_OPTIONS, **_INLINED)(function))
 
 
 def _count_ones(_typing: object, _bits: object) -> object:
