@@ -14,6 +14,7 @@ from caseplan_host.board.uploading import upload
 from caseplan_host.planning import packs
 
 SERVICE = Path(__file__).parents[2] / "firmware/service.py"
+HEAPS = {"unix32": 135_000, "unix64": 200_000}  # room for the service, but not for any request
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def ask(trained, tmp_path, rung):
     shutil.copy(trained("cart"), tmp_path)
 
     def ask(*lines, on="unix64"):
-        command, environment = rung(on).micropython.invocation(SERVICE, heap=200_000)
+        command, environment = rung(on).micropython.invocation(SERVICE, heap=HEAPS[on])
         data = b"".join(
             (line if isinstance(line, bytes) else json.dumps(line).encode()) + b"\n"
             for line in lines
