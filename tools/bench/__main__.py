@@ -1,8 +1,8 @@
 """Benchmark caseplan beside Fast Downward's lama-first and pyperplan, on unseen problems.
 
-Prints a report, and writes it to the work folder as report.md and report.json. A missed target is
-reported. The exit status is 1 only for a fault: a wrong answer, a command that fails, or problems
-that are too easy.
+Prints a report, and writes it to the work folder as report.md, report.json and report.png. A missed
+target is reported. The exit status is 1 only for a fault: a wrong answer, a command that fails, or
+problems that are too easy.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note, say
 from tools import rungs
-from tools.bench import pico, product, report, suite
+from tools.bench import chart, pico, product, report, suite
 from tools.bench.attempt import median_ms
 from tools.bench.targets import faults, targets
 from tools.bench.trial import (
@@ -77,7 +77,9 @@ def main() -> int:
     results = (trials, targets(trials, pico_ms), method)
     text = report.markdown(*results)
     (settings.work / "report.md").write_text(text)
-    (settings.work / "report.json").write_text(json.dumps(report.as_json(*results), indent=1))
+    figures = report.as_json(*results)
+    (settings.work / "report.json").write_text(json.dumps(figures, indent=1))
+    chart.draw(figures, settings.work / "report.png")
     say(text)
     return int(any(map(faults, trials)))
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from caseplan_host.errors import InputError
+from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 
@@ -91,15 +91,9 @@ def plan(
     learn: Annotated[
         bool, typer.Option("--learn", help="Retain cases, and save the pack.")
     ] = False,
-    heap: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="Run under MicroPython with this heap.")
-    ] = None,
-    board: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Run under MicroPython with a board's heap.")
-    ] = None,
-    port: Annotated[
-        str | None, typer.Option("--port", metavar="PORT", help="Run on the board at this port.")
-    ] = None,
+    heap: InHeap = None,
+    board: AsBoard = None,
+    port: AtPort = None,
     arena: Annotated[
         str | None, typer.Option(metavar="SIZE", help="Memory for search, in place of the pack's.")
     ] = None,
@@ -111,15 +105,7 @@ def plan(
     from caseplan_host.planning.packs import load
     from caseplan_host.planning.running import Run, answers
 
-    if sum(place is not None for place in (heap, board, port)) > 1:
-        raise InputError("give only one of --heap, --board and --port")
-    heap_bytes = None if heap is None else parse_size(heap)
-    chosen = None
-    if board is not None:
-        from caseplan_host.board import load_board
-
-        chosen = load_board(board)
-        heap_bytes = chosen.heap
+    heap_bytes, chosen = simulated(heap, board, port)
     arena_bytes = None if arena is None else parse_size(arena)
     run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port, chosen)
     loaded = load(pack)

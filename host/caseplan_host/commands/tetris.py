@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from caseplan_host.errors import InputError
+from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 from caseplan_host.tetris import SHIPPED
@@ -84,27 +84,15 @@ def play(
         int | None,
         typer.Option(metavar="N", min=1, max=10**8, help="The paper's player's time for a move."),
     ] = None,
-    heap: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="Run under MicroPython with this heap.")
-    ] = None,
-    board: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Run under MicroPython with a board's heap.")
-    ] = None,
-    port: Annotated[
-        str | None, typer.Option("--port", metavar="PORT", help="Run on the board at this port.")
-    ] = None,
+    heap: InHeap = None,
+    board: AsBoard = None,
+    port: AtPort = None,
 ) -> None:
     """Play games, and count the lines."""
     from caseplan_host.tetris import playing
     from caseplan_host.tetris.results import Summary
 
-    if sum(place is not None for place in (heap, board, port)) > 1:
-        raise InputError("give only one of --heap, --board and --port")
-    heap_bytes = None if heap is None else parse_size(heap)
-    if board is not None:
-        from caseplan_host.board import load_board
-
-        heap_bytes = load_board(board).heap
+    heap_bytes, _ = simulated(heap, board, port)
     pack = _find(pack)
     moves = max_moves or (_SLOW_MOVES if watch or port else _MOVES)
     match = playing.Match(pack, height, games, moves, seed, timeout_us or 0, heap_bytes, port)
