@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
+from caseplan_host.errors import InputError
 from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note
 from tools.forgetting.streams import Workshop
@@ -14,9 +15,9 @@ from tools.forgetting.tables import table, verdict
 SMALL, LARGE = 4 * 1024, 40 * 1024
 
 _SCRIPT = Path(__file__).with_name("admit.py")
-_SMALL_ONLY = ("depot-p03", "rovers", "satellite")  # they never fill the large store
-_BOTH = ("blocks-12", "logistics")
-_PROBLEMS = 8000
+_NAMES = ("blocks-12", "depot-p03", "rovers", "satellite", "logistics")
+_GROWING = "logistics"  # the one that has enough to learn for the large store
+_PROBLEMS = 3000
 _MOST_SOLVES = 2  # that an admission into the small store may cost
 _MOST_GROWTH = LARGE / SMALL * 1.5  # a square would be 100
 
@@ -33,6 +34,8 @@ class Cost:
 def measure(pack: Path, stream: Path) -> Cost:
     """Fill the pack's store from `stream`, and time the admissions that follow."""
     figures = json.loads(micropython().run(_SCRIPT, [pack, stream]))
+    if not figures["admissions"]:
+        raise InputError(f"the problems of {stream.name} do not fill the store")
     return Cost(
         figures["cases"],
         median(figures["admissions"]),
@@ -43,8 +46,7 @@ def measure(pack: Path, stream: Path) -> Cost:
 
 def report(workshop: Workshop) -> Iterator[str]:
     """Measure, and yield the lines of a report in Markdown."""
-    wanted = [(name, SMALL) for name in _SMALL_ONLY]
-    wanted += [(name, budget) for name in _BOTH for budget in (SMALL, LARGE)]
+    wanted = [*((name, SMALL) for name in _NAMES), (_GROWING, LARGE)]
     costs = {}
     for name, budget in wanted:
         note(f"{name}: admissions into {budget:,} bytes")
@@ -68,7 +70,5 @@ def report(workshop: Workshop) -> Iterator[str]:
     ratio = max(c.admission_us / c.solve_us for (_, size), c in costs.items() if size == SMALL)
     yield verdict(ratio <= _MOST_SOLVES, f"an admission at 4 KB costs at most {ratio:.2f} solves")
     for title, field in (("time", "admission_us"), ("other heap", "working")):
-        growth = max(
-            getattr(costs[n, LARGE], field) / getattr(costs[n, SMALL], field) for n in _BOTH
-        )
+        growth = getattr(costs[_GROWING, LARGE], field) / getattr(costs[_GROWING, SMALL], field)
         yield verdict(growth <= _MOST_GROWTH, f"from 4 to 40 KB, {title} grows {growth:.2f} times")

@@ -112,7 +112,10 @@ class Probes:
         key = ptr8(data)
         at = record + int(self.store.key_at)
         terms = ptr16(task.terms)
-        if key[at] != (_GROUND | fact >> 8 if key[at] & _GROUND else terms[terms[fact]]):
+        if key[at] & _GROUND:
+            if (key[at] ^ _GROUND) << 8 | key[at + 1] != fact:
+                return False
+        elif key[at] != terms[terms[fact]]:
             return False  # a case for another kind of goal
         task.fuel = int(task.fuel) - 150
         return bool(retriever.accepts(data, record, fact, sample, state))

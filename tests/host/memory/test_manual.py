@@ -1,0 +1,27 @@
+"""The commands of docs/forgetting.md run, and print what it shows but for the figures."""
+
+import csv
+import re
+import shutil
+from pathlib import Path
+
+from caseplan_host.memory.policies import BY_NAME
+from tests.host.memory.learned import run
+
+PAGE = (Path(__file__).parents[3] / "docs/forgetting.md").read_text(encoding="utf-8")
+
+
+def shape(text):
+    return re.sub(r"\d[\d,.]*", "#", re.sub(r"; \d+ could not.*", "", text))
+
+
+def test_the_examples(trained, tmp_path, monkeypatch):
+    shutil.copy(trained("cart"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"\$ caseplan (.*?)\n(.*?)```", PAGE, re.DOTALL)
+    assert len(examples) == 2
+    for command, shown in examples:
+        assert shape(run(*command.split())) == shape(shown)
+    with open("cart.csv", newline="") as file:
+        columns = next(csv.reader(file))
+    assert [name for name in (*columns, *BY_NAME) if f"`{name}`" not in PAGE] == []
