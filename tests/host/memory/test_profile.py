@@ -8,6 +8,7 @@ import pytest
 from caseplan import Planner
 from caseplan_host.errors import InputError
 from caseplan_host.memory.policies import BY_NAME
+from caseplan_host.memory.records import Settings
 from tests.core.planning.worlds import TOWERS, build, problems
 from tests.host.memory.learned import learned, run
 
@@ -27,6 +28,17 @@ def rows(path):
         ]
 
 
+def written(tasks, folder):
+    files = [folder / f"{number}.pddl" for number in range(len(tasks))]
+    for path, task in zip(files, tasks, strict=True):
+        init, goal = (" ".join(f"({fact})" for fact in facts) for facts in task)
+        path.write_text(
+            "(define (problem p) (:domain towers) (:objects a b c d e f)"
+            f" (:init {init}) (:goal (and {goal})))"
+        )
+    return files
+
+
 def test_every_policy_is_measured_at_every_size(pack):
     plot = pack.with_name("profile.png")
     run("profile", pack, "-o", plot, "--count", 10)
@@ -43,14 +55,8 @@ def test_every_policy_is_measured_at_every_size(pack):
 
 
 def test_the_figures_are_those_of_the_pruned_pack_on_the_given_problems(pack):
-    unseen, files = problems(TOWERS, 8, seed=7), []
-    for number, (state, goal) in enumerate(unseen):
-        init, wanted = (" ".join(f"({fact})" for fact in facts) for facts in (state, goal))
-        files.append(pack.with_name(f"{number}.pddl"))
-        files[-1].write_text(
-            "(define (problem p) (:domain towers) (:objects a b c d e f)"
-            f" (:init {init}) (:goal (and {wanted})))"
-        )
+    unseen = problems(TOWERS, 8, seed=7)
+    files = written(unseen, pack.parent)
     run("profile", pack, *files, "-o", pack.with_name("p.pdf"), "--policy", "utility")
     table, small = rows(pack.with_name("p.csv")), pack.with_name("small.cpk")
     for row in table[::2]:
@@ -98,3 +104,15 @@ def test_a_refusal_changes_no_file(pack, monkeypatch, arguments, cause):
     with pytest.raises(InputError, match=cause):
         run("profile", *arguments.split())
     assert {path: path.read_bytes() for path in pack.parent.iterdir()} == files
+
+
+def test_whole_plans_cover_the_tasks_that_they_were_learned_from(tmp_path):
+    path = build(tmp_path / "whole.cpk", TOWERS, "whole", settings=Settings(4096, 40, 160), reach=0)
+    planner, met = Planner(path, learn=True), problems(TOWERS, 8)
+    for problem in met:
+        planner.plan(*problem)
+    planner.save()
+    run("profile", path, *written(met, tmp_path), "-o", tmp_path / "p.svg", "--policy", "injury")
+    table = rows(tmp_path / "p.csv")
+    assert [row["coverage"] for row in table] == [row["cases"] / 8 for row in table]
+    assert table[0]["coverage"] < table[-1]["coverage"] == 1
