@@ -36,7 +36,10 @@ async def deliver(planner: Planner, cart: "Cart") -> None:
                     failed.clear()
                     await cart.rest()
         elif not steps:
-            planner.save()  # at the dock, and only if it has learned something
+            try:
+                planner.save()  # at the dock, and only if it has solved something since
+            except OSError as error:  # a full flash is no reason to stop the cart
+                print("not saved:", error)
             shelved.clear()
             failed.clear()
             await cart.rest()

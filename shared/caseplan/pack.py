@@ -112,8 +112,11 @@ class Pack:
             if not 8 <= end <= _MOST_BYTES or header[:4] != MAGIC:
                 raise PackError("%s is not a caseplan pack" % self.path)
             crc = crc32(header)
-            for at in range(8, end, CHUNK):
-                crc = crc32(file.read(min(CHUNK, end - at)), crc)
+            chunk = bytearray(CHUNK)  # reused, or the garbage would scatter what comes after it
+            for _ in range((end - 8) // CHUNK):
+                file.readinto(chunk)
+                crc = crc32(chunk, crc)
+            crc = crc32(file.read((end - 8) % CHUNK), crc)
             checksum = file.read(4)
             if checksum != struct.pack("<I", crc):
                 raise self.damaged("its checksum does not match")

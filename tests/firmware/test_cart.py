@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
+from caseplan.planning import retain
 from firmware import cart
 
 PROGRAM = Path(cart.__file__)
@@ -66,3 +67,21 @@ def test_a_blocked_way_home_is_tried_again(planner):
     blocked = Checked(planner, lambda step: step[2:3] != ("dock",) or blocked.rests > 1)
     asyncio.run(cart.deliver(planner, blocked))
     assert (blocked.orders, blocked.place) == ([], "dock")
+
+
+def test_waiting_for_a_shut_door_writes_no_flash(planner, monkeypatch):
+    waiting = Checked(planner)
+    waiting.orders = ["at box2 office"]
+    monkeypatch.setattr(retain, "write", lambda *_: pytest.fail("the pack was written"))
+    asyncio.run(cart.deliver(planner, waiting))
+    assert waiting.rests == 6
+
+
+def test_a_full_flash_does_not_stop_the_cart(planner, monkeypatch, capsys):
+    def write(*_):
+        raise OSError(28)
+
+    monkeypatch.setattr(retain, "write", write)
+    working = Checked(planner)
+    asyncio.run(cart.deliver(planner, working))
+    assert working.orders == [] and "not saved" in capsys.readouterr().out

@@ -14,8 +14,10 @@ LIBRARY = "/lib"
 PACKAGE = "/lib/caseplan"
 RECEIPTS = "/lib/caseplan/sent"
 """For each pack, its digest when it was uploaded. If it has another now, the board has learned."""
+PULLED = ".pulled"
+"""After a receipt's name: the digest of what was last pulled, since that upload."""
 
-_LEARNED = (b"CASE", b"MEMO", b"PROB")
+_LEARNED = (b"CASE", b"LRND", b"MEMO", b"PROB")
 _KIND_AT = 6  # in a pack's header
 _READ = 1024
 
@@ -52,6 +54,7 @@ class BoardPack:
     sections: dict[bytes, str]
     uploaded: str | None
     """Its digest when it was uploaded, or None if it came another way."""
+    pulled: str | None
 
     @property
     def may_have_learned(self) -> bool:
@@ -91,12 +94,14 @@ def find_pack(board: Connection, name: str) -> BoardPack | None:
     for file in (f"/{name}", f"/{name}.new"):
         sections = board.call("sections", file)
         if sections is not None:
-            receipt = f"{RECEIPTS}/{name}"
-            uploaded = None
-            if board.call("exists", receipt):
-                uploaded = download(board, receipt).decode(errors="replace")
+            uploaded, pulled = (
+                download(board, path).decode(errors="replace")
+                if board.call("exists", path)
+                else None
+                for path in (f"{RECEIPTS}/{name}", f"{RECEIPTS}/{name}{PULLED}")
+            )
             (kind,) = base64.b64decode(board.call("read", file, _KIND_AT, 1))
-            return BoardPack(file, kind, board.call("digest", file), sections, uploaded)
+            return BoardPack(file, kind, board.call("digest", file), sections, uploaded, pulled)
     return None
 
 
@@ -136,8 +141,8 @@ def require_uploaded(board: Connection, path: Path) -> str:
     held = find_pack(board, path.name)
     if held is None:
         raise InputError(f"{path.name} is not on the board: {remedy}")
-    if held.digest != digest(path.read_bytes()) and not (
-        held.may_have_learned and same_task(path, held)
+    if digest(path.read_bytes()) not in (held.digest, held.uploaded, held.pulled) and not (
+        held.uploaded is None and held.may_have_learned and same_task(path, held)
     ):
         raise InputError(f"the board has a different {path.name}: {remedy}")
     origin = board.call("origin")

@@ -82,6 +82,12 @@ def commit(board: Connection, files: Mapping[str, bytes], obsolete: Sequence[str
     begin(board)
 
 
+def write_note(board: Connection, path: str, data: bytes) -> None:
+    """Write a small file in place, for which a power cut does no harm."""
+    _load(board)
+    _write(board, path, data)
+
+
 def _load(board: Connection) -> None:
     board.load("survey.py")
     board.load("stage.py")

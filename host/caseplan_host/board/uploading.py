@@ -10,6 +10,7 @@ from mpremote.transport import TransportError
 from rich.console import Console
 from rich.progress import Progress
 
+from caseplan import Planner
 from caseplan.pack import Pack
 from caseplan_host.board import installed, load_board, transaction
 from caseplan_host.board.connection import Connection, FlashFull, connect
@@ -43,6 +44,7 @@ def upload(
     program = _program(main, path.name) if main else None
     learn = bool(program and _LEARNS.search(program))
     test = SelfTest(path, learn)
+    _check_suited(main, path, test.loaded)
     pack = f"/{path.name}"
     with connect(port) as board:
         identity = installed.survey(board)
@@ -62,7 +64,7 @@ def upload(
         if obsolete or not installed.has_files(board, core):
             files |= core
         if pack in files:
-            obsolete.append(f"{pack}.new")
+            obsolete += [f"{pack}.new", f"{RECEIPTS}{pack}{installed.PULLED}"]
         if files:
             _install(board, identity, files, obsolete, test, pack)
         outcome = test.run(board, pack, LIBRARY)
@@ -108,7 +110,9 @@ def _install(
 
 
 def _check_name(name: str) -> None:
-    reserved = name.lower() in ("lib", "caseplan") or name.lower().endswith((".py", ".mpy", ".new"))
+    reserved = name.lower() in ("lib", "caseplan") or name.lower().endswith(
+        (".py", ".mpy", ".new", installed.PULLED)
+    )
     if reserved or len(name.encode(errors="replace")) > _MOST_NAME_BYTES or not name.isprintable():
         raise InputError(f"{name} cannot be a pack's name on a board: rename it, say to robot.cpk")
 
@@ -123,6 +127,20 @@ def _program(main: str, pack: str) -> bytes:
     source = _PACK_LINE.sub(lambda _: f"PACK = {pack!a}".encode(), source, count=1)
     mpy.compile_module(path.name, source, mpy.BYTECODE)  # a syntax error is better found here
     return source
+
+
+def _check_suited(main: str | None, path: Path, loaded: object) -> None:
+    """Refuse a bundled program that could not start with this pack."""
+    plans = isinstance(loaded, Planner)
+    if main in (("tetris",) if plans else ("service", "cart")):
+        raise InputError(
+            f"--main {main} cannot use {path}, a {'planning' if plans else 'Tetris'} pack"
+        )
+    if main == "cart" and plans:
+        try:
+            loaded.fact("cart-at dock")
+        except ValueError as error:
+            raise InputError(f"--main cart is for the example cart's pack: {error}") from error
 
 
 def _check_unshadowed(board: Connection) -> None:

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from caseplan.pack import PLANNING
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_pack, check_report, keep_learned
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 
@@ -63,15 +65,15 @@ def prune(
 ) -> None:
     """Copy a pack with fewer cases, and report the coverage that it kept."""
     from caseplan_host.memory.budget import parse_coverage
-    from caseplan_host.memory.pruning import Pruner, check_output, check_replaceable
+    from caseplan_host.memory.pruning import Pruner
 
     pruner = Pruner(pack)
-    check_output(output, pack)
-    check_replaceable(output)
+    check_pack(output, PLANNING, pack)
     pruned = pruner.prune(
         parse_size(size), policy, None if coverage is None else parse_coverage(coverage)
     )
-    pruner.save(pruned, output)
+    keep_learned(output)
+    pruner.save(pruned, output.resolve())
     figures, lines = pruner.report(pruned, policy)
     say(json.dumps(figures) if as_json else "\n".join([*lines, f"Wrote      {output}"]))
 
@@ -99,14 +101,14 @@ def profile(
 ) -> None:
     """Plot coverage, solve time and plan length against bytes, for each policy."""
     from caseplan_host.memory import chart, policies, profiling
-    from caseplan_host.memory.pruning import Pruner, check_output
+    from caseplan_host.memory.pruning import Pruner
     from caseplan_host.planning.packs import load
 
     if output.suffix.lower() not in chart.FORMATS:
         raise InputError(f"-o names the plot, so it must end in {', '.join(chart.FORMATS)}")
     table = output.with_suffix(".csv")
-    for path in (output, table):
-        check_output(path, pack, *problems or ())
+    check_report(output, pack, *problems or ())
+    check_report(table, pack, *problems or (), header="policy,budget,")
     names = list(dict.fromkeys(policy or policies.BY_NAME))
     for name in names:
         policies.named(name)

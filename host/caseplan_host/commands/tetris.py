@@ -92,8 +92,13 @@ def play(
     from caseplan_host.tetris import playing
     from caseplan_host.tetris.results import Summary
 
-    heap_bytes, _ = simulated(heap, board, port)
+    heap_bytes, chosen = simulated(heap, board, port)
     pack = _find(pack)
+    if chosen:
+        from caseplan.tetris import load
+        from caseplan_host.planning.fit import check_pieces
+
+        check_pieces(chosen, load(str(pack)))
     moves = max_moves or (_SLOW_MOVES if watch or port else _MOVES)
     match = playing.Match(pack, height, games, moves, seed, timeout_us or 0, heap_bytes, port)
     with contextlib.ExitStack() as stack:

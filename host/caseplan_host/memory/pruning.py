@@ -12,7 +12,7 @@ from typing import Any
 
 from caseplan import Planner
 from caseplan.memory.utility import utility
-from caseplan.pack import PLANNING, Pack, PackError
+from caseplan.pack import PLANNING
 from caseplan.planning.probes import OLDEST
 from caseplan.saving import write
 from caseplan_host.errors import InputError
@@ -151,27 +151,3 @@ class Pruner:
             buffer = bytearray(case.encode(probes))
             (case,) = decode(buffer[: self.learner.keeper.drop_level(buffer, 0)], probes)
         return case
-
-
-def check_output(output: Path, *inputs: Path) -> None:
-    """Refuse to write over an input, or where no file can be."""
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"cannot write {output}: name a file in a folder that exists")
-    for path in inputs:
-        # A pack is staged under a second name, and a cut save can leave it there.
-        for written, read in ((output, path), (_staged(output), path), (output, _staged(path))):
-            if written.exists() and read.exists() and written.samefile(read):
-                raise InputError(f"writing {output} would lose {path}: name another file")
-
-
-def check_replaceable(output: Path) -> None:
-    """Refuse to write a pack over a file of another kind."""
-    try:
-        if output.exists():
-            Pack(os.fspath(output), PLANNING)
-    except PackError as error:
-        raise InputError(f"{output} would be lost, and is not a planning pack") from error
-
-
-def _staged(path: Path) -> Path:
-    return Path(f"{path}.new")

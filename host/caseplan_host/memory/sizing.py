@@ -85,7 +85,7 @@ def guarantee_for(memory: int, min_case: int, max_case: int, policy: str) -> Ans
     elif paper < proved[policy] and policy == "per-byte":
         lines.append("Formula 7 is for minimal injury. The bound per byte does not depend on r.")
     elif paper < proved[policy]:
-        lines.append("Formula 7 promises less than is proved here. `train` honours both.")
+        lines.append("Formula 7 promises less than is proved here.")
     return figures, lines
 
 

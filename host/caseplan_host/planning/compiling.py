@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import mean, median
 
+from caseplan.pack import PLANNING
 from caseplan_host import pddl
-from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_pack, keep_learned
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.inspection import describe
 from caseplan_host.planning.running import Run, answers
@@ -24,7 +25,7 @@ def train_pack(
     tests: Sequence[Path] = (),
 ) -> bool:
     """Compile, train and save. Return whether every one of `tests` was solved."""
-    _check_output(output, [domain, *samples, *tests])
+    check_pack(output, PLANNING, domain, *samples, *tests)
     source, *sources = (pddl.read_source(path) for path in (domain, *samples))
     task = pddl.compile_task(source, sources, sensed)
     signature = pddl.signature(task)
@@ -34,6 +35,7 @@ def train_pack(
     say(f"Sensed     {', '.join(sorted(task.sensed)) or 'nothing'}")
     with tempfile.TemporaryDirectory() as scratch:
         trained = Trainer(task, options, Path(scratch), note).run()
+    keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
     for line in _lines(trained, output):
         say(line)
@@ -47,15 +49,6 @@ def train_pack(
             f" {reply['expansions']} expansions"
         )
     return solved
-
-
-def _check_output(output: Path, inputs: Sequence[Path]) -> None:
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"cannot write the pack {output}: name a file in a folder that exists")
-    if output.suffix.lower() == ".pddl" or any(
-        output.exists() and path.exists() and output.samefile(path) for path in inputs
-    ):
-        raise InputError(f"-o names the pack to write, and {output} would be lost: try a .cpk name")
 
 
 def _lines(trained: Trained, output: Path) -> Iterator[str]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_report
 from caseplan_host.tetris.compiled import Array
-from caseplan_host.tetris.files import check_output
 from caseplan_host.tetris.results import Summary
 
 if TYPE_CHECKING:
@@ -29,8 +29,9 @@ def check_plot(plot: Path, pack: Path | None) -> None:
     """Refuse a plot that could not be saved, or that would replace the pack."""
     if plot.suffix.lower() not in _FORMATS:
         raise InputError(f"{plot}: a plot's name must end in one of {', '.join(_FORMATS)}")
-    check_output(plot, pack)
-    check_output(plot.with_suffix(".csv"), pack)
+    inputs = [pack] if pack else []
+    check_report(plot, *inputs)
+    check_report(plot.with_suffix(".csv"), *inputs, header="series,")
 
 
 def panels(count: int) -> "tuple[Figure, list[Axes]]":

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+from caseplan.pack import TETRIS
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_pack
 from caseplan_host.terminal import note
 from caseplan_host.tetris import charts, forgetting, games, reinforcement, tables, training
 from caseplan_host.tetris.casebase import CASE_BYTES, CaseBase
-from caseplan_host.tetris.files import check_output
 from caseplan_host.tetris.results import Summary
 from caseplan_host.tetris.tables import Tables
 
@@ -22,7 +23,8 @@ def train_pack(
     output: Path, paper: bool, budget: int | None, seed: int, effort: float, curve: Path | None
 ) -> str:
     """Train a player, save it, and say how it plays."""
-    _check_request(output, paper, budget, effort)
+    _check_request(paper, budget, effort)
+    check_pack(output, TETRIS)
     if curve:
         charts.check_plot(curve, output)
     if paper:
@@ -48,7 +50,8 @@ def prune_pack(
 ) -> str:
     """Cut a player to `budget` bytes of cases, save it, and say how it plays."""
     cases = games.read(pack)
-    _check_request(output, isinstance(cases, CaseBase), budget, effort)
+    _check_request(isinstance(cases, CaseBase), budget, effort)
+    check_pack(output, TETRIS, pack)
     if (
         any(weight is not None for weight in weights)
         and (policy or _POLICY) not in forgetting.WEIGHTS
@@ -68,13 +71,12 @@ def prune_pack(
     return _save(cases, output)
 
 
-def _check_request(output: Path, paper: bool, budget: int | None, effort: float) -> None:
+def _check_request(paper: bool, budget: int | None, effort: float) -> None:
     least = _LEAST_PAPER_BYTES if paper else tables.LEAST_BYTES
     if budget is not None and budget < least:
         raise InputError(f"--budget is too small: this player needs at least {least} bytes")
     if not 0 < effort <= 100:
         raise InputError("--effort must be above 0, and at most 100")
-    check_output(output)
 
 
 def _score(cases: Tables | CaseBase, count: int) -> Summary:
@@ -100,7 +102,7 @@ def _follow(
 
 
 def _save(cases: Tables | CaseBase, output: Path) -> str:
-    cases.save(output)
+    cases.save(output.resolve())
     saved = games.read(output)
     return (
         f"{output}: {len(saved):,} cases in a pack of {output.stat().st_size:,} bytes. "

@@ -10,8 +10,8 @@ from pathlib import Path
 from caseplan.tetris import NAMES, cells, load
 from caseplan.tetris.nearest import NearestPlayer
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_report
 from caseplan_host.tetris import session
-from caseplan_host.tetris.files import check_output
 from caseplan_host.tetris.results import Game
 
 Listener = Callable[[int, int, int], None]
@@ -61,8 +61,8 @@ def play(match: Match, listeners: Sequence[Listener] = ()) -> tuple[str, Iterato
 
 @contextlib.contextmanager
 def tracing(path: Path, pack: Path) -> Iterator[Listener]:
-    """A listener that writes a line of JSON for each turn. It will not write over the pack."""
-    check_output(path, pack)
+    """A listener that writes a line of JSON for each turn. It will not write over a pack."""
+    check_report(path, pack)
 
     def write(game: int, piece: int, move: int) -> None:
         turn = {"game": game, "piece": NAMES[piece], "cells": cells(move) if move >= 0 else []}

@@ -50,7 +50,9 @@ class Keeper:
         self.abstract = abstract
         self.draft = bytearray(store.max_case + _DRAFT_SLACK)
         self.victims = Victims(store, self.draft)
-        self.changed = False  # the caller clears this once it has saved
+        # Whether a case or a cover bit has. The caller clears this once it has saved, and sets
+        # it if the counts of lookups and uses are worth a save.
+        self.changed = False
         self._old = -1
         self._deleting = False
         self._freed = 0  # bytes charged for the victims
@@ -164,7 +166,6 @@ class Keeper:
         return not self._gain and utility(data, victim, lookups) > utility(self.draft, 0, lookups)
 
     def _age(self, counter: int) -> None:
-        self.changed = True
         if counter >= _HORIZON:
             self.store.lookups >>= 1
             halve_uses(self.store.data, self.store.end)

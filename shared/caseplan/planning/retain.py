@@ -107,6 +107,7 @@ class Learner:
     def found(self, adapted: bool) -> None:
         """The task has a plan: the one that was reported on if `adapted`, else search's own."""
         task = self.task
+        self.keeper.changed = True  # a problem with no plan is not worth the flash
         copy(self.trace, task.plan, task.length)
         if not adapted:
             self.rewind(0)
@@ -134,7 +135,7 @@ class Learner:
         """Write what has been learned to `pack`. False if there was nothing."""
         if not self.keeper.changed:
             return False
-        write(pack.path, PLANNING, self.sections(), pack)
+        write(pack.path, PLANNING, self.sections() | {b"LRND": b""}, pack)
         self.keeper.changed = False
         return True
 

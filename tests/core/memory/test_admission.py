@@ -218,15 +218,13 @@ def test_counters_age_and_never_overflow(tmp_path):
     assert store.tallies == [2**30 - 1] * 6
 
 
-def test_changed_is_true_just_when_a_save_would_differ(tmp_path):
+def test_changed_is_true_just_when_a_case_would_differ(tmp_path):
     for touch in (
         lambda keeper: keeper.find(),
         lambda keeper: keeper.cover(0, 9, True),
         lambda keeper: keeper.cover(0, 8, False),
         lambda keeper: keeper.cover(0, 9, False),
         lambda keeper: keeper.cover(0, 8, True),
-        lambda keeper: keeper.looked(),
-        lambda keeper: keeper.reused(0),
         lambda keeper: offer(keeper, case(THREE, 1, 99)),
     ):
         cases = [case(THREE, 0, 40, [9])]

@@ -21,6 +21,7 @@ from caseplan_host.board.uploading import upload
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs, solve
 from caseplan_host.runtime import mpy
+from caseplan_host.tetris import SHIPPED
 
 ROOT = Path(__file__).parents[3]
 PROBLEMS = sorted((ROOT / "examples/cart/problems").glob("*.pddl"))
@@ -279,3 +280,26 @@ def test_mip_installs_a_core_that_plans_and_upload_replaces_it(virtual_board, pa
     assert plans(pack, PROBLEMS[0], "--port", virtual_board.port) == plans(pack, PROBLEMS[0])
     upload(pack, virtual_board.port)
     assert not snapshot(virtual_board).keys() & names
+
+
+def test_a_pack_can_be_pulled_again_until_another_is_uploaded(board, pack, tmp_path):
+    original = Path(shutil.copy(pack, tmp_path / "original"))
+    for _ in range(2):
+        learn(board, pack)
+        assert "Pulled" in pull(pack, None, board.port)
+    (tmp_path / "again").mkdir()
+    upload(original.rename(tmp_path / "again/cart.cpk"), board.port, discard_cases=True)
+    with pytest.raises(InputError, match="work of its own"):
+        pull(pack, None, board.port)
+
+
+def test_a_board_that_has_learned_does_not_answer_for_other_cases(board, pack):
+    learn(board, pack)
+    with pytest.raises(InputError, match=r"a different cart\.cpk"):
+        learn(board, variant(pack, b"CASE", b""))
+
+
+def test_a_bundled_program_must_suit_the_pack(board, pack, trained):
+    refused(board, "a planning pack", pack, "tetris")
+    refused(board, "a Tetris pack", SHIPPED, "service")
+    refused(board, "the example cart's pack", trained("arm"), "cart")

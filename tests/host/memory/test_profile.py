@@ -90,7 +90,7 @@ def test_names_stay_text(tmp_path):
     ("arguments", "cause"),
     [
         ("towers.cpk -o towers.cpk", "must end in .png"),
-        ("towers.cpk -o missing/p.png", "folder that exists"),
+        ("towers.cpk -o missing/p.png", "no folder"),
         ("towers.cpk -o p.png --policy oldest", "choose from"),
         ("towers.csv -o towers.png", "would lose towers.csv"),
         ("empty.cpk -o p.png", "no cases"),

@@ -139,8 +139,8 @@ def test_the_input_is_never_written_over(pack, way):
         ("--budget lots -o out.cpk", "not a size"),
         ("--budget 1k -o out.cpk --policy oldest", "choose from injury, per-byte"),
         ("--budget 1k -o out.cpk --coverage 1", "not a coverage"),
-        ("--budget 1k -o missing/out.cpk", "folder that exists"),
-        ("--budget 1k -o .", "folder that exists"),
+        ("--budget 1k -o missing/out.cpk", "no folder"),
+        ("--budget 1k -o .", "is a folder"),
         ("--budget 1k -o domain.pddl", "would be lost"),
     ],
 )
