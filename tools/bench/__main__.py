@@ -90,7 +90,7 @@ def _method(settings: Settings, jobs: int) -> list[str]:
         f"Timed runs go one at a time, and training {jobs} at a time.",
         f"caseplan runs under MicroPython {micropython().version} in a heap of {USUAL_HEAP_KB} KB "
         f"({', '.join(f'{kind.value}: {size:,} KB' for kind, size in HEAP_KB.items())}). "
-        f"Its time is elapsed time from state and goal to a checked plan, the median of {ROUNDS}.",
+        f"Its time is elapsed time from state and goal to a checked plan, the least of {ROUNDS}.",
         "The peers' time is the CPU time of their search alone, without reading or grounding.",
         f"{settings.problems} problems an instance, from seed {settings.seed}; "
         f"{settings.growth_problems} for the extra sizes of blocks. "

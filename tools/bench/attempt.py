@@ -23,10 +23,9 @@ class Attempt:
         return self.status == "solved" and self.valid is not False
 
 
-def typical(runs: list[list[Attempt]]) -> list[Attempt]:
-    """For each problem, the attempt that took the middle time over several runs."""
-    by_problem = zip(*runs, strict=True)
-    return [sorted(tries, key=lambda attempt: attempt.us)[len(runs) // 2] for tries in by_problem]
+def fastest(runs: list[list[Attempt]]) -> list[Attempt]:
+    """For each problem, the quickest of several runs, which all did the same work."""
+    return [min(tries, key=lambda attempt: attempt.us) for tries in zip(*runs, strict=True)]
 
 
 def solved_share(attempts: list[Attempt]) -> float:
