@@ -1,4 +1,4 @@
-"""How much memory a pack takes, and whether a board has it."""
+"""Whether a board has the memory for a pack."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from caseplan import Planner
 from caseplan.planning.chain import Chain
 from caseplan.planning.tables import WHOLE_PLANS
 from caseplan_host.errors import InputError
+from caseplan_host.planning.buffers import buffers
 from caseplan_host.task import Task
 
 if TYPE_CHECKING:
@@ -20,42 +21,6 @@ _CODE_KB = {False: {False: 73, True: 98}, True: {False: 86, True: 125}}
 _WORD_BYTES = 40  # a name, as a string in a list
 _PROGRAM_BYTES = 8192  # what training leaves for the user's own code
 _LEAST_ARENA = {False: 4096, True: 8192}  # by learning, which is not worth a starved search
-
-_NOT_LOADED = (b"HOST", b"PLAN", b"MEMO", b"CASE", b"PROB")
-
-
-def buffers(loaded: object) -> dict[str, int]:
-    """The bytes of every buffer that a planner or a Tetris player holds, by its owner and name."""
-    found: dict[int, tuple[str, int]] = {}
-    seen: set[int] = set()
-    owners = [loaded.task, loaded.store, loaded] if isinstance(loaded, Planner) else [loaded]
-    for owner in owners:
-        for name, value in vars(owner).items():
-            if isinstance(value, bytearray) or hasattr(value, "itemsize"):
-                label = f"{type(owner).__name__.lower()}.{name}"
-                found.setdefault(id(value), (label, memoryview(value).nbytes))
-            elif type(value).__module__.startswith("caseplan.") and id(value) not in seen:
-                seen.add(id(value))
-                owners.append(value)
-    sizes: Counter[str] = Counter()
-    for label, size in found.values():
-        sizes[label] += size
-    return dict(sizes)
-
-
-def parts(planner: Planner) -> dict[str, int]:
-    """The bytes of a loaded planner's buffers, by what they are for."""
-    sizes = buffers(planner)
-    pack = planner.pack
-    tables = sum(pack.size(tag) for tag in pack.sections if tag not in (*_NOT_LOADED, b"SIZE"))
-    tables -= 0 if planner.learner else pack.size(b"SCHM")
-    named = {
-        "tables": tables,
-        "cases": sizes["store.data"],
-        "arena": sizes["task.arena"],
-        "probes": sizes.get("probes.sample", 0),
-    }
-    return named | {"working": sum(sizes.values()) - sum(named.values())}
 
 
 def heap_needed(planner: Planner) -> int:

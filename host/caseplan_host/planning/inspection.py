@@ -8,7 +8,7 @@ from caseplan import Planner
 from caseplan.planning.tables import LIFTED_GOALS, WHOLE_PLANS
 from caseplan_host.memory.budget import summary
 from caseplan_host.memory.records import Record, records
-from caseplan_host.planning import fit
+from caseplan_host.planning.buffers import parts
 from caseplan_host.planning.packs import KINDS, PlanningPack
 
 _PASSES = ("", "hoist", "merge", "drop")
@@ -20,7 +20,7 @@ def describe(path: Path) -> dict[str, Any]:
     planner = Planner(str(path), learn=True)
     assert planner.learner
     task, strategy, store = planner.task, planner.strategy, planner.store
-    learning, planning = fit.parts(planner), fit.parts(Planner(str(path)))
+    learning, planning = parts(planner), parts(Planner(str(path)))
     words = planner.names.words
     return summary(store, planner.learner.probes.sample[0]) | {
         "kind": KINDS[strategy.kind],

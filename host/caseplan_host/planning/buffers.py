@@ -1,0 +1,41 @@
+"""The bytes that a loaded planner or Tetris player holds in its buffers."""
+
+from collections import Counter
+
+from caseplan import Planner
+
+_NOT_LOADED = (b"HOST", b"PLAN", b"MEMO", b"CASE", b"PROB")
+
+
+def buffers(loaded: object) -> dict[str, int]:
+    """The bytes of every buffer that a planner or a Tetris player holds, by its owner and name."""
+    found: dict[int, tuple[str, int]] = {}
+    seen: set[int] = set()
+    owners = [loaded.task, loaded.store, loaded] if isinstance(loaded, Planner) else [loaded]
+    for owner in owners:
+        for name, value in vars(owner).items():
+            if isinstance(value, bytearray) or hasattr(value, "itemsize"):
+                label = f"{type(owner).__name__.lower()}.{name}"
+                found.setdefault(id(value), (label, memoryview(value).nbytes))
+            elif type(value).__module__.startswith("caseplan.") and id(value) not in seen:
+                seen.add(id(value))
+                owners.append(value)
+    sizes: Counter[str] = Counter()
+    for label, size in found.values():
+        sizes[label] += size
+    return dict(sizes)
+
+
+def parts(planner: Planner) -> dict[str, int]:
+    """The bytes of a loaded planner's buffers, by what they are for."""
+    sizes = buffers(planner)
+    pack = planner.pack
+    tables = sum(pack.size(tag) for tag in pack.sections if tag not in (*_NOT_LOADED, b"SIZE"))
+    tables -= 0 if planner.learner else pack.size(b"SCHM")
+    named = {
+        "tables": tables,
+        "cases": sizes["store.data"],
+        "arena": sizes["task.arena"],
+        "probes": sizes.get("probes.sample", 0),
+    }
+    return named | {"working": sum(sizes.values()) - sum(named.values())}
