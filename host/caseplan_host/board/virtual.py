@@ -1,7 +1,8 @@
 """The virtual board: MicroPython's unix port behind a serial port, with littlefs on a file.
 
 The interpreter runs on a terminal of its own, which turns Ctrl-C into an interrupt while code is
-running. It cannot reset itself, so each reset is a new process. The port outlives them all.
+running. It cannot reset itself, so each reset is a new process. So is a Ctrl-C that falls between
+two programs, which kills it. The port outlives them all, and so does input that is still unread.
 """
 
 import contextlib
@@ -26,10 +27,13 @@ from caseplan_host.runtime import Interpreter, install, mpy
 _BLOCK = 4096
 _STALL_SECONDS = 0.5  # how long a Pico waits for the host to read, before it drops its output
 _RAW_BANNER = b"raw REPL; CTRL-B to exit"
+_RAW_PROMPT = _RAW_BANNER + b"\r\n>"
+_PROGRAM_ENDS = (b"\x04\x04", b"\n\x04", b"\x04>", _RAW_PROMPT[-7:])
 _RESET_NOTICE = b"MPY: virtual board resets"
 _NOTICES = re.compile(b"|".join((_RAW_BANNER, _RESET_NOTICE, b"for more information")))
 _RUNNING = termios.NOFLSH | termios.ISIG  # the terminal's local modes while a program runs
 _BINARY = termios.ECHOK  # and after `kbd_intr(-1)`: a flag that does nothing by itself
+_STOPS = {signal.SIGINT, signal.SIGTERM}
 
 
 def serve(flash: Path, board: Board, announce: Callable[[str], None]) -> NoReturn:
@@ -46,12 +50,12 @@ def serve(flash: Path, board: Board, announce: Callable[[str], None]) -> NoRetur
         tty.setraw(port)
         os.set_blocking(line, False)
         announce(os.ttyname(port))
-        raw, run_main = False, True
+        raw, run_main, interrupted, typed = False, True, False, b""
         while True:
             with contextlib.closing(_Boot(interpreter, flash, board, blank, run_main, raw)) as boot:
                 if not boot.mounted():
                     raise InputError(f"{flash} is damaged: name a new file, to have one made")
-                boot.relay(line, port)
+                typed = boot.relay(line, port, typed, unseen=raw and interrupted)
             interrupted = boot.process.returncode == -signal.SIGINT  # between two programs
             if not (boot.prompted or boot.reset or interrupted or run_main):
                 raise InputError(f"the virtual board cannot start from {flash}")
@@ -92,6 +96,8 @@ class _Boot:
         self._recent = b""
         self._after_return = False
         self._terminal, child = pty.openpty()
+        self._child = child  # kept open, or the input that waits in it would go with the process
+        self._ended, alive = os.pipe()
         tty.setraw(child)
         modes = termios.tcgetattr(child)
         modes[tty.LFLAG] = _RUNNING
@@ -102,51 +108,71 @@ class _Boot:
         identity = (board.port, f"A virtual {board.title}")
         arguments = (identity, str(flash.absolute()), blank, main, _RESET_NOTICE.decode(), _BINARY)
         code = f"__import__('_boot').start{arguments!a}"
-        self.process = subprocess.Popen(
-            [*program.command, "-X", f"heapsize={board.heap}", "-i", "-c", code],
-            env={"MICROPYPATH": str(mpy.compile_tree(source, program.arch))},
-            preexec_fn=lambda: os.login_tty(child),
-        )
-        os.close(child)
+        library = mpy.compile_tree(source, program.arch)
+
+        def attach() -> None:
+            os.login_tty(child)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)  # a fork's hooks swallow what they raise
+        try:
+            self.process = subprocess.Popen(
+                [*program.command, "-X", f"heapsize={board.heap}", "-i", "-c", code],
+                env={"MICROPYPATH": str(library)},
+                preexec_fn=attach,
+                pass_fds=[alive],
+            )
+        finally:
+            os.close(alive)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
+        os.set_blocking(self._terminal, False)
 
     def mounted(self) -> bool:
         """Wait for the flash to be `/`. Until then no input may reach it: `/` is the host's own."""
-        with contextlib.suppress(OSError):
-            if os.read(self._terminal, 1) == b"\0":
-                os.set_blocking(self._terminal, False)
-                return True
-        return False
+        select.select([self._terminal, self._ended], [], [])
+        return _read(self._terminal, 1) == b"\0"
 
-    def relay(self, line: int, port: int) -> None:
-        """Carry bytes between the serial line and the interpreter, until that ends or resets."""
-        typed = b"\x01" if self.raw else b""
+    def relay(self, line: int, port: int, typed: bytes, unseen: bool) -> bytes:
+        """Carry bytes between the serial line and the interpreter, until that ends or resets.
+
+        `typed` goes in first, and what is left unread is returned. If `unseen`, nothing comes out
+        until the raw REPL is back, because the host did not ask for this boot.
+        """
+        typed = b"\x01" + typed if self.raw else typed
+        held = b""
+        unanswered = False  # a Ctrl-C went in, and nothing has come out since
         while not self.reset:
             readable, writable, _ = select.select(
-                [self._terminal] if typed else [self._terminal, line],
+                [self._terminal, self._ended] if typed else [self._terminal, self._ended, line],
                 [self._terminal] if typed else [],
                 [],
             )
-            try:
-                if self._terminal in readable:
-                    if not (printed := os.read(self._terminal, _BLOCK)):
-                        break
-                    self._watch(printed)
-                    _send(line, port, self._cook(printed))
-                elif writable:
-                    typed = typed[os.write(self._terminal, typed) :]
-                else:
-                    typed = self._interrupt(os.read(line, _BLOCK))
-            except BlockingIOError:
-                continue
-            except OSError:  # how Linux says that the interpreter has gone
-                break
-        if not self.reset:
-            self.process.wait()
+            if printed := _read(self._terminal):
+                self._watch(printed)
+                unanswered = False
+                if unseen:
+                    held += printed
+                    _, back, printed = held.partition(_RAW_PROMPT)
+                    unseen = not back
+                _send(line, port, self._cook(printed))
+            elif self._ended in readable:
+                missed = self.process.wait() != -signal.SIGINT and unanswered  # it was leaving
+                os.set_blocking(self._child, False)
+                return (b"\x03" if missed else b"") + _read(self._child) + typed
+            elif writable:
+                with contextlib.suppress(BlockingIOError):
+                    sent = os.write(self._terminal, typed)
+                    unanswered = unanswered or b"\x03" in typed[:sent]
+                    typed = typed[sent:]
+            elif line in readable:
+                typed = self._interrupt(_read(line))
+        return b""
 
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
-        os.close(self._terminal)
+        for descriptor in (self._terminal, self._child, self._ended):
+            os.close(descriptor)
 
     def _watch(self, printed: bytes) -> None:
         """Follow which REPL the interpreter is in: a soft reset returns to the same one."""
@@ -158,8 +184,8 @@ class _Boot:
 
     def _interrupt(self, typed: bytes) -> bytes:
         """Act on Ctrl-C in the raw REPL, which runs code with the terminal's signals off."""
-        prompting = self._recent.endswith((b"\x04>", b"exit\r\n>"))
-        if b"\x03" in typed and self.raw and self.prompted and not (prompting or self._binary()):
+        idle = self._recent.endswith(_PROGRAM_ENDS)
+        if b"\x03" in typed and self.raw and self.prompted and not (idle or self._binary()):
             self.process.send_signal(signal.SIGINT)
             return typed.rpartition(b"\x03")[2]
         return typed
@@ -174,6 +200,14 @@ class _Boot:
         if self._binary():
             return printed
         return re.sub(rb"(?<!\r)\n", b"\r\n", previous + printed)[1:]
+
+
+def _read(descriptor: int, most: int = _BLOCK) -> bytes:
+    """What is waiting to be read, which may be nothing."""
+    try:
+        return os.read(descriptor, most)
+    except OSError:
+        return b""
 
 
 def _send(line: int, port: int, data: bytes) -> None:

@@ -81,6 +81,25 @@ def test_main_runs_after_a_reset_and_ctrl_c_stops_it(virtual_board, tmp_path):
     assert virtual_board.mpremote("eval", "6 * 7") == "42\n"
 
 
+def test_what_is_typed_ahead_outlives_a_soft_reset(virtual_board):
+    with serial.Serial(virtual_board.port, timeout=20) as line:
+        line.write(b"\x04\x04print(6 * 7)\r")
+        heard = line.read_until(b"42\r\n")
+        assert heard.endswith(b"42\r\n") and heard.count(b"soft reboot") == 2
+
+
+def test_ctrl_c_between_two_programs_loses_nothing_and_adds_nothing(virtual_board):
+    """No program runs while one is being pasted, so the unix port dies of the signal."""
+    banner = b"raw REPL; CTRL-B to exit\r\n>"
+    with serial.Serial(virtual_board.port, timeout=20) as line:
+        line.write(b"\x01\x05A\x01")
+        assert line.read_until(banner + b"R\x01").endswith(b"R\x01")
+        assert len(line.read(3)) == 3  # the size of the window, and leave to fill it
+        line.write(b"\r\x03\r\x01print(6 * 7)\x04")
+        heard = line.read_until(b"\x04\x04>")
+        assert heard.endswith(banner + b"OK42\r\n\x04\x04>") and heard.count(banner) == 1
+
+
 def test_mount_carries_every_byte(virtual_board, tmp_path):
     (tmp_path / "bytes").write_bytes(bytes(range(256)))
     copy = "with open('copy', 'wb') as file: file.write(open('bytes', 'rb').read())"
@@ -115,8 +134,9 @@ def test_failures_on_the_board_become_messages(virtual_board):
 def test_a_main_that_ignores_ctrl_c_is_named(virtual_board, monkeypatch):
     monkeypatch.setattr(connection, "_GREETING_SECONDS", 0.1)
     monkeypatch.setattr(connection, "_POLL_SECONDS", 0.1)
-    deaf = "import micropython, time; micropython.kbd_intr(-1); time.sleep(60)"
-    virtual_board.mpremote("exec", "--no-follow", deaf, "sleep", "0.3")
+    with serial.Serial(virtual_board.port, timeout=20) as line:
+        line.write(b"import micropython as m, time; m.kbd_intr(-1); print(6 * 7); time.sleep(60)\r")
+        assert line.read_until(b"42").endswith(b"42")
     with pytest.raises(InputError, match="lets Ctrl-C through"), connect(virtual_board.port):
         pass
 
