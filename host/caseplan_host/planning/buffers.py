@@ -1,6 +1,8 @@
 """The bytes that a loaded planner or Tetris player holds in its buffers."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
 from caseplan import Planner
 
@@ -13,7 +15,7 @@ def buffers(loaded: object) -> dict[str, int]:
     seen: set[int] = set()
     owners = [loaded.task, loaded.store, loaded] if isinstance(loaded, Planner) else [loaded]
     for owner in owners:
-        for name, value in vars(owner).items():
+        for name, value in _members(owner):
             if isinstance(value, bytearray) or hasattr(value, "itemsize"):
                 label = f"{type(owner).__name__.lower()}.{name}"
                 found.setdefault(id(value), (label, memoryview(value).nbytes))
@@ -24,6 +26,14 @@ def buffers(loaded: object) -> dict[str, int]:
     for label, size in found.values():
         sizes[label] += size
     return dict(sizes)
+
+
+def _members(owner: object) -> Iterator[tuple[str, Any]]:
+    # Its attributes, and then what it holds only in the bundles that its kernels unpack.
+    yield from vars(owner).items()
+    for name, bundle in vars(owner).items():
+        if isinstance(bundle, tuple | list):
+            yield from ((f"{name}[{i}]", value) for i, value in enumerate(bundle))
 
 
 def parts(planner: Planner) -> dict[str, int]:

@@ -19,6 +19,7 @@ class Agenda:
         self.tries = bytearray(task.facts)  # by fact; while ordering, the facts that precede it
         self.guard = words(task.width)  # what the fact being pursued should leave alone
         self.count = 0
+        self.scanning = (task.state, self.guard, self.facts, task.width)
 
     @micropython.viper
     def order(self, wanted: ptr16) -> object:
@@ -67,11 +68,11 @@ class Agenda:
     @micropython.viper
     def first_unmet(self, inherited: ptr16) -> int:
         """The first fact that `task.state` lacks, or -1. Guard is `inherited` and those before."""
-        task = self.task
-        state = ptr16(task.state)
-        guard = ptr16(self.guard)
-        facts = ptr16(self.facts)
-        for word in range(int(task.width)):
+        state_, guard_, facts_, width = self.scanning
+        state = ptr16(state_)
+        guard = ptr16(guard_)
+        facts = ptr16(facts_)
+        for word in range(int(width)):
             guard[word] = inherited[word] & state[word]
         for at in range(int(self.count)):
             fact = facts[at]

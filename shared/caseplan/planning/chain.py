@@ -29,6 +29,13 @@ _MOST_TRIES = const(4)
 _MOST_STONES = const(24)  # in one gap
 _EXPANSIONS = const(300)  # for one fact
 _GUARDED_EXPANSIONS = const(60)  # fewer: the facts before it may rule it out
+_NEXT_FACT = const(300)  # work charged for going on to one without leaving the phase
+
+# What the matcher answers, if it has finished.
+_NOTHING = const(1)
+_GAPPED = const(2)
+_HARMFUL = const(3)
+_CLEAN = const(4)
 
 
 class Chain(Adapter):
@@ -59,7 +66,7 @@ class Chain(Adapter):
         self.goals.order(self.task.goal)
         self.phase = Chain._next
         if self.matcher:
-            self.matcher.backwards = 0
+            self.matcher.start()
 
     def _next(self) -> int:
         agenda = self.agenda
@@ -76,27 +83,46 @@ class Chain(Adapter):
         self.careful = outermost and tries == _PLAIN_TRIES
         if tries > _PLAIN_TRIES:
             return self._search() if tries <= _MOST_TRIES else self._fail(EXHAUSTED)
-        if not self.matcher:
-            return self._miss()
-        self.matcher.start(fact, agenda.guard, outermost)
-        return self._retrieve()
+        return self._retrieve() if self.matcher else self._miss()
 
     def _retrieve(self) -> int:
+        # Stays here for as long as each fact is a new one, and a case without gaps serves it.
+        task = self.task
         matcher = self.matcher
         assert matcher
-        if not matcher.step():
+        learner = self.learner
+        agenda = self.agenda
+        guard = agenda.guard
+        tries = agenda.tries
+        outermost = agenda is self.goals
+        inherited = self.nothing if outermost else self.goals.guard
+        enough = _CLEAN if self.careful else _HARMFUL
+        plain = self.tries == 1 and self.bank < 0
+        self.phase = Chain._next
+        fact = self.fact
+        while True:
+            verdict = matcher.retrieve(fact, guard, outermost)
+            if learner and verdict:
+                learner.looked_up(matcher.record(), fact)
+            if verdict < enough:
+                break
+            if not matcher.commit():
+                return FULL
+            if not plain:
+                return RUNNING
+            fact = agenda.first_unmet(inherited)
+            if fact < 0 or tries[fact]:
+                return RUNNING
+            tries[fact] = 1
+            task.fuel -= _NEXT_FACT
+        self.fact = fact
+        if not verdict:
             self.phase = Chain._retrieve
             return RUNNING
-        self.phase = Chain._next
-        length = matcher.length
-        if self.learner:
-            self.learner.looked_up(matcher.record if length else -1, self.fact)
-        if not length or (self.careful and matcher.harmful):
+        if verdict != _GAPPED:
             return self._miss()
-        if matcher.whole:
-            return RUNNING if matcher.commit() else FULL
-        copy(self.script, matcher.script, length)
-        self._begin(length, True)
+        copy(self.script, matcher.script, GOAL_STEPS)
+        self._begin(matcher.length(), True)
         return self._resume()
 
     def _miss(self) -> int:
@@ -127,7 +153,6 @@ class Chain(Adapter):
     def _next_stone(self) -> int:
         # No case reaches a fact of the gap's condition from here. Go back along the relaxed plan
         # for it, to a fact that some case does reach.
-        assert self.matcher
         relaxed = self.search.relaxed
         if not relaxed.explore():
             return RUNNING
@@ -137,20 +162,20 @@ class Chain(Adapter):
         self.stone = relaxed.hardest_need(self.stone)
         if self.stone < 0:
             return self._search()
-        self.matcher.start(self.stone, self.agenda.guard, False)
         self.phase = Chain._try_stone
         return RUNNING
 
     def _try_stone(self) -> int:
         matcher = self.matcher
         assert matcher
-        if not matcher.step():
+        verdict = matcher.retrieve(self.stone, self.agenda.guard, False)
+        if not verdict:
             return RUNNING
-        if not matcher.length:
+        if verdict == _NOTHING:
             self.phase = Chain._next_stone
             return RUNNING
         if self.learner:
-            self.learner.looked_up(matcher.record, self.stone)
+            self.learner.looked_up(matcher.record(), self.stone)
         if self.bank < 0:
             self.bank = self.task.length
         self.stones -= 1

@@ -1,7 +1,7 @@
 """Shortening a finished plan. Every pass keeps it valid and never raises its cost."""
 
 from caseplan.compat import const, micropython, ptr8, ptr16, words
-from caseplan.planning.task import copy, fill, missing
+from caseplan.planning.task import copy, fill, missing, run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Polisher:
         self.spare = words(task.width)
         self.recipe = 0
         self.at = self.top = 0  # how far a pass has come, in the plan and in the arena
+        self.fusing = (task, task.pre, task.add, task.delete, flips, task.makers)
 
     def start(self, recipe: int) -> None:
         """Begin on the task's plan."""
@@ -77,23 +78,24 @@ class Polisher:
         """
         task = self.task
         plan = ptr16(steps)
+        state = task.state
+        trial = task.trial
+        width = task.width
         at = int(self.at)
         while at < length:
-            copy(task.trial, task.state, task.width)
+            copy(trial, state, width)
             stop = at
             while stop < length:
-                stop = int(task.run(task.trial, steps, stop + 1, length))
+                stop = int(run(task, trial, steps, stop + 1, length))
             task.fuel = int(task.fuel) - 45 * (length - at)
-            if missing(goal, task.trial, task.width) or (
-                negatives and not task.reached(task.trial)
-            ):
-                at = int(task.run(task.state, steps, at, at + 1))
+            if missing(goal, trial, width) or (negatives and not task.reached(trial)):
+                at = int(run(task, state, steps, at, at + 1))
             else:
-                copy(task.trial, task.state, task.width)
+                copy(trial, state, width)
                 kept = at
                 for step in range(at + 1, length):
                     plan[kept] = plan[step]
-                    kept = int(task.run(task.trial, steps, kept, kept + 1))
+                    kept = int(run(task, trial, steps, kept, kept + 1))
                 length = kept
             if at and int(task.fuel) <= 0:
                 break
@@ -247,11 +249,11 @@ class Polisher:
     def _fuse(self, one: int, two: int, stamp: int) -> int:
         # What can take the place of `two` if `one` goes, and leave at least the same facts true:
         # no action (_GONE), some action, or nothing (-1). Marks below `stamp` are stale.
-        task = self.task
-        pre = ptr16(task.pre)
-        add = ptr16(task.add)
-        delete = ptr16(task.delete)
-        marks = ptr16(self.flips)
+        task, pre_, add_, delete_, marks_, makers_ = self.fusing
+        pre = ptr16(pre_)
+        add = ptr16(add_)
+        delete = ptr16(delete_)
+        marks = ptr16(marks_)
         for i in range(delete[one], delete[one + 1]):
             marks[delete[i]] = stamp | _FALSE
         for i in range(pre[one], pre[one + 1]):
@@ -267,7 +269,7 @@ class Polisher:
         for i in range(add[two], add[two + 1]):
             fact = add[i]
             marks[fact] = stamp | _TRUE | int(marks[fact] > stamp) & marks[fact]
-        makers = ptr16(task.makers)
+        makers = ptr16(makers_)
         new = 0  # facts that the pair makes true, and that would not be without it
         last = 0
         action = one
@@ -281,7 +283,6 @@ class Polisher:
             action = two
         if not new:
             return _GONE
-        costs = ptr16(task.costs)
         for k in range(makers[last], makers[last + 1]):
             action = makers[k]
             i = pre[action]
@@ -295,6 +296,7 @@ class Polisher:
                 wrong -= int(marks[add[i]] == stamp | _NEW)
             for i in range(delete[action], delete[action + 1]):
                 wrong += int(marks[delete[i]] | _KNOWN != stamp | _FALSE | _KNOWN)
+            costs = ptr16(task.costs)
             if not wrong and not (task.weighted and costs[action] > costs[one] + costs[two]):
                 return action
         return -1

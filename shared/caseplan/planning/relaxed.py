@@ -3,7 +3,7 @@
 from array import array
 
 from caseplan.compat import const, micropython, ptr8, ptr16, ptr32, words
-from caseplan.planning.task import copy
+from caseplan.planning.task import run
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,16 @@ _UNREACHED = const(0xFFFF)
 _FAR = const(0x3FFFFF)  # distances stop here, so that 250 of them add up below 2**30
 _LONGEST = const(255)  # of a lookahead, and of the list of helpful actions
 
+# Places in the slate, an array that a kernel reads far faster than attributes.
+_HEAD = const(0)  # of the queue
+_TAIL = const(1)
+_LEFT = const(2)  # facts of the target not reached yet
+_FACTS = const(3)
+_OPERATORS = const(4)
+_ACTIONS = const(5)
+_WEIGHTED = const(6)
+_SLATE = const(7)
+
 
 class Relaxed:
     """Evaluates `task.trial`: `begin`, `explore` until it returns true, then `extract`."""
@@ -24,31 +34,47 @@ class Relaxed:
     def __init__(self, task: "Task") -> None:
         self.task = task
         facts = task.facts + 1
-        self.unmet = bytearray(task.operators)  # preconditions not reached yet
-        self.supporter = words(facts)
-        self.queue = words(facts)  # the facts in the order reached
-        self.distance = array("i", range(facts if task.costs else 0))
-        self.plan = words(facts)  # last operator first
-        self.helpful = words(min(facts, _LONGEST))  # those of the plan that apply at once
-        self.wanted = words(task.width)
-        self.contested = words(task.width)
-        self.awaited = words(task.width)
-        self.head = self.tail = self.left = self.helpers = self.work = 0
+        # Preconditions not reached yet.
+        unmet = self.unmet = bytearray(task.operators)
+        supporter = self.supporter = words(facts)
+        queue = self.queue = words(facts)  # the facts in the order reached
+        distance = array("i", range(facts if task.costs else 0))
+        plan = words(facts)  # last operator first
+        helpful = self.helpful = words(min(facts, _LONGEST))  # those of the plan that apply at once
+        wanted = words(task.width)
+        slate = self.slate = words(_SLATE)
+        slate[_FACTS] = task.facts
+        slate[_OPERATORS] = task.operators
+        slate[_ACTIONS] = task.actions
+        slate[_WEIGHTED] = bool(task.weighted)
+        self.helpers = self.work = 0
+
+        self.beginning = (task.needs, unmet, task.trial, supporter, queue, distance, slate)
+        self.exploring = (
+            task, task.users, task.hops, unmet, task.add, supporter, queue, distance, slate,
+            task.pre, task.costs,
+        )  # fmt: skip
+        self.extracting = (task, task.pre, unmet, supporter, queue, plan, helpful, wanted, slate)
+        self.looking = (
+            task, task.pre, task.add, task.delete, task.trial, plan, queue, slate,
+            wanted, words(task.width), words(task.width),
+        )  # fmt: skip
 
     @micropython.viper
     def begin(self, target: ptr16, negatives: int) -> object:
         """Start exploring towards `target`; to the very end if there are `negatives`."""
-        task = self.task
-        needs = ptr8(task.needs)
-        unmet = ptr8(self.unmet)
-        i = int(task.operators)
+        needs_, unmet_, state_, supporter_, queue_, distance_, slate_ = self.beginning
+        needs = ptr8(needs_)
+        unmet = ptr8(unmet_)
+        state = ptr16(state_)
+        supporter = ptr16(supporter_)
+        queue = ptr16(queue_)
+        slate = ptr16(slate_)
+        i = slate[_OPERATORS]
         while i:
             i -= 1
             unmet[i] = needs[i]
-        state = ptr16(task.trial)
-        supporter = ptr16(self.supporter)
-        queue = ptr16(self.queue)
-        facts = int(task.facts)
+        facts = slate[_FACTS]
         queue[0] = facts  # stands for "true", which an operator without preconditions needs
         supporter[facts] = _GIVEN
         tail = 1
@@ -65,29 +91,34 @@ class Relaxed:
             else:
                 supporter[i] = _UNREACHED
             i += 1
-        if int(task.weighted):
-            distance = ptr32(self.distance)
+        if slate[_WEIGHTED]:
+            distance = ptr32(distance_)
             for i in range(tail):
                 distance[queue[i]] = 0
-        self.head = 0
-        self.tail = tail
-        self.left = left
+        slate[_HEAD] = 0
+        slate[_TAIL] = tail
+        slate[_LEFT] = left
 
     @micropython.viper
     def explore(self) -> bool:
         """Reach facts breadth first, or cheapest first if costs differ. True when finished."""
-        task = self.task
-        users = ptr16(task.users)
-        hops = ptr8(task.hops)
-        unmet = ptr8(self.unmet)
-        add = ptr16(task.add)
-        supporter = ptr16(self.supporter)
-        queue = ptr16(self.queue)
-        distance = ptr32(self.distance)
-        weighted = int(task.weighted)
-        head = int(self.head)
-        tail = int(self.tail)
-        left = int(self.left)
+        (
+            task, users_, hops_, unmet_, add_, supporter_, queue_, distance_, slate_, pre_, costs_,
+        ) = self.exploring  # fmt: skip
+        users = ptr16(users_)
+        hops = ptr8(hops_)
+        unmet = ptr8(unmet_)
+        add = ptr16(add_)
+        supporter = ptr16(supporter_)
+        queue = ptr16(queue_)
+        distance = ptr32(distance_)
+        slate = ptr16(slate_)
+        pre = ptr16(pre_)
+        costs = ptr16(costs_)
+        weighted = slate[_WEIGHTED]
+        head = slate[_HEAD]
+        tail = slate[_TAIL]
+        left = slate[_LEFT]
         fuel = int(task.fuel)
         work = 0
         total = 0
@@ -119,7 +150,12 @@ class Relaxed:
                 if count:
                     continue
                 if weighted:
-                    total = int(self._distance(operator))
+                    # Even, and a little above the cost, so that no action is taken for nothing.
+                    total = 8 * costs[operator] + 2
+                    for j in range(pre[operator], pre[operator + 1]):
+                        total += distance[pre[j]] & (_FAR - 1)
+                    if total >= _FAR:
+                        total = _FAR - 1
                     work += 20
                 j = add[operator]
                 end = add[operator + 1]
@@ -138,23 +174,12 @@ class Relaxed:
                     elif weighted and total + 1 < distance[fact]:
                         supporter[fact] = operator
                         distance[fact] = total | distance[fact] & 1
-        self.head = head
-        self.tail = tail
-        self.left = left
+        slate[_HEAD] = head
+        slate[_TAIL] = tail
+        slate[_LEFT] = left
         self.work = int(self.work) + work & 0xFFFFFFF
         task.fuel = fuel - work
         return bool(head == tail or left == 0)
-
-    @micropython.viper
-    def _distance(self, operator: int) -> int:
-        # Even, and a little above the cost, so that free actions are not taken for nothing.
-        task = self.task
-        pre = ptr16(task.pre)
-        distance = ptr32(self.distance)
-        total = 8 * ptr16(task.costs)[operator] + 2
-        for i in range(pre[operator], pre[operator + 1]):
-            total += distance[pre[i]] & (_FAR - 1)
-        return total if total < _FAR else _FAR - 1
 
     def reaches(self, fact: int) -> bool:
         """Whether the last exploration reached `fact`."""
@@ -168,7 +193,7 @@ class Relaxed:
         queue = ptr16(self.queue)
         first = pre[supporter[fact]]
         stop = pre[supporter[fact] + 1]
-        at = int(self.tail) - 1
+        at = ptr16(self.slate)[_TAIL] - 1
         while supporter[queue[at]] != _GIVEN:
             for i in range(first, stop):
                 if pre[i] == queue[at]:
@@ -200,30 +225,32 @@ class Relaxed:
         return best
 
     @micropython.viper
-    def extract(self, target: object, negatives: int) -> int:
+    def extract(self, target: ptr16, negatives: int) -> int:
         """Collect the relaxed plan. Return its length, or -1 at a dead end."""
-        task = self.task
-        if int(self.left) > negatives:
+        task, pre_, unmet_, supporter_, queue_, plan_, helpful_, wanted_, slate_ = self.extracting
+        slate = ptr16(slate_)
+        if slate[_LEFT] > negatives:
             return -1
-        pre = ptr16(task.pre)
-        unmet = ptr8(self.unmet)
-        supporter = ptr16(self.supporter)
-        queue = ptr16(self.queue)
-        plan = ptr16(self.plan)
-        helpful = ptr16(self.helpful)
-        wanted = ptr16(self.wanted)
-        forbidden = ptr16(task.forbidden)
-        copy(self.wanted, target, task.width)
+        pre = ptr16(pre_)
+        unmet = ptr8(unmet_)
+        supporter = ptr16(supporter_)
+        queue = ptr16(queue_)
+        plan = ptr16(plan_)
+        helpful = ptr16(helpful_)
+        wanted = ptr16(wanted_)
+        for i in range((slate[_FACTS] >> 4) + 1):
+            wanted[i] = target[i]
         count = 0
         helpers = 0
         # Walk the queue backwards, so that a fact is met after all that need it. With negative
         # goals walk it twice: first for an operator to delete each of them.
-        tail = int(self.tail)
+        tail = slate[_TAIL]
         at = 2 * tail if negatives else tail
         while at:
             at -= 1
             if at >= tail:
                 fact = queue[at - tail]
+                forbidden = ptr16(task.forbidden)
                 if supporter[fact] != _GIVEN or not forbidden[fact >> 4] >> (fact & 15) & 1:
                     continue
                 operator = int(self.deleter(fact))
@@ -246,12 +273,12 @@ class Relaxed:
                     wanted[fact >> 4] = wanted[fact >> 4] | 1 << (fact & 15)
                     ready = False
             if ready:
-                if operator >= int(task.actions):
+                if operator >= slate[_ACTIONS]:
                     operator = int(task.action_of(operator))
                 helpful[helpers] = operator
                 helpers += 1
         self.helpers = helpers
-        task.fuel = int(task.fuel) - 2 * int(task.facts) - int(task.operators)
+        task.fuel = int(task.fuel) - 2 * slate[_FACTS] - slate[_OPERATORS]
         return count
 
     @micropython.viper
@@ -261,22 +288,26 @@ class Relaxed:
         Each round takes the applicable operators that delete nothing that another of them needs,
         or failing that the earliest that another is waiting for. Returns the number of steps.
         """
-        task = self.task
-        pre = ptr16(task.pre)
-        delete = ptr16(task.delete)
-        state = ptr16(task.trial)
-        plan = ptr16(self.plan)
-        ready = ptr16(self.queue)
-        needed = ptr16(self.wanted)
-        contested = ptr16(self.contested)
-        awaited = ptr16(self.awaited)
-        add = ptr16(task.add)
+        (
+            task, pre_, add_, delete_, state_, plan_, ready_, slate_,
+            needed_, contested_, awaited_,
+        ) = self.looking  # fmt: skip
+        pre = ptr16(pre_)
+        add = ptr16(add_)
+        delete = ptr16(delete_)
+        state = ptr16(state_)
+        plan = ptr16(plan_)
+        ready = ptr16(ready_)
+        slate = ptr16(slate_)
+        needed = ptr16(needed_)
+        contested = ptr16(contested_)
+        awaited = ptr16(awaited_)
         steps = ptr16(path)
-        actions = int(task.actions)
+        actions = slate[_ACTIONS]
         length = 0
         work = 0
         while length + count <= _LONGEST and work < 8000:
-            for i in range(int(task.width)):
+            for i in range((slate[_FACTS] >> 4) + 1):
                 needed[i] = 0
                 contested[i] = 0
                 awaited[i] = 0
@@ -326,6 +357,6 @@ class Relaxed:
                     break
                 plan[at] = _GIVEN
                 steps[length] = operator if operator < actions else int(task.action_of(operator))
-                length = int(task.run(task.trial, path, length, length + 1))
+                length = int(run(task, state_, path, length, length + 1))
         task.fuel = int(task.fuel) - work
         return length

@@ -17,6 +17,7 @@ from caseplan.planning.task import (
     copy,
     fill,
     missing,
+    run,
 )
 
 TYPE_CHECKING = False
@@ -54,6 +55,15 @@ class Search:
         self.parent = self.steps = self.top = self.lowest = self.chain = 0
         self.negatives = self.allowed = self.expansions = 0
         self.exploring = self.screened = False
+        self.nodes = (
+            task,
+            task.arena,
+            task.trial,
+            task.width,
+            self.chains,
+            self.buckets,
+            self.path,
+        )
 
     def start(self, target: "array[int]", allowed: int, spared: "array[int] | None" = None) -> None:
         """Begin a search for `target`, of `allowed` expansions, that deletes nothing `spared`."""
@@ -151,16 +161,16 @@ class Search:
 
     @micropython.viper
     def _is_new(self) -> bool:
-        task = self.task
-        arena = ptr16(task.arena)
-        state = ptr16(task.trial)
-        width = int(task.width)
+        _, arena_, state_, width_, chains, _, _ = self.nodes
+        arena = ptr16(arena_)
+        state = ptr16(state_)
+        width = int(width_)
         code = 0
         for i in range(width):
             code = (code + state[i] & 0xFFFF) * 8093 >> 3 & 0xFFFF
         code = (code ^ code >> 7) & (_CHAINS - 1)
         self.chain = code
-        node = ptr16(self.chains)[code]
+        node = ptr16(chains)[code]
         while node:
             i = 0
             while i < width and arena[node + _STATE + i] == state[i]:
@@ -172,27 +182,27 @@ class Search:
 
     @micropython.viper
     def _store(self) -> int:
-        task = self.task
-        arena = ptr16(task.arena)
-        width = int(task.width)
+        task, arena_, state, width_, chains_, _, path = self.nodes
+        arena = ptr16(arena_)
+        width = int(width_)
         steps = int(self.steps)
         helpers = int(self.relaxed.helpers)
         node = int(self.top)
         at = node + _STATE
         if at + width + steps + helpers > int(task.arena_words):
             return 0
-        chains = ptr16(self.chains)
+        chains = ptr16(chains_)
         chain = int(self.chain)
         arena[node + _PARENT] = int(self.parent)
         arena[node + _SAME_HASH] = chains[chain]
         arena[node + _CURSOR] = 0
         arena[node + _COUNTS] = steps << 8 | helpers
         chains[chain] = node
-        source = ptr16(task.trial)
+        source = ptr16(state)
         for i in range(width):
             arena[at + i] = source[i]
         at += width
-        source = ptr16(self.path)
+        source = ptr16(path)
         for i in range(steps):
             arena[at + i] = source[i]
         at += steps
@@ -215,12 +225,11 @@ class Search:
     @micropython.viper
     def _advance(self) -> bool:
         # Put the best node's next successor into `task.trial`. False if the open list is empty.
-        task = self.task
-        arena = ptr16(task.arena)
-        buckets = ptr16(self.buckets)
-        pre = ptr16(task.pre)
-        state = ptr16(task.trial)
-        width = int(task.width)
+        task, arena_, state_, width_, _, buckets_, path = self.nodes
+        arena = ptr16(arena_)
+        buckets = ptr16(buckets_)
+        state = ptr16(state_)
+        width = int(width_)
         actions = int(task.actions)
         lowest = int(self.lowest)
         priorities = int(self.priorities)
@@ -238,6 +247,7 @@ class Search:
         if cursor < helpers:
             action = arena[node + _STATE + width + (arena[node + _COUNTS] >> 8) + cursor]
         else:
+            pre = ptr16(task.pre)
             action = cursor - helpers
             while action < actions:
                 i = pre[action]
@@ -257,8 +267,8 @@ class Search:
                 buckets[lowest] = 0
             if action < actions:
                 self._enqueue(node, lowest + _UNHELPFUL)
-        ptr16(self.path)[0] = action
-        if int(task.run(task.trial, self.path, 0, 1)):
+        ptr16(path)[0] = action
+        if int(run(task, state_, path, 0, 1)):
             self.parent = node
             self.steps = 1
         return True

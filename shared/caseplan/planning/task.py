@@ -80,6 +80,8 @@ class Task(Tables):
         self.trial = words(width)  # scratch, valid within one part's turn
         self.before = words(width)  # the state that an action's rules are tested on
         self.needs = bytearray(self.operators)  # each operator's preconditions, or a bar
+        rules = self.rules if self.operators > self.actions else None
+        self.running = (self.pre, self.add, self.delete, self.needs, self.actions, rules)
         self.barred = True  # whether `needs` may hold one
         self.length = 0  # of the plan so far
         self.fuel = 0  # work left in this slice; a unit is about one pass of an inner loop
@@ -122,12 +124,13 @@ class Task(Tables):
     @micropython.viper
     def run(self, state: ptr16, steps: ptr16, at: int, end: int) -> int:
         """Apply `steps[at:end]` to `state`. Return the index of the first that cannot be."""
-        pre = ptr16(self.pre)
-        add = ptr16(self.add)
-        delete = ptr16(self.delete)
-        needs = ptr8(self.needs)
-        actions = int(self.actions)
-        conditional = int(self.operators) - actions
+        pre_, add_, delete_, needs_, actions_, rules_ = self.running
+        pre = ptr16(pre_)
+        add = ptr16(add_)
+        delete = ptr16(delete_)
+        needs = ptr8(needs_)
+        actions = int(actions_)
+        conditional = bool(rules_)
         while at < end:
             operator = steps[at]
             if operator >= actions or needs[operator] >= PROTECTED:
@@ -136,7 +139,7 @@ class Task(Tables):
             last_rule = 0
             tested = state
             if conditional:
-                rules = ptr16(self.rules)
+                rules = ptr16(rules_)
                 rule = rules[operator]
                 last_rule = rules[operator + 1]
                 tested = ptr16(self.before)
@@ -203,3 +206,7 @@ class Task(Tables):
             if steps[i] != GAP:
                 total += costs[steps[i]] if weighted else least
         return total
+
+
+# For inner loops. A method is looked for among all of a task's attributes first, which is slow.
+run = Task.run
