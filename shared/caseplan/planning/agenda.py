@@ -65,6 +65,21 @@ class Agenda:
         self.count = count
         task.fuel = int(task.fuel) - count * (count + 40)
 
+    def promote(self, fact: int) -> bool:
+        """Put `fact` first, and forget all tries. False if it was first already."""
+        facts = self.facts
+        if facts[0] == fact:
+            return False
+        met = False
+        for at in range(self.count - 1, 0, -1):
+            self.tries[facts[at]] = 0
+            met = met or facts[at] == fact
+            if met:
+                facts[at] = facts[at - 1]
+        self.tries[facts[0]] = 0
+        facts[0] = fact
+        return True
+
     @micropython.viper
     def first_unmet(self, inherited: ptr16) -> int:
         """The first fact that `task.state` lacks, or -1. Guard is `inherited` and those before."""

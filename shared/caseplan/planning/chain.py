@@ -20,6 +20,8 @@ from caseplan.planning.task import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from array import array
+
     from caseplan.planning.match import Matcher
     from caseplan.planning.search import Search
     from caseplan.planning.task import Task
@@ -58,12 +60,14 @@ class Chain(Adapter):
         self.at = self.end = self.goal = self.mark = 0
         self.stone = self.stones = 0  # the stepping stone being looked up; how many more may be
         self.bank = -1  # where in the plan the stones to `fact` began
+        self.restarts = 0  # how many more there may be
 
     def start(self) -> None:
         """Begin on the task's problem."""
         self.bank = -1
         self.agenda = self.goals
         self.goals.order(self.task.goal)
+        self.restarts = self.goals.count
         self.phase = Chain._next
         if self.matcher:
             self.matcher.start()
@@ -248,19 +252,30 @@ class Chain(Adapter):
         return RUNNING
 
     def _fail(self, status: int) -> int:
-        if self.agenda is self.goals:
+        if self.agenda is self.subgoals:
+            # The gap could not be refilled. Take the case back, and search for its goal.
+            self._rewind(self.mark, self.resort)
+            self.agenda = self.goals
+            self.fact = self.goal
+            self.tries = 1
+            return self._search()
+        # At a dead end, the earlier goals used up something that this one needs. Let it go first.
+        self.restarts -= 1
+        if status == FULL or self.tries > _PLAIN_TRIES or self.restarts <= 0:
             return status
-        # The gap could not be refilled. Take the case back, and search for its goal.
+        if not self.goals.promote(self.fact):
+            return status
+        self._rewind(0, self.task.initial)
+        self.phase = Chain._next
+        return RUNNING
+
+    def _rewind(self, length: int, state: "array[int]") -> None:
         task = self.task
-        task.length = self.mark
+        task.length = length
+        copy(task.state, state, task.width)
         self.bank = -1
-        copy(task.state, self.resort, task.width)
         if self.learner:
-            self.learner.rewind(self.mark)
-        self.agenda = self.goals
-        self.fact = self.goal
-        self.tries = 1
-        return self._search()
+            self.learner.rewind(length)
 
     @micropython.viper
     def _achiever(self, goal: int) -> int:

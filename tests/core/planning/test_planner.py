@@ -10,11 +10,11 @@ from caseplan import Planner
 from caseplan_host.memory.records import TALLIES
 from caseplan_host.planning import packs
 from tests.core.planning import worlds
-from tests.core.planning.worlds import BAG, KINDS, LANE, ROOMS, TOWERS, build
+from tests.core.planning.worlds import BAG, KINDS, LANE, ROOMS, TOOLS, TOWERS, build
 from tests.host.task_semantics import successors
 
 HERE = Path(__file__).parent
-WORLDS = {"rooms": ROOMS, "towers": TOWERS, "bag": BAG, "lane": LANE}
+WORLDS = {"rooms": ROOMS, "towers": TOWERS, "bag": BAG, "lane": LANE, "tools": TOOLS}
 SESSIONS = [
     *(("towers", kind) for kind in KINDS),
     ("rooms", "lifted"),
@@ -60,6 +60,16 @@ def test_a_locked_heap_gives_the_plans_and_the_store_of_cpython(
     assert session(any_micropython, folder, name, kind) == session(
         rung("cpython"), folder, name, kind
     )
+
+
+@pytest.mark.parametrize("kind", ["ground", "lifted"])
+def test_a_goal_that_the_others_starve_goes_first(interpreter, folder, kind):
+    request = worlds.problems(TOOLS, 1)[0]
+    assert (
+        Planner(folder / f"tools-{kind}.cpk", cases=False).plan(*request).status == "out_of_memory"
+    )
+    answers, _ = session(interpreter, folder, "tools", kind, count=3)
+    assert [(status, len(steps)) for status, steps, _ in answers] == [("solved", 10)] * 3
 
 
 @pytest.mark.parametrize(("name", "kind"), SESSIONS)

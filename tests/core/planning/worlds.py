@@ -77,6 +77,19 @@ TOWERS = (
       (:goal (and (on a b) (on b c) (on c d))))""",
 )
 
+# Any tool suits the first five jobs, and only the first five tools suit the rest.
+_FITS = [f"(fits t{t} j{j})" for j in range(10) for t in range(10 if j < 5 else 5)]
+TOOLS = (
+    """(define (domain tools) (:types tool job)
+      (:predicates (sharp ?t - tool) (fits ?t - tool ?j - job) (done ?j - job))
+      (:action work :parameters (?t - tool ?j - job) :precondition (and (sharp ?t) (fits ?t ?j))
+        :effect (and (done ?j) (not (sharp ?t)))))""",
+    f"""(define (problem p) (:domain tools)
+      (:objects {" ".join(f"t{n} - tool j{n} - job" for n in range(10))})
+      (:init {" ".join(_FITS)} {" ".join(f"(sharp t{n})" for n in range(10))})
+      (:goal (and {" ".join(f"(done j{n})" for n in range(10))})))""",
+)
+
 # More objects than a byte can number.
 _CELLS = [f"c{number}" for number in range(300)]
 LANE = (
@@ -121,6 +134,8 @@ def problems(world, count, seed=0):
     def problem():
         if world is TOWERS:
             return ["idle", *towers()], [fact for fact in towers() if fact.startswith("on")]
+        if world is TOOLS:
+            return [f"sharp t{n}" for n in range(10)], [f"done j{n}" for n in range(10)]
         if world is BAG:
             places = ["home", "work", "gym"]
             state, goal = (
