@@ -1,9 +1,10 @@
 """Laying a task out as the tables that the core reads (docs/pack-format.md)."""
 
+import re
 import struct
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
@@ -287,12 +288,15 @@ def _slots(items: Sequence[Sequence[int]]) -> list[int]:
     return slots
 
 
-def _other_spellings(words: Iterable[str]) -> list[str]:
+def _other_spellings(words: Sequence[str]) -> list[str]:
     # Pairs to replace: each letter beyond ASCII in upper case, and decomposed.
+    pieces = {letter for word in words for letter in re.findall("i\u0307|[^\0-\x7f]", word)}
+    if "ς" in pieces:  # its capital is another letter's too, so only the whole word can tell
+        pieces |= {word for word in words if "Σ" in word.upper()}
     pairs = []
-    for letter in sorted({c for word in words for c in word if not c.isascii()}):
-        upper = letter.upper() if letter.upper().lower() == letter else letter
-        forms = {upper, *(unicodedata.normalize("NFD", form) for form in (letter, upper))}
-        forms = {form[0].lower() + form[1:] if form[0].isascii() else form for form in forms}
-        pairs += [(form, letter) for form in forms - {letter}]
+    for piece in pieces:
+        upper = piece.upper() if piece.upper().lower() == piece else piece
+        forms = [unicodedata.normalize(n, form) for n in ("NFC", "NFD") for form in (piece, upper)]
+        lowered = {form.encode().lower().decode() for form in forms}  # as MicroPython does it
+        pairs += [(form, piece) for form in lowered - {piece}]
     return [text for pair in sorted(pairs, key=lambda p: (-len(p[0]), p)) for text in pair]

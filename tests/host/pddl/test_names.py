@@ -16,9 +16,10 @@ DOMAIN = r"""(define (domain =$\frac{'"$)
     :effect (and (not (dock ?a)) (dock ?b))))"""
 ACTION = r""""%s\n{0}[red]"""
 ROUTE = ["dock", "1", "not", "pln", "=1+1", r"'''+__import__\x27", "台所", "éé", "küche"]
+ASIDE = ["οδός", "οδόσα", "İzmir"]  # each a step from the dock
 LEGS = list(pairwise(ROUTE))
-WAYS = " ".join(f"(it's {a} {b})" for a, b in LEGS)
-PROBLEM = f"""(define (problem p) (:objects {" ".join(ROUTE)} - dock)
+WAYS = " ".join(f"(it's {a} {b})" for a, b in LEGS + [("dock", far) for far in ASIDE])
+PROBLEM = f"""(define (problem p) (:objects {" ".join(ROUTE + ASIDE)} - dock)
   (:init (dock dock) {WAYS}) (:goal (dock Küche)))"""
 PLAN = [f"({ACTION} {a} {b})" for a, b in LEGS]
 
@@ -61,6 +62,6 @@ planner = Planner(sys.argv[1])
 for goal in sys.stdin.read().split():
     print(len(planner.plan(["DOCK Dock"], ["(Dock %s)" % goal]).steps))
 """)
-    goals = "NOT Éé KÜCHE "
+    goals = "NOT Éé KÜCHE ΟΔΌΣ Οδός ΟΔΌΣΑ İZMIR "
     output = interpreter.run(script, [files[0]], stdin=goals + unicodedata.normalize("NFD", goals))
-    assert output.split() == ["2", "7", "8"] * 2
+    assert output.split() == ["2", "7", "8", "1", "1", "1", "1"] * 2
