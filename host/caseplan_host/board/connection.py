@@ -15,6 +15,7 @@ from mpremote.transport_serial import SerialTransport
 from caseplan_host.board.ports import find_port
 from caseplan_host.errors import InputError
 from caseplan_host.runtime import HeapError, ScriptError
+from caseplan_host.terminal import note
 
 DEVICE = Path(__file__).with_name("device")
 """The scripts that the host runs on a board."""
@@ -43,6 +44,7 @@ class Connection:
 
     def __init__(self, port: str, transport: SerialTransport) -> None:
         self.port = port
+        self.has_main = False
         self._transport = transport
 
     def reset(self) -> None:
@@ -108,12 +110,16 @@ class Connection:
 
 @contextlib.contextmanager
 def connect(port: str | None) -> Iterator[Connection]:
-    """Take over the board on `port`, or the only one plugged in if that is None or `auto`."""
+    """Take over the board on `port`, or the only one plugged in if that is None or `auto`.
+
+    `main.py` is left stopped, and a note says so: a robot should not move until it is told to.
+    """
     port = find_port() if port in (None, "auto") else port
     transport = _open(port)
+    connection = Connection(port, transport)
     try:
-        connection = Connection(port, transport)
         connection.reset()
+        connection.has_main = "main.py" in connection.call("__import__('os').listdir", "/")
         yield connection
     except (TransportError, OSError) as error:
         if isinstance(error, OSError) and error.filename:  # a file of the host's, not the port
@@ -129,6 +135,8 @@ def connect(port: str | None) -> Iterator[Connection]:
         with contextlib.suppress(OSError):
             transport.close()
         transport.serial.close()
+        if connection.has_main:
+            note("main.py is not running. Reset the board to start it.")
 
 
 def _open(port: str) -> SerialTransport:

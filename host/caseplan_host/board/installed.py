@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from caseplan.pack import TETRIS, Pack
+from caseplan.pack import HEADER, TETRIS, Pack
 from caseplan_host.board.connection import Connection
 from caseplan_host.errors import InputError
 from caseplan_host.runtime import mpy
@@ -18,7 +19,6 @@ PULLED = ".pulled"
 """After a receipt's name: the digest of what was last pulled, since that upload."""
 
 _LEARNED = (b"CASE", b"LRND", b"MEMO", b"PROB")
-_KIND_AT = 6  # in a pack's header
 _READ = 1024
 
 # Kept apart from device/survey.py, which old firmware cannot compile.
@@ -100,7 +100,8 @@ def find_pack(board: Connection, name: str) -> BoardPack | None:
                 else None
                 for path in (f"{RECEIPTS}/{name}", f"{RECEIPTS}/{name}{PULLED}")
             )
-            (kind,) = base64.b64decode(board.call("read", file, _KIND_AT, 1))
+            header = base64.b64decode(board.call("read", file, 0, struct.calcsize(HEADER)))
+            _, _, kind, _ = struct.unpack(HEADER, header)
             return BoardPack(file, kind, board.call("digest", file), sections, uploaded, pulled)
     return None
 

@@ -68,9 +68,8 @@ def upload(
         if files:
             _install(board, identity, files, obsolete, test, pack)
         outcome = test.run(board, pack, LIBRARY)
-        board.load("survey.py")
-        if board.call("exists", _MAIN):
-            note("main.py is not running. Reset the board to start it.")
+        if program:
+            board.has_main = True
     return f"{path.name} is on the board. Self-test passed: {outcome}."
 
 

@@ -128,6 +128,21 @@ def test_a_running_main_is_stopped_and_never_overwritten_unasked(board, pack):
     assert "def serve" in board.mpremote("cat", ":main.py")
 
 
+def test_whatever_stops_main_says_so(board, pack, capsys, tmp_path):
+    def said():
+        return capsys.readouterr().err.count("main.py is not running")
+
+    pull(pack, tmp_path / "pulled.cpk", board.port)
+    assert said() == 0
+    upload(pack, board.port, "service")
+    assert said() == 1
+    pull(pack, tmp_path / "pulled.cpk", board.port)
+    assert said() == 1
+    with pytest.raises(InputError, match="--replace-main"):
+        upload(pack, board.port, "cart")
+    assert said() == 1
+
+
 def test_learned_cases_are_never_overwritten_unasked(board, pack):
     learn(board, pack)
     learned = snapshot(board)["/cart.cpk"]
