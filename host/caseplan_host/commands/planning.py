@@ -126,7 +126,12 @@ def plan(
 @app.command()
 def inspect(pack: PackFile, as_json: AsJson = False) -> None:
     """Show a pack's cases, its bytes by part, and its guarantee."""
-    from caseplan_host.planning.inspection import describe, lines
+    from caseplan.pack import TETRIS, Pack
+
+    if Pack(str(pack)).kind == TETRIS:
+        from caseplan_host.tetris.inspection import describe, lines
+    else:
+        from caseplan_host.planning.inspection import describe, lines
 
     facts = describe(pack)
     say(json.dumps(facts) if as_json else "\n".join(lines(facts)))

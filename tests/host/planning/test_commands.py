@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from caseplan_host.tetris import SHIPPED
 from tests.core.planning.worlds import ROOMS, TOWERS, build
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -113,6 +114,12 @@ def test_a_damaged_pack_is_refused_and_left_alone(rooms, where):
     rooms.pack.write_bytes(data)
     done = caseplan("plan", rooms.pack, rooms("(at lab)"), "--learn", *where, status=2)
     assert "checksum" in done.stderr and rooms.pack.read_bytes() == data
+
+
+def test_inspect_takes_a_tetris_pack():
+    facts = json.loads(caseplan("inspect", SHIPPED, "--json").stdout)
+    assert facts["player"] == "summed" and 1900 < facts["cases"] == facts["used"] <= 2048
+    assert f"{facts['used']:,} bytes" in caseplan("inspect", SHIPPED).stdout
 
 
 def test_inspect(trained):
