@@ -95,9 +95,9 @@ def serve(planner: Planner) -> None:
     """Answer requests until a line starts with Ctrl-C, as mpremote's first one does."""
     line, byte = bytearray(MOST_BYTES + 1), bytearray(1)
     size = 0
-    print(json.dumps({"ready": PACK}))
     micropython.kbd_intr(-1)  # elsewhere in a line, Ctrl-C is noise
     try:
+        print(json.dumps({"ready": PACK}))
         while sys.stdin.buffer.readinto(byte) and (size or byte[0] != 3):  # pyright: ignore
             if byte[0] == 10 or byte[0] == 13:
                 if size:

@@ -150,7 +150,8 @@ def test_on_a_board_it_outlives_noise_and_yields_to_upload(
     upload(trained("cart"), board.port, "service")
     with serial.Serial(board.port, timeout=60) as line:
         line.write(b"\x04")
-        assert b"ready" in line.read_until(b"}\n")
+        assert line.read_until(b'{"ready"').endswith(b'{"ready"')
+        line.readline()
         line.write(b"noise \x03\x04\x01\n" + json.dumps(request_).encode() + b"\r")
         assert "error" in json.loads(line.readline())
         assert json.loads(line.readline())["status"] == "solved"
