@@ -9,6 +9,8 @@ import argparse
 import io
 import json
 import statistics
+import subprocess
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -98,7 +100,19 @@ def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
     stdin = requests(pack, problems)
 
     def run(heap: int) -> str:
-        return rungs.unix32().run(_HEAP_PROBE, [pack, learn], heap, stdin)
+        # Each module keeps its path in the heap, so all paths are as short as a board's.
+        command, environment = rungs.unix32().invocation(_HEAP_PROBE, ["pack.cpk", learn], heap)
+        script, core, _ = environment["MICROPYPATH"].split(":")
+        with tempfile.TemporaryDirectory() as folder:
+            for name, target in (("app", script), ("lib", core), ("pack.cpk", pack.resolve())):
+                Path(folder, name).symlink_to(target)
+            environment["MICROPYPATH"] = "app:lib"
+            done = subprocess.run(
+                command, env=environment, cwd=folder, input=stdin.encode(), capture_output=True
+            )
+        if done.returncode:
+            raise HeapError(done.stderr.decode())
+        return done.stdout.decode()
 
     modules = run(512 * KB).split()
     code = sum(
