@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import serial
 
 from caseplan_host.board.uploading import upload
 from caseplan_host.runtime import Interpreter, ScriptError, micropython
@@ -128,6 +129,13 @@ class VirtualBoard:
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=TIMEOUT)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    def reset(self, until=b">>> "):
+        """Reset the board from its REPL, and wait for it to print `until`."""
+        with serial.Serial(self.port, timeout=TIMEOUT) as line:
+            line.write(b"import machine; machine.reset()\r")
+            line.read_until(b"board resets")
+            assert line.read_until(until).endswith(until)
 
     def stop(self):
         self.process.terminate()

@@ -33,6 +33,13 @@ if sys.platform == "rp2":
     from machine import mem32
     mem32[0x400DB000 if "RP2350" in sys.implementation._machine else 0x4005B000] = 1 << 30
 """
+_FIND_MAIN = """
+import os
+try:
+    print(os.stat("/main.py"))
+except OSError:
+    pass
+"""
 
 
 class FlashFull(InputError):
@@ -119,7 +126,7 @@ def connect(port: str | None) -> Iterator[Connection]:
     connection = Connection(port, transport)
     try:
         connection.reset()
-        connection.has_main = "main.py" in connection.call("__import__('os').listdir", "/")
+        connection.has_main = bool(connection.execute(_FIND_MAIN))
         yield connection
     except (TransportError, OSError) as error:
         if isinstance(error, OSError) and error.filename:  # a file of the host's, not the port

@@ -96,7 +96,7 @@ def test_upload_plan_learn_save_reset_and_pull(virtual_board, pack, tmp_path):
     twin = shutil.copy(pack, tmp_path / "twin.cpk")
     assert plans(pack, *PROBLEMS, "--learn", *port) == plans(twin, *PROBLEMS, "--learn")
     assert pack.read_bytes() != twin.read_bytes()
-    virtual_board.mpremote("reset", "sleep", "0.3")
+    virtual_board.reset()
     caseplan("pull", *port, cwd=tmp_path)
     assert pack.read_bytes() == twin.read_bytes()
 
@@ -120,7 +120,7 @@ def test_a_second_upload_writes_no_file(board, pack):
 def test_a_running_main_is_stopped_and_never_overwritten_unasked(board, pack):
     mine = b"import time\nwhile True:\n    print('mine')\n    time.sleep(0.01)\n"
     put(board, "/main.py", mine)
-    board.mpremote("reset", "sleep", "0.3")
+    board.reset(until=b"mine")
     upload(variant(pack), board.port)
     refused(board, "--replace-main", pack, "service", discard_cases=True)
     assert snapshot(board)["/main.py"] == installed.digest(mine)

@@ -136,7 +136,7 @@ def test_a_main_that_ignores_ctrl_c_is_named(virtual_board, monkeypatch):
     monkeypatch.setattr(connection, "_POLL_SECONDS", 0.1)
     with serial.Serial(virtual_board.port, timeout=20) as line:
         line.write(b"import micropython as m, time; m.kbd_intr(-1); print(6 * 7); time.sleep(60)\r")
-        assert line.read_until(b"42").endswith(b"42")
+        assert line.read_until(b"\n42").endswith(b"\n42")
     with pytest.raises(InputError, match="lets Ctrl-C through"), connect(virtual_board.port):
         pass
 
