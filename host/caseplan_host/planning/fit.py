@@ -74,7 +74,7 @@ def room_for_arena(board: "Board", task: Task, tables: Mapping[bytes, bytes], bu
     total = sum(sizes.values())
     operators = sum(1 + len(action.conditional) for action in task.actions)
     taken = total + budget + _WORD_BYTES * tables[b"WORD"].count(b" ") + _PROGRAM_BYTES
-    working = {False: 4096 + 2 * operators + 16 * len(task.facts)}
+    working = {False: 4608 + 2 * operators + 16 * len(task.facts)}
     working[True] = working[False] + 3072 + 16 * len(task.facts)
     room = 0
     for learn in (True, False):
