@@ -13,6 +13,11 @@ from caseplan.memory.admission import Keeper
 from caseplan.memory.injury import Victims
 from caseplan.memory.store import Store
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import TextIO
+
 
 class Timekeeper(Keeper):
     """Reports the order in which cases are used, which the board has no room for."""
@@ -58,6 +63,14 @@ def _hex(data: bytearray) -> str:
     return hexlify(data).decode()
 
 
+def _lines(stream: "TextIO") -> "Iterator[str]":
+    # The unix port's readline makes a system call for each byte, which takes longer than planning.
+    rest = ""
+    while chunk := stream.read(4096):
+        *whole, rest = (rest + chunk).split("\n")
+        yield from whole
+
+
 def main() -> None:
     planner = Planner(sys.argv[1], learn=True)
     planner.adapted_polish = 0  # per-goal cases are learned from the plan before its polishing
@@ -67,7 +80,7 @@ def main() -> None:
         learner.keeper = learner.probes.keeper = Timekeeper(learner.keeper)
     expansions = []
     with open(sys.argv[2]) as stream:
-        for line in stream:
+        for line in _lines(stream):
             result = planner.plan(*json.loads(line))
             expansions.append(result.expansions if result.status == "solved" else -1)
     planner.save()
