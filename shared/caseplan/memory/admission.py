@@ -37,7 +37,7 @@ _REFINED = const(4)
 _DELETED = const(5)
 
 _DRAFT_SLACK = const(600)  # room for a case that is abstracted before it is stored
-_IN_DEMAND = const(512)  # a case is, if it is reused more than once in so many lookups
+_IN_DEMAND = const(1024)  # a case is, if it is reused more than once in so many lookups
 _HORIZON = const(16384)  # when lookups or a case's uses reach this, all of them are halved
 
 
@@ -57,7 +57,7 @@ class Keeper:
         self._deleting = False
         self._freed = 0  # bytes charged for the victims
         self._balance = 0  # coverage that the draft brings, less what the victims take away
-        self._gain = -1  # what it brings, if it is a new case that may be declined
+        self._gain = 0  # what it brings, if it is a new case that may be declined
 
     def find(self) -> int:
         """The offset of the record that has the draft's key, or -1."""
@@ -70,8 +70,7 @@ class Keeper:
         store = self.store
         self._old = old = self.find() if old < 0 else old
         self._deleting = False
-        self._gain = -1
-        self._freed = self._balance = 0
+        self._freed = self._balance = self._gain = 0
         self.victims.clear()
         if old >= 0:
             self._freed = self._charge(store.data, old)
@@ -92,24 +91,27 @@ class Keeper:
         if store.used - self._freed + self._charge(draft, 0) <= store.budget:
             self._commit()
             return ADMITTED
+        declining = store.options & _DECLINE
         if not self._deleting:
+            if store.options & _WEIGH:
+                victims.weigh()
+            if declining and self._old < 0:
+                # No case gives up its detail for a newcomer that is not worth the first victim.
+                self._gain = self._balance = victims.gain()
+                if self._declines(victims.choose()):
+                    return DECLINED
             at = next_to_abstract(store.data, store.end, store.min_case, store.lookups, self._old)
-            if at >= 0:
+            if at >= 0 and not (declining and self._in_demand(at)):
                 self._abstract_stored(at)
                 return PENDING
             self._deleting = True
-            if store.options & _WEIGH:
-                victims.weigh()
             if self._old >= 0:
                 victims.add(self._old)
-            elif store.options & _DECLINE:
-                self._gain = self._balance = victims.gain()
             return PENDING
         at = victims.choose()
-        self._balance -= victims.injury[0]
-        if store.options & _DECLINE and self._harms(at):
-            self._tally(_DECLINED)
+        if declining and self._declines(at):
             return DECLINED
+        self._balance -= victims.injury[0]
         victims.add(at)
         self._freed += self._charge(store.data, at)
         return PENDING
@@ -117,8 +119,7 @@ class Keeper:
     def drop_level(self, buffer: bytearray, at: int) -> int:
         """Abstract the record at `at` by one level, and return its new size."""
         size = self.abstract(buffer, at)
-        buffer[at] = size & 255
-        buffer[at + 1] = size >> 8
+        _put(buffer, at, size)
         detail = buffer[at + _DETAIL] - 1
         buffer[at + _DETAIL] = detail + 16 if detail < 0xF0 else detail
         self._tally(_ABSTRACTED)
@@ -137,9 +138,21 @@ class Keeper:
         """Count a use of the record at `at`."""
         data = self.store.data
         uses = _size(data, at + _USES) + 1
-        data[at + _USES] = uses & 255
-        data[at + _USES + 1] = uses >> 8
+        _put(data, at + _USES, uses)
         self._age(uses)
+
+    def overlooked(self, at: int) -> bool:
+        """Whether the record at `at` is in demand, and at risk because no probe shows that.
+
+        With more cases than probes, giving it one would only take another's away.
+        """
+        store = self.store
+        return (
+            store.used + store.max_case > store.budget
+            and store.count <= store.probes
+            and not self._covers_any(store.data, at)
+            and self._in_demand(at)
+        )
 
     def cover(self, at: int, probe: int, flag: int) -> None:
         """Record whether retrieval would accept the record at `at` for `probe`."""
@@ -156,14 +169,33 @@ class Keeper:
         memo = struct.pack(MEMO, *(limits + (s.lookups,) + tuple(s.tallies)))
         return {b"MEMO": memo, b"CASE": memoryview(s.data)[: s.end]}
 
-    def _harms(self, victim: int) -> bool:
+    def _declines(self, victim: int) -> bool:
+        """Whether the draft is not worth the victim last chosen. If so, that is counted."""
         data = self.store.data
+        draft = self.draft
         lookups = self.store.lookups
-        if self._balance < 0:
-            return True
-        if self._gain == 1:  # it may be a one-off; a second probe would show that it is not
-            return (_size(data, victim + _USES) - 1) * _IN_DEMAND > lookups
-        return not self._gain and utility(data, victim, lookups) > utility(self.draft, 0, lookups)
+        if self._balance >= self.victims.injury[0]:
+            if self._gain:
+                if not self._in_demand(victim):
+                    return False
+                # One probe may be a one-off. More wear the victim down, in case its day is past.
+                if self._gain > 1:
+                    _put(data, victim + _USES, _size(data, victim + _USES) * 3 >> 2)
+            elif self._covers_any(draft, 0) and (
+                utility(data, victim, lookups) <= utility(draft, 0, lookups)
+            ):
+                return False
+        self._tally(_DECLINED)
+        return True
+
+    def _in_demand(self, at: int) -> bool:
+        return (_size(self.store.data, at + _USES) - 1) * _IN_DEMAND > self.store.lookups
+
+    def _covers_any(self, buffer: bytearray, at: int) -> int:
+        bits = 0
+        for i in range(at + _COVER, at + self.store.key_at):
+            bits |= buffer[i]
+        return bits
 
     def _age(self, counter: int) -> None:
         if counter >= _HORIZON:
@@ -220,6 +252,11 @@ class Keeper:
 
 def _size(buffer: bytearray, at: int) -> int:
     return buffer[at] | buffer[at + 1] << 8
+
+
+def _put(buffer: bytearray, at: int, number: int) -> None:
+    buffer[at] = number & 255
+    buffer[at + 1] = number >> 8
 
 
 @micropython.viper

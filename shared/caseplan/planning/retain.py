@@ -67,7 +67,7 @@ class Learner:
     def looked_up(self, record: int, fact: int = 0) -> None:
         """Retrieval for `fact` found the case at `record`, or -1."""
         self.keeper.looked()
-        if self.probes.wants():
+        if self.probes.wants() or (record >= 0 and self.keeper.overlooked(record)):
             self._note(_PROBE, self.task.length, fact, 0)
         if record < 0:
             return
@@ -246,7 +246,9 @@ class Learner:
                 draft[0] = size & 255
                 draft[1] = size >> 8
                 draft[_DETAIL] += 15
-        elif dropped or draft[body] >= data[old + body]:
+        elif self.whole if dropped else draft[body] >= data[old + body]:
+            # A shorter plan replaces a case. So does any plan for one goal if the case is abstract:
+            # that is of no use inside a gap, and may never be refilled.
             return
         draft[_SAVING] = data[old + _SAVING]
         draft[_SAVING + 1] = data[old + _SAVING + 1]

@@ -30,6 +30,7 @@ from tests.core.memory.stores import (
 
 REPLAY = Path(__file__).with_name("replay.py")
 THREE = plain(120, 20, 80)  # holds three cases of 40 bytes
+DECLINING = replace(THREE, decline=True)
 
 
 def tallies(keeper):
@@ -118,16 +119,15 @@ def test_refinement_inherits_uses_and_cover(tmp_path):
 
 
 def test_a_declined_refinement_leaves_the_old_form(tmp_path):
-    settings = replace(THREE, decline=True)
     cases = [case(THREE, i, 40, [i]) for i in range(3)]
-    keeper = keeper_of(tmp_path, settings, cases)
+    keeper = keeper_of(tmp_path, DECLINING, cases)
     assert offer(keeper, case(THREE, 1, 50)) == offer(keeper, case(THREE, 1, 90)) == DECLINED
     assert records(keeper.store) == cases
 
 
 def test_a_newcomer_is_declined_if_it_costs_more_than_it_brings(tmp_path):
     cases = [case(THREE, i, 40, [2 * i, 2 * i + 1]) for i in range(3)]
-    keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases)
+    keeper = keeper_of(tmp_path, DECLINING, cases)
     assert offer(keeper, case(THREE, 9, 80, [10, 11, 12])) == DECLINED
     assert records(keeper.store) == cases
     assert offer(keeper, case(THREE, 9, 80, [10, 11, 12, 13])) == ADMITTED
@@ -135,18 +135,73 @@ def test_a_newcomer_is_declined_if_it_costs_more_than_it_brings(tmp_path):
 
 def test_a_newcomer_that_brings_no_coverage_must_have_its_victims_utility(tmp_path):
     cases = [case(THREE, i, 40, [0], uses=2, saving=5) for i in range(3)]
-    keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases)
+    keeper = keeper_of(tmp_path, DECLINING, cases)
     assert offer(keeper, case(THREE, 7, 40, [0], uses=1, saving=9)) == DECLINED
     assert offer(keeper, case(THREE, 8, 40, [0], uses=1, saving=10)) == ADMITTED
 
 
-@pytest.mark.parametrize(
-    ("uses", "probes", "outcome"), [(3, [1], ADMITTED), (4, [1], DECLINED), (4, [1, 2], ADMITTED)]
-)
-def test_one_probe_does_not_displace_a_case_in_demand(tmp_path, uses, probes, outcome):
+def test_a_newcomer_that_covers_no_probe_displaces_nothing(tmp_path):
+    keeper = keeper_of(tmp_path, DECLINING, [case(THREE, i, 40) for i in range(2)])
+    assert offer(keeper, case(THREE, 7, 40)) == ADMITTED
+    assert offer(keeper, case(THREE, 8, 40, uses=1, saving=9)) == DECLINED
+    assert offer(keeper, case(THREE, 8, 40, [15], uses=1, saving=9)) == ADMITTED
+
+
+@pytest.mark.parametrize(("saving", "outcome"), [(4, DECLINED), (5, ADMITTED)])
+def test_a_refinement_must_have_its_victims_utility(tmp_path, saving, outcome):
+    cases = [case(THREE, i, 40, [0], uses=2, saving=5) for i in range(3)]
+    keeper = keeper_of(tmp_path, DECLINING, cases)
+    assert offer(keeper, case(THREE, 1, 50, saving=saving)) == outcome
+
+
+@pytest.mark.parametrize(("uses", "outcome"), [(3, ADMITTED), (4, DECLINED)])
+def test_one_probe_never_displaces_a_case_in_demand(tmp_path, uses, outcome):
     cases = [case(THREE, i, 40, [0], uses=uses, saving=5) for i in range(3)]
-    keeper = keeper_of(tmp_path, replace(THREE, decline=True), cases, lookups=1024)
-    assert offer(keeper, case(THREE, 9, 40, probes)) == outcome
+    keeper = keeper_of(tmp_path, DECLINING, cases, lookups=2048)
+    assert offer(keeper, case(THREE, 9, 40, [1])) == outcome
+    assert (records(keeper.store) == cases) == (outcome == DECLINED)
+
+
+def test_two_probes_wear_down_even_the_most_used_case(tmp_path):
+    cases = [case(THREE, i, 40, [0], uses=16000, saving=5) for i in range(3)]
+    keeper = keeper_of(tmp_path, DECLINING, cases, lookups=16000)
+    assert offer(keeper, case(THREE, 9, 40, [1, 2])) == DECLINED
+    assert [record.uses for record in records(keeper.store)] == [12000, 16000, 16000]
+    outcomes = [offer(keeper, case(THREE, 9, 40, [1, 2])) for _ in range(24)]
+    assert outcomes == [DECLINED] * 23 + [ADMITTED]
+    assert records(keeper.store)[:2] == cases[1:]
+
+
+def test_no_case_is_abstracted_for_a_newcomer_that_is_declined(tmp_path):
+    cases = [case(THREE, i, 40, [2 * i, 2 * i + 1], levels=1) for i in range(3)]
+    keeper = keeper_of(tmp_path, DECLINING, cases)
+    assert offer(keeper, case(THREE, 9, 40, [9])) == DECLINED
+    assert tallies(keeper) == {"declined": 1}
+
+
+@pytest.mark.parametrize(("uses", "abstracted"), [(3, 1), (4, 0)])
+def test_a_case_in_demand_keeps_its_detail(tmp_path, uses, abstracted):
+    cases = [case(THREE, 0, 60, [0], levels=1, uses=uses), case(THREE, 1, 60)]
+    keeper = keeper_of(tmp_path, DECLINING, cases, lookups=2048)
+    assert checked_offer(keeper, case(THREE, 9, 40, [1])) > 1
+    assert records(keeper.store)[0].abstracted == abstracted
+
+
+@pytest.mark.parametrize(
+    ("uses", "probes", "others", "budget", "overlooked"),
+    [
+        (4, [], 15, 340, True),
+        (3, [], 15, 340, False),  # not in demand
+        (4, [15], 15, 340, False),
+        (4, [], 16, 340, False),  # more cases than probes
+        (4, [], 15, 360, False),  # room for any newcomer
+    ],
+)
+def test_which_case_the_probes_overlook(tmp_path, uses, probes, others, budget, overlooked):
+    settings = plain(budget, 20, 40)
+    cases = [case(settings, 0, 20, probes, uses=uses)]
+    cases += [case(settings, 1 + i, 20, [i % 15]) for i in range(others)]
+    assert keeper_of(tmp_path, settings, cases, lookups=2048).overlooked(0) == overlooked
 
 
 def test_a_case_that_the_newcomer_makes_redundant_goes_first(tmp_path):

@@ -122,6 +122,15 @@ class Audit:
         return outcome
 
 
+def abstract_all(audit):
+    store, learner = audit.store, audit.planner.learner
+    at = 0
+    while at < store.end:
+        while store.data[at + 3] & 15:
+            learner.keeper._abstract_stored(at)
+        at += store.data[at] | store.data[at + 1] << 8
+
+
 @pytest.mark.parametrize("policy", POLICIES)
 @pytest.mark.parametrize("kind", SUBJECTS)
 def test_every_admission_keeps_what_inspect_states(tmp_path, kind, policy):
@@ -187,11 +196,7 @@ def test_abstraction_and_refinement_leave_the_coverage_unchanged(tmp_path, kind)
         return found
 
     detailed, used = retrieved(), store.used
-    at = 0
-    while at < store.end:
-        while store.data[at + 3] & 15:
-            learner.keeper._abstract_stored(at)
-        at += store.data[at] | store.data[at + 1] << 8
+    abstract_all(audit)
     assert store.used < used and any(detailed.values())
     assert retrieved() == detailed
 
@@ -243,3 +248,30 @@ def test_searches_share_a_few_probes_and_other_lookups_take_turns(tmp_path):
             probes.add(task.state, task.goal, 0, searched)
             taken.add(probes.newest)
         assert taken == set(range(places))
+
+
+def test_a_lookup_becomes_a_probe_if_the_sample_lacks_its_case(tmp_path):
+    audit = Audit(tmp_path, "lifted", decline=True)
+    audit.run(20)
+    store, learner = audit.store, audit.planner.learner
+    learner.probes.wants = lambda: False
+    for covered in (True, False):
+        for probe in range(store.probes):
+            learner.keeper.cover(0, probe, covered)
+        learner.begin()
+        learner.looked_up(0)
+        learner.looked_up(0)
+        assert bool(learner.noted) != covered
+
+
+@pytest.mark.parametrize("kind", ["lifted", "ground"])
+def test_an_abstract_case_that_search_finds_again_gets_its_detail_back(tmp_path, kind):
+    audit = Audit(tmp_path, kind, limits=(16384, 24, 200))
+    # Retrieval is shown an empty store, so both runs make the same searches.
+    audit.planner.adapter.matcher = Planner(audit.path).adapter.matcher
+    audit.run(8)
+    detailed = records(audit.store)
+    abstract_all(audit)
+    assert any(record.abstracted for record in records(audit.store))
+    audit.run(8)
+    assert [r.body for r in records(audit.store)] == [r.body for r in detailed]
