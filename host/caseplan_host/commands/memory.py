@@ -102,6 +102,7 @@ def profile(
     """Plot coverage, solve time and plan length against bytes, for each policy."""
     from caseplan_host.memory import chart, policies, profiling
     from caseplan_host.memory.pruning import Pruner
+    from caseplan_host.memory.unseen import unseen_problems
     from caseplan_host.planning.packs import load
 
     if output.suffix.lower() not in chart.FORMATS:
@@ -118,7 +119,7 @@ def profile(
         unseen = [loaded.read_problem(path) for path in problems]
     else:
         note("making problems like the samples")
-        unseen = profiling.unseen_problems(loaded, count, seed)
+        unseen = unseen_problems(loaded, count, seed)
     points = profiling.measure(pruner, unseen, names, sizes, note)
     profiling.write_csv(points, table)
     chart.draw(

@@ -10,14 +10,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from caseplan import Planner
 from caseplan_host.errors import InputError
 from caseplan_host.memory import budget, lookups
 from caseplan_host.memory.pruning import Pruned, Pruner
-from caseplan_host.planning.packs import PlanningPack
 from caseplan_host.planning.running import Run, answers, requests
-from caseplan_host.planning.trial import ONE_PROBLEM, attempt
-from caseplan_host.problems import Generator
 from caseplan_host.runtime import micropython
 from caseplan_host.task import Problem
 
@@ -26,7 +22,6 @@ TIMEOUT_MS = 1000
 _SIZES = 6
 _ROUNDS = 3  # of which each problem's quickest counts
 _HEAP = 8 << 20
-_FIRST_SEED = 1 << 64  # beyond those that people train with
 
 
 @dataclass(frozen=True)
@@ -46,18 +41,6 @@ class Point:
     median_us: int
     mean_plan_length: float | None
     """Of the problems that every store solved."""
-
-
-def unseen_problems(pack: PlanningPack, count: int, seed: int) -> list[Problem]:
-    """Problems like the pack's samples, from a seed that training does not use."""
-    planner = Planner(os.fspath(pack.path))
-
-    def length(problem: Problem) -> int | None:
-        outcome = attempt(planner, problem, ONE_PROBLEM)
-        return None if outcome.cost is None else outcome.length
-
-    generator = Generator(pack.task, _FIRST_SEED + abs(seed), length)
-    return [generator.draw() for _ in range(count)]
 
 
 def budgets(pruner: Pruner) -> list[int]:

@@ -1,4 +1,4 @@
-"""Cutting a pack's cases down to a smaller budget (docs/forgetting.md)."""
+"""Fitting a pack's cases to another budget (docs/forgetting.md)."""
 
 import os
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ from caseplan_host.memory import budget, policies
 from caseplan_host.memory.budget import percent
 from caseplan_host.memory.demand import weighted_covers
 from caseplan_host.memory.records import Record, Settings, covered, decode, records, sections
+from caseplan_host.memory.unseen import trial_cases
+from caseplan_host.planning import packs
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,10 @@ class Pruned:
 
 
 class Pruner:
-    """Makes smaller copies of one pack, which it only reads."""
+    """Makes resized copies of one pack, which it only reads."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self.planner = Planner(os.fspath(path), learn=True)
         assert self.planner.learner
         self.learner = self.planner.learner
@@ -99,12 +102,12 @@ class Pruner:
         return reduce(or_, (self.weighted[case.key] for case in cases), 0).bit_count()
 
     def _with_limits(self, settings: Settings, policy: str) -> Settings:
-        """Keep Cmin and Cmax if the budget allows. Else suit them to the cases that will stay."""
+        """Suit Cmin and Cmax to a larger budget, or to a smaller one that cannot keep them."""
         needed = budget.required_bytes(
             settings.min_case, settings.max_case, settings.coverage, settings.policy
         )
         if needed <= settings.budget <= budget.LARGEST_BUDGET:
-            return settings
+            return self._widened(settings) if settings.budget > self.store.budget else settings
         staying = self._survivors(self.cases, settings.budget, 1, policy) or self.cases
         sizes = [case.size(settings.probes) for case in staying]
         sizes = sizes or list(range(settings.min_case, settings.max_case + 1))
@@ -115,6 +118,19 @@ class Pruner:
             sizes += [self._abstracted(case, 0).size(settings.probes) for case in self.cases]
             min_case, max_case = budget.choose_limits(*choose, sizes)
         return replace(settings, min_case=min_case, max_case=max_case)
+
+    def _widened(self, settings: Settings) -> Settings:
+        """The limits that training would choose, but with no lower Cmax and no case lost."""
+        # The stored cases say nothing of those that the old Cmax turned away.
+        met = [*self.cases, *trial_cases(packs.load(self.path))]
+        sizes = [case.size(settings.probes) for case in met for _ in range(min(case.uses, 8))]
+        terms = (settings.coverage, settings.policy)
+        least, max_case = budget.choose_limits(settings.budget, *terms, [*sizes, settings.min_case])
+        max_case = max(max_case, settings.max_case)
+        while budget.required_bytes(least, max_case, *terms) > settings.budget:
+            least += 1
+        widened = replace(settings, min_case=least, max_case=max_case)
+        return widened if Pruned(widened, self.cases, 0).used <= settings.budget else settings
 
     def _survivors(
         self, cases: Sequence[Record], size: int, min_case: int, policy: str

@@ -42,7 +42,7 @@ _USUAL_OPERATORS = 500
 _MOST_SCALE = 6
 _ONE_SAMPLE = 20_000_000
 _ONE_COMPARISON = 8_000_000
-_FIRST_LESSONS = 6_000_000
+FIRST_LESSONS = 6_000_000
 _LESSONS = 35_000_000
 
 _LEAST_ARENA = 8 * 1024
@@ -52,7 +52,7 @@ _ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE_ARENA = 64 * 1024
 _SMALL_BOARD = 72 * 1024  # for tables and arena together
 _LARGE_TABLES = 100 * 1024
-_ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
+ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Trainer:
             self.most_arena = min(room, _LARGE_ARENA)
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
         # Refuse a hopeless budget before any time is spent.
-        choose_limits(options.budget, options.coverage, options.policy, [_ROOMY.min_case])
+        choose_limits(options.budget, options.coverage, options.policy, [ROOMY.min_case])
         simple = len(self.layout.operators.all) == len(task.actions)
         merge = (MERGE, HOIST | MERGE << 2, HOIST | MERGE << 2 | DROP << 4) if simple else ()
         self.recipes = (0, *merge[:1], DROP, *merge[1:])
@@ -169,7 +169,7 @@ class Trainer:
     def _load(
         self,
         strategy: Strategy,
-        store: Sections | records.Settings = _ROOMY,
+        store: Sections | records.Settings = ROOMY,
         learn: bool = False,
         cases: bool = True,
     ) -> Planner:
@@ -291,9 +291,9 @@ class Trainer:
         # A short run in a roomy store shows the sizes that Cmin and Cmax must suit.
         options = self.options
         planner = self._load(strategy, learn=True)
-        teacher.teach(planner, _FIRST_LESSONS)
+        teacher.teach(planner, FIRST_LESSONS)
         cases = records.records(planner.store)
-        sizes = [case.size(_ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
+        sizes = [case.size(ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
         limits = choose_limits(options.budget, options.coverage, options.policy, sizes or [64])
         settings = records.Settings(
             options.budget, *limits, policy=options.policy, coverage=options.coverage

@@ -102,6 +102,29 @@ def test_a_larger_budget_loses_nothing(pack):
     assert (figures["coverage_kept"], planner.store.budget) == (1, 8192)
 
 
+def test_a_pack_that_was_cut_and_enlarged_learns_cases_of_every_size(pack):
+    cut, small = prune(pack, 160)
+    figures, planner = prune(pack.with_name("small.cpk"), "8k", name="large.cpk")
+    assert records(planner.store) == records(small.store)
+    usual = max(record.size(64) for record in records(Planner(pack).store))
+    assert 1.5 * cut["max_case"] < usual <= figures["max_case"]
+    assert figures["guarantee"] >= 0.63
+    for problem in problems(TOWERS, 30):
+        planner.plan(*problem)
+    assert max(record.size(64) for record in records(planner.store)) > 1.5 * cut["max_case"]
+    assert planner.store.tallies[2] == small.store.tallies[2]  # oversize
+
+
+@pytest.mark.parametrize("size", [161, 200, 300, 600])
+def test_a_slightly_larger_budget_keeps_each_case_and_cmax(pack, size):
+    cut, small = prune(pack, 160)
+    figures, planner = prune(pack.with_name("small.cpk"), size, name="large.cpk")
+    check_store(planner.store)
+    assert records(planner.store) == records(small.store)
+    assert figures["max_case"] >= cut["max_case"]
+    assert figures["guarantee"] >= 0.63
+
+
 def test_a_stricter_guarantee_is_met(pack):
     assert prune(pack, "2k")[0]["guarantee"] < 0.95
     assert prune(pack, "2k", "--coverage", "95%")[0]["guarantee"] >= 0.95

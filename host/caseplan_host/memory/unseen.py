@@ -1,0 +1,46 @@
+"""Problems that a pack was not trained on, and the cases that it would learn from them."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from caseplan import Planner
+from caseplan.pack import PLANNING
+from caseplan.saving import write
+from caseplan_host.memory.records import Record, records
+from caseplan_host.planning.packs import PlanningPack, empty_store
+from caseplan_host.planning.teaching import Teacher
+from caseplan_host.planning.training import FIRST_LESSONS, ROOMY
+from caseplan_host.planning.trial import ONE_PROBLEM, attempt
+from caseplan_host.problems import Generator
+from caseplan_host.task import Problem
+
+_FIRST_SEED = 1 << 64  # beyond those that people train with
+
+
+def unseen_problems(pack: PlanningPack, count: int, seed: int) -> list[Problem]:
+    """Problems like the pack's samples, from a seed that training does not use."""
+    generator = _generator(pack, seed)
+    return [generator.draw() for _ in range(count)]
+
+
+def trial_cases(pack: PlanningPack) -> list[Record]:
+    """What a short run learns in a roomy store, like that by which `train` chooses Cmax."""
+    original = Planner(os.fspath(pack.path))
+    store = empty_store(original.task.facts, original.strategy.kind, ROOMY)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = os.fspath(Path(scratch, "roomy.cpk"))
+        write(path, PLANNING, store, original.pack)
+        planner = Planner(path, learn=True)
+    Teacher(_generator(pack, 0), (), 1, lambda _: None).teach(planner, FIRST_LESSONS)
+    return records(planner.store)
+
+
+def _generator(pack: PlanningPack, seed: int) -> Generator:
+    planner = Planner(os.fspath(pack.path))
+
+    def length(problem: Problem) -> int | None:
+        outcome = attempt(planner, problem, ONE_PROBLEM)
+        return None if outcome.cost is None else outcome.length
+
+    return Generator(pack.task, _FIRST_SEED + abs(seed), length)
