@@ -92,13 +92,15 @@ class Keeper:
             self._commit()
             return ADMITTED
         declining = store.options & _DECLINE
+        victim = -1
         if not self._deleting:
             if store.options & _WEIGH:
                 victims.weigh()
             if declining and self._old < 0:
                 # No case gives up its detail for a newcomer that is not worth the first victim.
                 self._gain = self._balance = victims.gain()
-                if self._declines(victims.choose()):
+                victim = victims.choose()
+                if self._declines(victim):
                     return DECLINED
             at = next_to_abstract(store.data, store.end, store.min_case, store.lookups, self._old)
             if at >= 0 and not (declining and self._in_demand(at)):
@@ -107,13 +109,13 @@ class Keeper:
             self._deleting = True
             if self._old >= 0:
                 victims.add(self._old)
-            return PENDING
-        at = victims.choose()
-        if declining and self._declines(at):
-            return DECLINED
+        if victim < 0:
+            victim = victims.choose()
+            if declining and self._declines(victim):
+                return DECLINED
         self._balance -= victims.injury[0]
-        victims.add(at)
-        self._freed += self._charge(store.data, at)
+        victims.add(victim)
+        self._freed += self._charge(store.data, victim)
         return PENDING
 
     def drop_level(self, buffer: bytearray, at: int) -> int:
