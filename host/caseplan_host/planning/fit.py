@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # The heap that a board needs beyond the buffers and the names: code, objects, and room to load.
 # By whether goals are taken one at a time, then by learning. A test holds them to measurement.
-_CODE_KB = {False: {False: 73, True: 98}, True: {False: 86, True: 125}}
+_CODE_KB = {False: {False: 73, True: 98}, True: {False: 86, True: 127}}
 _WORD_BYTES = 40  # a name, as a string in a list
 _PROGRAM_BYTES = 8192  # what training leaves for the user's own code
 _LEAST_ARENA = {False: 4096, True: 8192}  # by learning, which is not worth a starved search
