@@ -1,29 +1,58 @@
 """A grounded planning task: what the PDDL compiler makes and the pack builder takes."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 Atom = tuple[str, ...]
-"""A predicate and its objects, in lower case."""
+"""A predicate or a function, and its objects, in lower case."""
 
 Literal = tuple[Atom, bool]
 """An atom, and whether it must be true."""
 
 
+@dataclass(frozen=True, order=True)
+class Linear:
+    """A constant plus a weighted sum of fluents."""
+
+    terms: tuple[tuple[int, Fraction], ...]
+    """Indices into `Task.fluents`, sorted, each with a coefficient that is not zero."""
+    constant: Fraction
+
+
+@dataclass(frozen=True, order=True)
+class Comparison:
+    """A condition on numbers: `expression` stands in `relation` to zero."""
+
+    expression: Linear
+    relation: str
+    """One of >=, > and =."""
+
+
+Assignment = tuple[int, Linear]
+"""A fluent, and its new value in terms of the values before the action."""
+
+
 @dataclass(frozen=True)
 class Effect:
-    """What an action also does when `true` and `false` hold before it. Numbers index the facts."""
+    """What an action also does when `true`, `false` and `comparisons` hold before it.
+
+    Integers index the facts.
+    """
 
     true: tuple[int, ...]
     false: tuple[int, ...]
     add: tuple[int, ...]
     delete: tuple[int, ...]
+    comparisons: tuple[Comparison, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
 
 
 @dataclass(frozen=True)
 class Action:
     """A ground action. Where an add and a delete of one fact both take place, the add wins.
 
-    A disjunctive precondition gives several actions of one name.
+    Assignments are all computed from the old values, and stored in order: the action's own, then
+    those of `conditional`. A disjunctive precondition gives several actions of one name.
     """
 
     name: Atom
@@ -32,21 +61,45 @@ class Action:
     add: tuple[int, ...]
     delete: tuple[int, ...]
     conditional: tuple[Effect, ...]
-    cost: int
+    cost: Fraction | int
+    """Never negative."""
+    comparisons: tuple[Comparison, ...] = ()
+    assignments: tuple[Assignment, ...] = ()
+    extra_cost: Linear | None = None
+    """The part of the cost that depends on the state before the action."""
+    duration: Linear | None = None
+    """In terms of the state before the action. None if the action is not durative."""
+
+
+@dataclass(frozen=True, order=True)
+class Bound:
+    """A goal's condition on numbers: the weighted sum `terms` stands in `relation` to `value`."""
+
+    terms: tuple[tuple[Atom, Fraction], ...]
+    relation: str
+    """One of <, <=, =, >= and >."""
+    value: Fraction
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A state and a goal, over facts that can change.
+    """A state and a goal, over facts and numbers that can change.
 
-    The goal is met when all the literals of any one alternative hold. An alternative that the
-    constant facts rule out is left out. If none remains, `impossible` has the literals to blame.
+    The goal is met when all the literals and bounds of any one alternative hold. An alternative
+    that the constants rule out is left out. If none remains, `impossible` has the literals to
+    blame.
     """
 
     name: str
     state: tuple[Atom, ...]
     goals: tuple[tuple[Literal, ...], ...]
     impossible: tuple[Literal, ...] = ()
+    values: tuple[tuple[Atom, Fraction], ...] = ()
+    """The value of each of `Task.fluents`, in their order."""
+    bounds: tuple[tuple[Bound, ...], ...] = ()
+    """For each of `goals`, its conditions on numbers. Empty if no alternative has any."""
+    wishes: tuple[tuple[Literal, ...], ...] = ()
+    """The goal's preferences, most important first."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +116,9 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Price:
-    """The value of a term such as (road-length a b), on which some action's cost depends."""
+    """The value of a term such as (road-length a b), which is built into some action."""
 
-    value: int | None
+    value: Fraction | int | None
     """None if the samples give it no value, which rules those actions out."""
     guards: tuple[Atom, ...]
     """Facts that no action adds and all those actions need: without one, the value is moot."""
@@ -104,3 +157,10 @@ class Task:
     consulted: frozenset[str]
     """The constant predicates that some action's conditions mention."""
     prices: dict[Atom, Price]
+    fluents: tuple[Atom, ...] = ()
+    """The numbers that a state gives, sorted: those that change or are sensed, and are read."""
+    ignored: frozenset[str] = frozenset()
+    """The functions that only feed the metric or that nothing reads. A state may mention them."""
+    durative: bool = False
+    sequential_is_complete: bool = True
+    """False if a problem might have a plan with overlapping actions, and none without."""
