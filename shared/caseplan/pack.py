@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from array import array
     from typing import Any
 
-VERSION = const(1)
+VERSION = const(2)  # the newest format; every older one opens too
 PLANNING = const(1)
 TETRIS = const(2)
 
 MAGIC = b"CPK\x1a"
 HEADER = "<4sHBB"  # magic, version, kind, number of sections
 SECTION = "<4sI"  # tag, bytes that follow
-CHUNK = const(256)
+CHUNK = const(1024)
 _MOST_BYTES = const(0x1000000)
 
 
@@ -25,16 +25,52 @@ class PackError(ValueError):
     """The file is not a pack that this version can use."""
 
 
+def stream(file: "Any", size: int, chunk: memoryview, crc: int = 0, copy: "Any" = None) -> int:
+    """Carry `crc` over the next `size` bytes of `file`, and write them to `copy` if given."""
+    while size > 0:
+        if size < len(chunk):
+            chunk = chunk[:size]
+        file.readinto(chunk)
+        crc = crc32(chunk, crc)
+        if copy:
+            copy.write(chunk)
+        size -= len(chunk)
+    return crc
+
+
+def flaw(file: "Any", chunk: memoryview) -> str:
+    """Why `file` is not a whole pack, or "" if it is."""
+    end = file.seek(0, 2) - 4
+    file.seek(0)
+    if not 8 <= end <= _MOST_BYTES or file.read(4) != MAGIC:
+        return "is not a caseplan pack"
+    if struct.pack("<I", stream(file, end - 4, chunk, crc32(MAGIC))) != file.read(4):
+        return "is damaged: its checksum does not match"
+    return ""
+
+
 class Pack:
-    """A verified pack. Sections stay in the file until they are asked for."""
+    """A verified pack. Sections stay in the file until they are asked for.
+
+    Each read opens the file, except inside `with pack:`, which holds it open.
+    """
 
     def __init__(self, path: str, kind: int = 0) -> None:
         """Check the file at `path`, and that it is of `kind` if one is given."""
-        self.path = path
+        self.path = self.file = path
+        self._held = None
         self.reload()
         if kind and kind != self.kind:
-            wanted = "Tetris" if kind == TETRIS else "planning"
-            raise PackError("%s is not a %s pack" % (path, wanted))
+            raise PackError("%s is not a %s pack" % (path, ("planning", "Tetris")[kind - 1]))
+
+    def __enter__(self) -> "Pack":
+        self._held = self.open()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._held:
+            self._held.close()
+        self._held = None
 
     def damaged(self, cause: str) -> PackError:
         """The error to raise for contents that make no sense."""
@@ -43,99 +79,105 @@ class Pack:
     @property
     def sections(self) -> "dict[bytes, tuple[int, int]]":
         """Each section's offset and size, by tag."""
-        places = self._places
-        return {
-            self._tags[4 * i : 4 * i + 4]: (places[i], places[i + 1] - places[i] - 8)
-            for i in range(len(places) - 1)
-        }
+        self._find(MAGIC, True)
+        found = {}
+        for at in range(0, len(self.tags), 4):
+            tag = self.tags[at : at + 4]
+            found[tag] = self._find(tag)
+        return found
 
-    def size(self, tag: bytes) -> int:
-        """The bytes in a section, which must be present."""
-        i = self._number(tag)
-        return self._places[i + 1] - self._places[i] - 8
+    def size(self, tag: bytes, optional: bool = False) -> int:
+        """The bytes in a section. One that is missing is damage, or is empty if `optional`."""
+        return self._find(tag, optional)[1]
 
-    def read_into(self, tag: bytes, buffer: "Any") -> None:
-        """Fill `buffer`, which is no larger than the section, from the section's start."""
-        offset = self._places[self._number(tag)]
-        with self.open() as file:
+    def read_into(self, tag: bytes, buffer: "Any") -> "Any":
+        """Fill `buffer`, which is no larger than the section, from its start, and return it."""
+        if buffer:
+            offset = self._find(tag)[0]
+            file = self._held or self.open()
             file.seek(offset)
             file.readinto(buffer)
-
-    def read(self, tag: bytes) -> bytearray:
-        """A section as bytes."""
-        buffer = bytearray(self.size(tag))
-        self.read_into(tag, buffer)
+            if not self._held:
+                file.close()
         return buffer
 
-    def read_words(self, tag: bytes) -> "array[int]":
+    def read(self, tag: bytes, optional: bool = False) -> bytearray:
+        """A section as bytes."""
+        return self.read_into(tag, bytearray(self.size(tag, optional)))
+
+    def read_words(self, tag: bytes, optional: bool = False) -> "array[int]":
         """A section as little-endian 16-bit words."""
-        size = self.size(tag)
+        size = self.size(tag, optional)
         if size & 1 or size > 0x1FFFE:
             raise self.damaged("section %s has a wrong size" % tag.decode())
-        buffer = words(size >> 1)
-        self.read_into(tag, buffer)
-        return buffer
+        return self.read_into(tag, words(size >> 1))
 
     def reload(self) -> None:
         """Check the file again, and describe it as it is now."""
-        try:
-            self._scan(self.path)
-        except (OSError, PackError) as error:
-            # If the power failed while a save was being put in place, the staged file is the pack.
-            try:
-                self._scan(self.path + ".new")
-            except (OSError, PackError):
-                raise error
+        with self.verified(memoryview(bytearray(CHUNK))) as file:
+            self._scan(file)
+            file.seek(-4, 2)
+            self.checksum = bytearray(file.read(4))
 
-    def open(self) -> "Any":
-        """The file, which must still be the one that was checked."""
-        file = open(self.file, "rb")
-        file.seek(self._end)
-        if file.read(5) != self.checksum:
+    def open(self, file: "Any" = None) -> "Any":
+        """The file, opened unless it is given. It must still be the one that was checked."""
+        file = file or open(self.file, "rb")
+        file.seek(max(0, file.seek(0, 2) - 4))
+        if file.read(4) != self.checksum:
             file.close()
             raise PackError("%s was replaced after it was loaded: load it again" % self.path)
         return file
 
-    def _number(self, tag: bytes) -> int:
-        at = self._tags.find(tag)
-        while at > 0 and at & 3:
-            at = self._tags.find(tag, at + 1)
-        if at < 0:
-            raise self.damaged("section %s is missing" % tag.decode())
-        return at >> 2
+    def verified(self, chunk: memoryview) -> "Any":
+        """Open the file that holds a whole pack now, and set `file` to its name."""
+        error = None
+        # If the power failed while a save was being put in place, the staged file is the pack.
+        for suffix in ("", ".new"):
+            name = self.path + suffix if suffix else self.path
+            try:
+                file = open(name, "rb")
+                cause = flaw(file, chunk)
+                if not cause:
+                    self.file = name
+                    return file
+                file.close()
+                error = error or PackError("%s %s" % (name, cause))
+            except OSError as failure:
+                error = error or failure
+        raise error  # pyright: ignore[reportGeneralTypeIssues]
 
-    def _scan(self, name: str) -> None:
-        with open(name, "rb") as file:
-            end = file.seek(0, 2) - 4
-            file.seek(0)
-            header = file.read(8)
-            if not 8 <= end <= _MOST_BYTES or header[:4] != MAGIC:
-                raise PackError("%s is not a caseplan pack" % self.path)
-            crc = crc32(header)
-            chunk = bytearray(CHUNK)  # reused, or the garbage would scatter what comes after it
-            for _ in range((end - 8) // CHUNK):
-                file.readinto(chunk)
-                crc = crc32(chunk, crc)
-            crc = crc32(file.read((end - 8) % CHUNK), crc)
-            checksum = file.read(4)
-            if checksum != struct.pack("<I", crc):
-                raise self.damaged("its checksum does not match")
-            _, version, kind, count = struct.unpack(HEADER, header)
-            if version != VERSION:
-                raise PackError(
-                    "%s has pack format %d and this caseplan reads %d: upgrade caseplan"
-                    % (self.path, version, VERSION)
-                )
-            # Two objects, where a dict's many would be scattered over the heap for good.
-            tags: list[bytes] = []
-            places = [16]  # of each section's contents, and of one after the last
-            while len(tags) < count and places[-1] <= end:
-                file.seek(places[-1] - 8)
-                tag, size = struct.unpack(SECTION, file.read(8))
-                tags.append(tag)
-                places.append(places[-1] + size + 8)
-        if places[-1] != end + 8 or len(set(tags)) != count:
-            raise self.damaged("its sections do not add up to its size")
-        self.kind, self.checksum = kind, checksum
-        self._tags, self._places = b"".join(tags), tuple(places)
-        self.file, self._end = name, end
+    def _find(self, tag: bytes, optional: bool = False) -> "tuple[int, int]":
+        if not self.tags:  # a save has moved the sections
+            with self.open() as file:
+                self._scan(file)
+        at = self.tags.find(tag)
+        while at > 0 and at & 3:
+            at = self.tags.find(tag, at + 1)
+        if at >= 0:
+            start = self._places[at >> 2]
+            return start, self._places[(at >> 2) + 1] - start - 8
+        if optional:
+            return 0, 0
+        raise self.damaged("section %s is missing" % tag.decode())
+
+    def _scan(self, file: "Any") -> None:
+        end = file.seek(0, 2) - 4
+        file.seek(0)
+        _, self.version, self.kind, count = struct.unpack(HEADER, file.read(8))
+        if self.version > VERSION:
+            raise PackError(
+                "%s has pack format %d and this caseplan reads up to %d: upgrade caseplan"
+                % (self.path, self.version, VERSION)
+            )
+        # Two objects, where a dict's many would be scattered over the heap for good.
+        tags: list[bytes] = []
+        places = [16]  # of each section's contents, and of one after the last
+        while len(tags) < count and places[-1] <= end:
+            file.seek(places[-1] - 8)
+            tag, size = struct.unpack(SECTION, file.read(8))
+            tags.append(tag)
+            places.append(places[-1] + size + 8)
+        if places[-1] != end + 8 or len(set(tags)) != count or not self.version:
+            raise self.damaged("its header and sections do not add up")
+        self._places = tuple(places)
+        self.tags = b"".join(tags)

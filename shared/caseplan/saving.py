@@ -1,76 +1,139 @@
-"""Writing a pack so that no power cut can lose it. A board imports this only if it learns."""
+"""Saving what a planner has learned, whatever the state of the heap or of the power.
 
+A board imports this only if it learns.
+"""
+
+import gc
 import os
 import struct
+import sys
+from array import array
 from binascii import crc32
 
-from caseplan.compat import sync
-from caseplan.pack import CHUNK, HEADER, MAGIC, SECTION, VERSION, Pack, PackError
+from caseplan.compat import collect, const, sync
+from caseplan.pack import SECTION, flaw, stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
+    from caseplan.pack import Pack
 
-def write(path: str, kind: int, sections: "dict[bytes, Any]", base: "Pack | None" = None) -> None:
-    """Replace the pack at `path`. After a power cut or an error, it is the old one or the new.
+    Sections = Sequence[tuple[bytes, Any]]
 
-    `sections` maps tags to byte buffers. Other sections are copied from `base`, in small pieces.
-    A `base` with the same path goes on to describe the new file.
-    """
+_CHUNK = const(128)
+_STEP = const(4)
+_SPARE = const(160)  # words, for a save's small objects
+
+
+class Saver:
+    """Replaces sections of one pack, using no heap but what it takes when it is made."""
+
+    def __init__(self, pack: "Pack") -> None:
+        self.pack = pack
+        self.chunk = memoryview(bytearray(_CHUNK))
+        self.pending = bytearray(pack.checksum)  # that of the last file to be staged
+        self.size = 0
+        mem_alloc = getattr(gc, "mem_alloc", None)
+        if mem_alloc:
+            # A save has two files open. The file system decides what each one allocates.
+            collect()
+            before = mem_alloc()
+            pack.open().close()
+            self.size = 2 * (mem_alloc() - before) // struct.calcsize("P") + _SPARE + len(pack.path)
+        self.step = [None] * _STEP
+        self.reserve = [None] * (self.size + 2 * _STEP)
+
+    def save(self, sections: "Sections", cut: bytes = b"", size: int = 0) -> None:
+        """Add or replace `sections`: pairs of a tag, and bytes or an array of words.
+
+        Of the one tagged `cut`, only the first `size` bytes count. After a power cut or any
+        exception the pack is the old one or the new, and saving again works.
+        """
+        try:
+            # A list shrinks and grows where it lies, so the reserve keeps its place in the heap.
+            self.reserve.clear()
+            _save(self.pack.path, self, sections, cut, size)
+        finally:
+            collect()
+            try:
+                while len(self.reserve) < self.size:
+                    self.reserve.extend(self.step)
+            except MemoryError:
+                pass
+
+
+def _save(path: str, saver: Saver, sections: "Sections", cut: bytes, size: int) -> None:
+    pack, chunk = saver.pack, saver.chunk
     staged = path + ".new"
-    if base:
-        base.open().close()
-        base.reload()  # whatever has decayed in the flash must not get a fresh checksum
-    try:
+    while True:
+        # Whatever has decayed in the flash must not get a fresh checksum.
+        source = pack.verified(chunk)
+        if pack.file == pack.path:
+            break
+        source.close()
+        _install(pack.file, path, chunk)
+    with source:
+        source.seek(-4, 2)
+        if source.read(4) == saver.pending:  # the last save may have been cut at its very end
+            pack.checksum[:] = saver.pending
+        pack.open(source)
         try:
-            stranded = _exists(staged) and Pack(path).file == staged
-        except (OSError, PackError):
-            stranded = False
-        if stranded:
-            _install(staged, path)
-            if base:
-                base.reload()
-        try:
-            _stage(staged, kind, sections, base)
-            Pack(staged)
-        except (OSError, PackError, MemoryError):
+            with open(staged, "w+b") as file:
+                crc = _copy_others(source, file, sections, chunk)
+                for tag, data in sections:
+                    width = 2 if isinstance(data, array) else 1
+                    if tag == cut:
+                        data = memoryview(data)[: size // width]
+                    crc = _put(file, struct.pack(SECTION, tag, len(data) * width), crc)
+                    crc = _put(file, data, crc)
+                struct.pack_into("<I", saver.pending, 0, crc)
+                file.write(saver.pending)
+                sync(file)
+                if flaw(file, chunk):
+                    raise OSError(5)  # EIO
+        except BaseException:
             if _exists(staged):
                 os.remove(staged)  # a full flash gets its room back
             raise
-        _install(staged, path)
-    finally:
-        if base:
-            base.reload()
+    pack.tags = b""
+    _install(staged, path, chunk)
+    pack.checksum[:] = saver.pending
 
 
-def _stage(staged: str, kind: int, sections: "dict[bytes, Any]", base: "Pack | None") -> None:
-    tags = sorted(set(sections) | set(base.sections if base else ()))
-    with open(staged, "wb") as file:
-        crc = _put(file, struct.pack(HEADER, MAGIC, VERSION, kind, len(tags)), 0)
-        for tag in tags:
-            if base and tag not in sections:
-                offset, size = base.sections[tag]
-                with base.open() as source:
-                    source.seek(offset)
-                    crc = _copy(
-                        source, file, size, _put(file, struct.pack(SECTION, tag, size), crc)
-                    )
+def _copy_others(source: "Any", file: "Any", sections: "Sections", chunk: memoryview) -> int:
+    # Writes the header, and the sections that stay. A first pass counts them.
+    count = len(sections)
+    crc = 0
+    for copying in (False, True):
+        source.seek(0)
+        header = source.read(8)
+        if copying:
+            crc = _put(file, header[:7] + bytes((count,)), 0)
+        for _ in range(header[7]):
+            header = source.read(8)
+            old, size = struct.unpack(SECTION, header)
+            for tag, _ in sections:
+                if tag == old:
+                    break
             else:
-                crc = _put(file, struct.pack(SECTION, tag, len(sections[tag])), crc)
-                crc = _put(file, sections[tag], crc)
-        file.write(struct.pack("<I", crc))
-        sync(file)
+                if copying:
+                    crc = stream(source, size, chunk, _put(file, header, crc), file)
+                    continue
+                count += 1
+            source.seek(size, 1)
+    return crc
 
 
-def _install(staged: str, path: str) -> None:
-    if not _exists(path + ".NEW"):
+def _install(staged: str, path: str, chunk: memoryview) -> None:
+    if not _exists(staged[:-3] + "NEW"):
         os.rename(staged, path)
         return
     # A file system that ignores case may be FAT, where a rename that is cut short loses the file
     # or leaves two names on the same clusters. A copy is safe, since the staged file outlasts it.
     with open(staged, "rb") as source, open(path, "wb") as file:
-        _copy(source, file, os.stat(staged)[6], 0)
+        stream(source, os.stat(staged)[6], chunk, 0, file)
         sync(file)
     os.remove(staged)
 
@@ -80,15 +143,16 @@ def _put(file: "Any", data: "Any", crc: int) -> int:
     return crc32(data, crc)
 
 
-def _copy(source: "Any", file: "Any", size: int, crc: int) -> int:
-    for done in range(0, size, CHUNK):
-        crc = _put(file, source.read(min(CHUNK, size - done)), crc)
-    return crc
-
-
 def _exists(path: str) -> bool:
     try:
         os.stat(path)
     except OSError:
         return False
     return True
+
+
+if sys.implementation.name != "micropython":
+    from caseplan.desktop import guarded
+    from caseplan.desktop import write as write
+
+    _save = guarded(_save)

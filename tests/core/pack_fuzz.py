@@ -6,7 +6,7 @@ import sys
 import survey
 
 from caseplan.pack import Pack, PackError
-from caseplan.saving import write
+from caseplan.saving import Saver
 
 path = sys.argv[1]
 for line in sys.stdin:
@@ -19,7 +19,7 @@ for line in sys.stdin:
         for tag in pack.sections:
             if not pack.size(tag) & 1:
                 assert bytes(pack.read_words(tag)) == pack.read(tag)
-        write(path, pack.kind, {b"CASE": b"saved"}, pack)
+        Saver(pack).save([(b"CASE", b"saved")])
         print(json.dumps({tag.hex(): pack.read(tag).hex() for tag in pack.sections}))
     except PackError:
         print("null")

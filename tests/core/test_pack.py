@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from caseplan.pack import PLANNING, TETRIS, Pack, PackError
+from caseplan.pack import PLANNING, TETRIS, VERSION, Pack, PackError
 from caseplan.saving import write
 from caseplan_host.board.connection import DEVICE
 
@@ -55,7 +55,9 @@ def nonsense(chance):
         return chance.choice(wrong) if chance.random() < 0.08 else right
 
     count = chance.randrange(6)
-    data = struct.pack("<4sHBB", b"CPK\x1a", spoilt(1, 0, 2), 1, spoilt(count, count + 1, 0, 255))
+    data = struct.pack(
+        "<4sHBB", b"CPK\x1a", spoilt(1, 0, 2, 3), 1, spoilt(count, count + 1, 0, 255)
+    )
     for _ in range(count):
         body = chance.randbytes(chance.choice((0, 1, 2, 8, 300)))
         size = spoilt(len(body), len(body) + 1, 0, 1 << 30, 1 << 31, (1 << 32) - 8, (1 << 32) - 1)
@@ -69,7 +71,7 @@ def after_a_save(data):
     while len(rest) >= 8 and (end := 8 + int.from_bytes(rest[4:8], "little")) <= len(rest):
         found.append((rest[:4].hex(), rest[8:end].hex()))
         rest = rest[end:]
-    whole = len(data) >= 12 and header[:6] == b"CPK\x1a\1\0" and not rest
+    whole = len(data) >= 12 and header[:6] in (b"CPK\x1a\1\0", b"CPK\x1a\2\0") and not rest
     if whole and header[7] == len(found) == len(dict(found)):
         return dict(found) | {b"CASE".hex(): b"saved".hex()}
     return None
@@ -113,35 +115,6 @@ def test_the_wrong_kind_and_a_missing_file_are_refused(path):
         Pack(str(path.with_name("other.cpk")))
 
 
-def test_one_base_serves_for_save_after_save(path):
-    base = Pack(str(path))
-    for cases in (b"longer than before", b"", b"x"):
-        write(str(path), PLANNING, {b"CASE": cases}, base)
-        assert contents(path) == {**SECTIONS, b"CASE": cases}
-
-
-def test_a_save_does_not_touch_a_pack_that_was_replaced_meanwhile(path):
-    base = Pack(str(path))
-    retrained = {**SECTIONS, b"CASE": b"new"}
-    write(str(path), PLANNING, retrained)
-    for _ in range(2):
-        with pytest.raises(PackError, match="was replaced"):
-            write(str(path), PLANNING, {b"CASE": b"stale"}, base)
-    with pytest.raises(PackError, match="was replaced"):
-        base.read(b"TASK")
-    assert contents(path) == retrained
-
-
-def test_a_save_gives_no_fresh_checksum_to_decayed_bytes(path):
-    base = Pack(str(path))
-    data = bytearray(path.read_bytes())
-    data[200] ^= 1
-    path.write_bytes(data)
-    with pytest.raises(PackError, match="checksum"):
-        write(str(path), PLANNING, {b"CASE": b"new"}, base)
-    assert path.read_bytes() == data
-
-
 def test_a_half_written_staged_file_is_ignored(path):
     Path(f"{path}.new").write_bytes(path.read_bytes()[:100])
     assert contents(path) == SECTIONS
@@ -150,6 +123,29 @@ def test_a_half_written_staged_file_is_ignored(path):
         Pack(str(path))
 
 
-@pytest.mark.parametrize("form", ["littlefs", "FAT"])
-def test_a_full_flash_keeps_the_pack_and_its_room(rung, form):
-    assert rung("unix64").run(Path(__file__).with_name("full_flash.py"), [form]) == "ok\n"
+def test_every_format_up_to_the_newest_opens_and_the_default_is_1(path):
+    assert Pack(str(path)).version == 1
+    for version in range(1, VERSION + 1):
+        write(str(path), PLANNING, SECTIONS, version=version)
+        assert path.read_bytes()[4] == Pack(str(path)).version == version
+        assert contents(path) == SECTIONS
+    path.write_bytes(sealed(b"CPK\x1a" + struct.pack("<HBB", VERSION + 1, PLANNING, 0)))
+    with pytest.raises(PackError, match="upgrade caseplan"):
+        Pack(str(path))
+
+
+def test_a_missing_section_is_damage_unless_it_is_optional(path):
+    pack = Pack(str(path))
+    assert pack.size(b"NUMS", True) == 0 and pack.size(b"CASE", True) == 3
+    assert not pack.read(b"NUMS", True) and not pack.read_words(b"NUMS", True)
+    for read in (pack.size, pack.read, pack.read_words):
+        with pytest.raises(PackError, match="NUMS is missing"):
+            read(b"NUMS")
+
+
+def test_a_pack_that_is_held_open_reads_one_file_throughout(path):
+    with Pack(str(path)) as pack:
+        write(str(path), PLANNING, {b"CASE": b"another"})
+        assert {tag: pack.read(tag) for tag in SECTIONS} == SECTIONS
+    with pytest.raises(PackError, match="was replaced"):
+        pack.read(b"CASE")

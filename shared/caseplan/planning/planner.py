@@ -207,7 +207,7 @@ class Planner:
 
     def save(self) -> bool:
         """Write what has been learned to the pack, atomically. False if there was nothing."""
-        return bool(self.learner and self.learner.save(self.pack))
+        return bool(self.learner and self.learner.save())
 
     def _read(self, state: "Facts", goal: "Facts") -> None:
         if self.phase and self.status != "solved":

@@ -2,12 +2,11 @@
 
 from caseplan.compat import const, words
 from caseplan.memory.admission import Keeper
-from caseplan.pack import PLANNING, Pack
 from caseplan.planning.probes import Probes
 from caseplan.planning.scribe import Scribe
 from caseplan.planning.tables import GOAL_STEPS, LIFTED_GOALS, PLAN_STEPS, WHOLE_PLANS
 from caseplan.planning.task import copy, fill, include, missing
-from caseplan.saving import write
+from caseplan.saving import Saver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +56,7 @@ class Learner:
         self.recalled = words(task.width)  # Wf of the whole-plan case that was reused
         self.noted = self.taken = self.saved = 0
         self.kind = self.first = self.last = self.saving = self.probe = 0
+        self.saver = Saver(planner.pack)
         self.retrieved = False
         self.phase: Callable[[Learner], None] | None = None
 
@@ -131,11 +131,11 @@ class Learner:
         sections[b"PROB"] = bytes(self.probes.sample)
         return sections
 
-    def save(self, pack: Pack) -> bool:
-        """Write what has been learned to `pack`. False if there was nothing."""
+    def save(self) -> bool:
+        """Write what has been learned to the pack. False if there was nothing."""
         if not self.keeper.changed:
             return False
-        write(pack.path, PLANNING, self.sections() | {b"LRND": b""}, pack)
+        self.saver.save(list((self.sections() | {b"LRND": b""}).items()))
         self.keeper.changed = False
         return True
 

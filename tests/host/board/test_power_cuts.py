@@ -1,10 +1,13 @@
 """The power is cut at every flash write of a save and of an upload, and again in recovery."""
 
 import json
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from caseplan.pack import PLANNING
+from caseplan.saving import write
 from caseplan_host.board import transaction
 from caseplan_host.board.connection import Connection, connect
 from caseplan_host.runtime import ScriptError, micropython, mpy
@@ -46,8 +49,8 @@ def cut_everywhere(**job):
 def saving(mark, size):
     return f"""
 from caseplan.pack import Pack
-from caseplan.saving import write
-write("/a robot.cpk", 1, {{b"CASE": b"{mark}" * {size}}}, Pack("/a robot.cpk"))
+from caseplan.saving import Saver
+Saver(Pack("/a robot.cpk")).save([(b"CASE", b"{mark}" * {size})])
 """
 
 
@@ -64,16 +67,15 @@ seen = chr(cases[0])
 def save_job(form, neighbours, change):
     wanted = [f"caseplan/{name}.py" for name in ("__init__", "compat", "pack", "saving")]
     core = mpy.compiled_files({name: mpy.core_sources()[name] for name in wanted}, mpy.BYTECODE)
-    first = """
-from caseplan.saving import write
-write("/a robot.cpk", 1, {b"TASK": bytes(range(256)) * 3, b"CASE": b"a" * 900})
-"""
+    with tempfile.NamedTemporaryFile() as file:
+        write(file.name, PLANNING, {b"TASK": bytes(range(256)) * 3, b"CASE": b"a" * 900})
+        first = Path(file.name).read_bytes()
     others = {f"/n{number}": b"" for number in range(neighbours)}
     return {
         "format": form,
         "setup": [
             *putting({f"/lib/{name}": code for name, code in core.items()}),
-            first,
+            *putting({"/a robot.cpk": first}),
             *putting(others),
         ],
         "change": [change],
@@ -100,7 +102,7 @@ def test_a_save_leaves_the_old_pack_or_the_new(form, neighbours):
 def test_the_cuts_catch_a_plain_rename_on_fat():
     plain = """
 import os, caseplan.saving
-caseplan.saving._install = os.rename
+caseplan.saving._install = lambda staged, path, _: os.rename(staged, path)
 """
     with pytest.raises(ScriptError, match=r"PackError|ENOENT|EIO"):
         cut_everywhere(**save_job(512, 16, plain + saving("b", 1500)))

@@ -1,0 +1,101 @@
+"""Writing packs under CPython, where there are other processes, links and permissions.
+
+A board never imports this.
+"""
+
+import contextlib
+import errno
+import functools
+import os
+import struct
+import sys
+from binascii import crc32
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from caseplan.compat import sync
+from caseplan.pack import HEADER, MAGIC, SECTION, VERSION, Pack, PackError
+
+
+def guarded(replace: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a function that replaces the file at its first argument.
+
+    It runs in one process at a time, follows links, refuses a read-only file and keeps its mode.
+    """
+
+    @functools.wraps(replace)
+    def run(path: str, *arguments: Any, **options: Any) -> None:
+        path = os.path.realpath(path)
+        with _alone(path):
+            mode = os.stat(path).st_mode if os.path.exists(path) else None
+            check_writable(path)
+            replace(path, *arguments, **options)
+            if mode is not None and mode != os.stat(path).st_mode:
+                os.chmod(path, mode)
+
+    return run
+
+
+def check_writable(path: str) -> None:
+    """Raise PermissionError for a file or a folder that is read-only, even to root."""
+    if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise PermissionError(errno.EACCES, "it is read-only", path)
+
+
+@guarded
+def write(
+    path: str,
+    kind: int,
+    sections: Mapping[bytes, Any],
+    base: Pack | None = None,
+    version: int | None = None,
+) -> None:
+    """Replace the pack at `path`. After a power cut or an error, it is the old one or the new.
+
+    `sections` maps tags to buffers. Other sections are copied from `base`, which goes on to
+    describe the new file if it has the same path. `version` defaults to that of `base`, or to 1.
+    """
+    contents = {tag: bytes(data) for tag, data in sections.items()}
+    if version is None:
+        version = base.version if base else 1
+    if not 1 <= version <= VERSION:
+        raise ValueError(f"there is no pack format {version}")
+    if base:
+        base.open().close()
+        base.reload()  # whatever has decayed must not get a fresh checksum
+        with base:
+            contents = {tag: base.read(tag) for tag in base.sections} | contents
+    body = struct.pack(HEADER, MAGIC, version, kind, len(contents)) + b"".join(
+        struct.pack(SECTION, tag, len(data)) + data for tag, data in sorted(contents.items())
+    )
+    staged = path + ".new"
+    with contextlib.suppress(FileNotFoundError, PackError):
+        if Pack(path).file == staged:  # a save was cut, and this is the only whole pack
+            os.replace(staged, path)
+    try:
+        with open(staged, "wb") as file:
+            file.write(body + struct.pack("<I", crc32(body)))
+            sync(file)
+        Pack(staged)
+        os.replace(staged, path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(staged)
+    if base and os.path.realpath(base.path) == path:
+        base.reload()
+
+
+@contextlib.contextmanager
+def _alone(path: str) -> Iterator[None]:
+    # Either lock ends with its process, and leaves no file behind.
+    if sys.platform == "win32":
+        lock = os.open(path + ".lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+    else:
+        import fcntl
+
+        lock = os.open(os.path.dirname(path), os.O_RDONLY)  # the folder outlasts a rename
+        fcntl.flock(lock, fcntl.LOCK_EX)
+    try:
+        yield
+    finally:
+        os.close(lock)

@@ -1,0 +1,65 @@
+"""Runs under MicroPython: FORM PACK saves over and over, while a program hoards the heap."""
+
+import gc
+import os
+import sys
+from array import array
+
+from ram_flash import Flash
+
+from caseplan.pack import Pack
+from caseplan.saving import Saver
+
+PIECES = (4096, 512, 64, 8)
+
+
+def hoard(held):
+    """Take every free block, as links of a chain."""
+    for size in PIECES:
+        try:
+            while True:
+                held[0] = (held[0], None)
+                held[0] = (held[0], bytes(size))
+        except MemoryError:
+            pass
+    try:
+        while True:
+            held[0] = (held[0],)
+    except MemoryError:
+        pass
+
+
+def fragment(held):
+    """Leave about half of what is free, in pieces far smaller than an open file."""
+    dropped = None
+    try:
+        while True:
+            held[0] = (held[0], bytes(100))
+            dropped = (dropped, bytes(100))
+    except MemoryError:
+        while dropped:  # link by link, so that a stale word keeps little alive
+            dropped = dropped[0]
+
+
+def main(form, original):
+    path = Flash(512 if form == "FAT" else 4096, 128 if form == "FAT" else 12).mount(form, original)
+    pack = Pack(path)
+    cases, probes, held = bytearray(2000), array("H", range(300)), [None]
+    sections = ((b"CASE", cases), (b"PROB", probes), (b"LRND", b""))
+    kept = pack.read(b"TASK")
+    saver = Saver(pack)
+    for squeeze in (hoard, fragment):
+        for turn in range(12):
+            squeeze(held)
+            cases[0] = probes[0] = turn
+            saver.save(sections, b"CASE", 100 * turn + 1)
+        held[0] = None
+        gc.collect()
+        for seen in (pack, Pack(path)):
+            assert seen.read(b"CASE") == cases[:1101] and seen.read_words(b"PROB") == probes
+            assert seen.read(b"TASK") == kept and seen.size(b"LRND") == 0
+    assert os.listdir("/flash") == ["robot.cpk"]
+    print("ok")
+
+
+main(*sys.argv[1:])
