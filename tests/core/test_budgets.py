@@ -90,4 +90,4 @@ def test_the_manifest_freezes_the_core():
         frozen.extend(path.relative_to(base).as_posix() for path in (base / name).rglob("*.py"))
 
     runpy.run_path(str(ROOT / "boards/manifest.py"), {"package": package})
-    assert sorted(frozen) == sorted(mpy.core_sources())
+    assert set(frozen) - {"caseplan/desktop.py"} == set(mpy.core_sources())

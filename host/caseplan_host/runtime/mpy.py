@@ -37,11 +37,12 @@ def decode_abi(abi: int) -> tuple[tuple[int, int], str]:
 
 
 def core_sources() -> dict[str, bytes]:
-    """The core's modules, by paths such as `caseplan/pack.py`."""
+    """The modules that a board may need, by paths such as `caseplan/pack.py`."""
     package = Path(caseplan.__file__).parent
     return {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
         for path in sorted(package.rglob("*.py"))
+        if path != package / "desktop.py"
     }
 
 
