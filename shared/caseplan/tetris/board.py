@@ -63,8 +63,12 @@ def place(columns: ptr32, tops: ptr8, move: int) -> int:
 def cells(move: int) -> "list[tuple[int, int]]":
     """The (column, row) of each cell that a move fills, before any line clears."""
     shape = move >> 9 << 4
+    x = move >> 5 & 15
+    y = move & 31
+    if not 0 <= shape < len(SHAPES) or x + SHAPES[shape] > 10 or y + SHAPES[shape + 1] > MOST_ROWS:
+        raise ValueError("not a legal move")
     return [
-        ((move >> 5 & 15) + i, (move & 31) + row)
+        (x + i, y + row)
         for i in range(SHAPES[shape])
         for row in range(4)
         if SHAPES[shape + 4 + i] >> row & 1

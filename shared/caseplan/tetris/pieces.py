@@ -62,7 +62,9 @@ class Pieces:
         self.start(seed, game)
 
     def start(self, seed: int, game: int = 0) -> None:
-        """Begin the sequence of another game. Both numbers are below 2**30."""
+        """Begin the sequence of another game."""
+        if (seed | game) >> 30:
+            raise ValueError("a seed and a game are numbers from 0 to 2**30 - 1")
         state = self.state
         state[0] = seed & 0xFFFF
         state[1] = game & 0xFFFF

@@ -133,6 +133,8 @@ def choose(player, board, piece: int) -> int:  # noqa: ANN001
     danger >>= 3
     most = sides[_MOST + danger]
     margin = sides[_MARGIN + danger]
+    i = COVER  # as a constant index, it would be miscompiled for an ESP32
+    no_hole = cases[i]
     used = least = gaps = 0  # `least` is what a placement must beat to get on the list
     rotation = sides[_FIRST + piece]
     end = sides[_FIRST + 1 + piece]
@@ -165,7 +167,7 @@ def choose(player, board, piece: int) -> int:  # noqa: ANN001
         under = UNDER + (rotation << 2)
         bury = BURY - 10 + tall * 10
         # Every score is a sum of twelve, each stored plus 128.
-        base = ((4 - width) << 7) + width * cases[COVER]
+        base = ((4 - width) << 7) + width * no_hole
         while spots:
             x = sides[_LOG + ((spots & (0 - spots)) * 0x9AF >> 12 & 15)]
             spots &= spots - 1
@@ -212,7 +214,7 @@ def choose(player, board, piece: int) -> int:  # noqa: ANN001
                         i = tops[right] - lid
                         if i >> 2:
                             i = 4
-                        score += cases[COVER + (i if lid ^ top_lid else i + 4)] - cases[COVER]
+                        score += cases[COVER + (i if lid ^ top_lid else i + 4)] - no_hole
             score = score << 14 | (rotation << 9 | x << 5 | y) ^ 0x3FFF
             if score > least:
                 if used ^ most:

@@ -1,6 +1,8 @@
 """The board and the pieces, against tetris-gymnasium and against the stated rules."""
 
 import collections
+import contextlib
+import itertools
 import random
 
 import numpy as np
@@ -10,6 +12,8 @@ from tetris_gymnasium.envs import Tetris
 from caseplan.tetris import NAMES, Board, Pieces, cells, load
 from caseplan.tetris.pieces import FIRST
 from caseplan_host.tetris import SHIPPED
+
+FIELD = set(itertools.product(range(10), range(20)))
 
 
 def outline(points):
@@ -77,6 +81,25 @@ def test_illegal_moves_and_positions_are_refused():
         with pytest.raises(ValueError, match="4 to 20"):
             Board(rows)
     assert list(board.columns) == [0] * 10
+
+
+def test_only_a_move_that_some_board_allows_has_cells():
+    shaped = set()
+    for move in range(-600, 20 << 9):
+        with contextlib.suppress(ValueError):
+            assert len(set(cells(move)) & FIELD) == 4
+            shaped.add(move)
+    tall_i, flat_i = 1 << 9, 0
+    assert {tall_i | 9 << 5 | 16, flat_i | 6 << 5 | 19, 18 << 9} <= shaped and min(shaped) == 0
+
+
+@pytest.mark.parametrize("number", [-1, 1 << 30, 1 << 32])
+def test_a_seed_or_a_game_out_of_range_is_refused(number):
+    pieces = Pieces(5)
+    for arguments in ((number, 0), (0, number)):
+        with pytest.raises(ValueError, match="from 0 to"):
+            pieces.start(*arguments)
+    assert pieces.state == Pieces(5).state
 
 
 def test_pieces_are_uniform_and_independent():
