@@ -1,7 +1,7 @@
 """Fixtures for every test: the interpreters that the core runs on, and the benchmark problems."""
 
-import fcntl
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import serial
+from filelock import FileLock
 
 from caseplan_host.board.uploading import upload
 from caseplan_host.runtime import Interpreter, ScriptError, micropython
@@ -16,7 +17,10 @@ from tools import rungs
 
 TESTS = Path(__file__).parent
 TIMEOUT = 300
-MICROPYTHONS = {"unix64": micropython, "unix32": rungs.unix32, "armv6m": rungs.armv6m}
+MICROPYTHONS = {"unix64": micropython, **rungs.RUNGS}
+USUAL_MICROPYTHONS = ["unix64", "unix32", "armv6m"]  # the others run only the tests that name them
+UNIX_ONLY = re.compile(r"No module named '(fcntl|pty|resource|termios|tty)'")
+NO_IPC = "the IPC problems, which a clone does not bring, are not in"
 
 
 @dataclass(frozen=True)
@@ -70,24 +74,27 @@ def rung():
     return find
 
 
-@pytest.fixture(scope="session", params=["cpython", *MICROPYTHONS])
+@pytest.fixture(scope="session", params=["cpython", *USUAL_MICROPYTHONS])
 def interpreter(request, rung):
-    """Each rung in turn."""
+    """CPython and each usual MicroPython in turn."""
     return rung(request.param)
 
 
-@pytest.fixture(scope="session", params=list(MICROPYTHONS))
+@pytest.fixture(scope="session", params=USUAL_MICROPYTHONS)
 def any_micropython(request, rung):
-    """Each rung but CPython."""
+    """Each usual MicroPython in turn."""
     return rung(request.param)
 
 
 @pytest.fixture(scope="session")
 def ipc():
     """The International Planning Competition's problems, in `../shared/ipc` or CASEPLAN_IPC."""
-    folder = Path(os.environ.get("CASEPLAN_IPC") or TESTS.parents[1] / "shared/ipc")
+    if named := os.environ.get("CASEPLAN_IPC"):
+        assert Path(named).is_dir(), f"CASEPLAN_IPC names {named}, which is not a folder"
+        return Path(named)
+    folder = TESTS.parents[1] / "shared/ipc"
     if not folder.is_dir():
-        pytest.skip(f"the IPC problems are not in {folder}")
+        pytest.skip(f"{NO_IPC} {folder}")
     return folder
 
 
@@ -102,8 +109,7 @@ def trained(tmp_path_factory):
 
     def train(name):
         pack, example = folder / f"{name}.cpk", TESTS.parent / "examples" / name
-        with open(folder / f"{name}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with FileLock(folder / f"{name}.lock"):
             if not pack.exists():
                 files = [example / "domain.pddl", *sorted(example.glob("sample*.pddl"))]
                 command = [sys.executable, "-m", "caseplan_host", "train", *files]
@@ -175,7 +181,8 @@ def uploaded_flash(trained, tmp_path_factory):
 
 
 def _forbid_skip(report):
-    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if os.environ.get("CI") and skipped and NO_IPC not in report.longrepr[-1]:
         report.outcome = "failed"
         report.longrepr = f"Nothing may skip when CI is set. {report.longrepr[-1]}"
     return report
@@ -187,5 +194,9 @@ def pytest_runtest_makereport():
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report():
-    return _forbid_skip((yield))
+def pytest_make_collect_report(collector):
+    report = yield
+    if report.failed and (lacking := UNIX_ONLY.search(report.longreprtext)):
+        report.outcome = "skipped"
+        report.longrepr = (str(collector.path), 1, f"this system has no {lacking[1]}")
+    return _forbid_skip(report)

@@ -1,0 +1,1 @@
+// MicroPython includes this, and uses none of it without the select module.
