@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from caseplan.pack import Pack
 from caseplan_host.board import board_names, load_board
 from caseplan_host.runtime import mpy
 from caseplan_host.tetris import SHIPPED
@@ -16,6 +17,11 @@ from tools import footprint
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "examples"
 ARCHITECTURES = ["armv6m", "armv7emsp", "xtensawin", "rv32imc"]
+
+
+def sections(path):
+    pack = Pack(str(path))
+    return {tag: pack.read(tag) for tag in pack.sections}
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +40,7 @@ def session(trained, tmp_path_factory):
         given = json.dumps([robots, [str(SHIPPED), str(nearest)]])
         output = interpreter.run(HERE / "on_board.py", stdin=given)
         answers = [json.loads(line) for line in output.splitlines()]
-        return answers, {path.stem: path.read_bytes() for path in folder.glob("*.cpk")}
+        return answers, {path.stem: sections(path) for path in folder.glob("*.cpk")}
 
     return run
 
@@ -44,7 +50,7 @@ def expected(session, rung, trained):
     answers, saved = session(rung("cpython"))
     kinds = [answer[0] for answer in answers]
     assert kinds.count("solved") >= 20 and kinds.count("played") >= 400
-    assert all(saved[name] != trained(name).read_bytes() for name in ("cart", "arm"))
+    assert all(saved[name] != sections(trained(name)) for name in ("cart", "arm"))
     return answers, saved
 
 
