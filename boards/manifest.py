@@ -1,8 +1,6 @@
-# Freezes the core into a firmware, where its code takes no heap. From a manifest of your own:
-#
-#     include("$(BOARD_DIR)/manifest.py")
-#     include("path/to/caseplan/boards/manifest.py")
-#
-# ruff: noqa: F821 (MicroPython's build defines package())
+# Earlier manuals said to include this file. Frozen from its sources, the core does not work.
 
-package("caseplan", base_path="../shared")
+raise ValueError(
+    "caseplan is frozen from a build: run `caseplan build --board BOARD -o FOLDER`, "
+    "and include FOLDER/frozen/manifest.py in place of this file"
+)

@@ -1,7 +1,6 @@
 """What the core may cost a board: code, heap and stack. docs/boards.md states the same budgets."""
 
 import json
-import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -12,7 +11,7 @@ from caseplan import Planner
 from caseplan_host.board import board_names, load_board
 from caseplan_host.planning import fit, packs
 from caseplan_host.runtime import mpy
-from tools import footprint, manifests
+from tools import footprint
 from tools.footprint import KB
 
 ROOT = Path(__file__).parents[2]
@@ -74,20 +73,3 @@ def test_call_depth(trained, tmp_path, example):
     finally:
         sys.setprofile(None)
     assert 4 < deepest <= MOST_CALLS
-
-
-def test_package_json_lists_the_core():
-    listed = (ROOT / "package.json").read_text()
-    assert listed == manifests.package_json(), "run python -m tools.manifests"
-    assert all((ROOT / source).is_file() for _, source in json.loads(listed)["urls"])
-
-
-def test_the_manifest_freezes_the_core():
-    frozen = []
-
-    def package(name, base_path):  # as MicroPython's build does: every .py file below it
-        base = (ROOT / "boards" / base_path).resolve()
-        frozen.extend(path.relative_to(base).as_posix() for path in (base / name).rglob("*.py"))
-
-    runpy.run_path(str(ROOT / "boards/manifest.py"), {"package": package})
-    assert set(frozen) - {"caseplan/desktop.py"} == set(mpy.core_sources())

@@ -18,7 +18,8 @@ _TEXT = """\
 
 options.defaults(planning=True, tetris=True)
 parts = {parts!r}
-freeze_mpy(".", sorted({{path for name in parts if getattr(options, name) for path in parts[name]}}))
+wanted = {{path for name in parts if getattr(options, name) for path in parts[name]}}
+freeze_mpy(".", sorted(wanted))
 """
 
 

@@ -27,7 +27,7 @@ def blocks(name, language):
 @pytest.fixture
 def clone(trained, tmp_path, monkeypatch):
     shutil.copy(trained("cart"), tmp_path)
-    for name in ("examples", "shared", "package.json"):
+    for name in ("examples", "shared"):
         (tmp_path / name).symlink_to(ROOT / name)
     monkeypatch.chdir(tmp_path)
     return tmp_path
@@ -42,14 +42,11 @@ def test_the_commands(clone, start_board, uploaded_flash, trained, monkeypatch):
     monkeypatch.setattr(flashing.Job, "run", lambda job: flashed.append(job.target))
     for line in "".join(blocks("boards.md", "sh")).splitlines():
         program, *arguments = shlex.split(line)
-        if program == "mpremote":
-            board.mpremote(*arguments)
-        elif program == "caseplan":
+        if program == "caseplan":
             done = CliRunner().invoke(app, arguments, input="y\n", catch_exceptions=False)
             assert done.exit_code == 0, done.output
     assert flashed == [board.port]
     assert (clone / "cart.cpk").read_bytes() != trained("cart").read_bytes(), "nothing was pulled"
-    assert "pack.py" in board.mpremote("ls", ":/lib/caseplan")
 
 
 def test_the_table_of_boards():

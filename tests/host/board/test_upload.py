@@ -288,15 +288,6 @@ def test_bad_input_is_refused_before_a_board_is_looked_for(pack, tmp_path):
         upload(pack.rename(tmp_path / "main.py"), port)
 
 
-def test_mip_installs_a_core_that_plans_and_upload_replaces_it(virtual_board, pack):
-    virtual_board.mpremote("mip", "install", ROOT / "package.json", "+", "cp", pack, ":")
-    names = {f"/lib/{name}" for name in mpy.core_sources()}
-    assert snapshot(virtual_board).keys() == names | {"/cart.cpk"}, "run python -m tools.manifests"
-    assert plans(pack, PROBLEMS[0], "--port", virtual_board.port) == plans(pack, PROBLEMS[0])
-    upload(pack, virtual_board.port)
-    assert not snapshot(virtual_board).keys() & names
-
-
 def test_a_pack_can_be_pulled_again_until_another_is_uploaded(board, pack, tmp_path):
     original = Path(shutil.copy(pack, tmp_path / "original"))
     for _ in range(2):
