@@ -38,7 +38,7 @@ async def deliver(planner: Planner, cart: "Cart") -> None:
         elif not steps:
             try:
                 planner.save()  # at the dock, and only if it has solved something since
-            except OSError as error:  # a full flash is no reason to stop the cart
+            except (OSError, ValueError) as error:  # a full flash or a damaged pack: drive on
                 print("not saved:", error)
             shelved.clear()
             failed.clear()
@@ -98,4 +98,15 @@ class Cart:
 
 
 if __name__ == "__main__":
-    asyncio.run(deliver(Planner(PACK, learn=True), Cart()))
+    import micropython
+
+    planner = Planner(PACK, learn=True)
+    try:
+        asyncio.run(deliver(planner, Cart()))
+    finally:  # Ctrl-C too, which is how `caseplan pull` and `upload` stop a program
+        micropython.kbd_intr(-1)  # a second one must not cut the save short
+        try:
+            planner.save()
+            SAVED = True  # tells those commands that nothing was lost
+        finally:
+            micropython.kbd_intr(3)

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 PACK = "cart.cpk"  # `caseplan upload` writes the pack's name here
-LEARN = True  # in memory: only a "save" request writes to flash
+LEARN = True  # in memory, until a "save" request or until the service is stopped
 MOST_BYTES = 4096  # in a line; a longer one gets an error
 TIMEOUT_MS = 5000  # unless the request has its own
+SAVED = False  # tells `caseplan pull` and `upload` that stopping this lost nothing
 
 _FIELDS = {
     "plan": ("state", "goal", "avoid", "timeout_ms"),
@@ -92,7 +93,8 @@ def answer(planner: Planner, line: memoryview) -> str:
 
 
 def serve(planner: Planner) -> None:
-    """Answer requests until a line starts with Ctrl-C, as mpremote's first one does."""
+    """Answer requests until a line starts with Ctrl-C, as mpremote's first one does. Then save."""
+    global SAVED
     line, byte = bytearray(MOST_BYTES + 1), bytearray(1)
     size = 0
     micropython.kbd_intr(-1)  # elsewhere in a line, Ctrl-C is noise
@@ -107,7 +109,11 @@ def serve(planner: Planner) -> None:
                 line[size] = byte[0]
                 size += 1
     finally:
-        micropython.kbd_intr(3)
+        try:
+            planner.save()
+            SAVED = True
+        finally:
+            micropython.kbd_intr(3)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
-from caseplan.planning import retain
+from caseplan.saving import Saver
 from firmware import cart
 
 PROGRAM = Path(cart.__file__)
@@ -72,16 +72,16 @@ def test_a_blocked_way_home_is_tried_again(planner):
 def test_waiting_for_a_shut_door_writes_no_flash(planner, monkeypatch):
     waiting = Checked(planner)
     waiting.orders = ["at box2 office"]
-    monkeypatch.setattr(retain, "write", lambda *_: pytest.fail("the pack was written"))
+    monkeypatch.setattr(Saver, "save", lambda *_: pytest.fail("the pack was written"))
     asyncio.run(cart.deliver(planner, waiting))
     assert waiting.rests == 6
 
 
 def test_a_full_flash_does_not_stop_the_cart(planner, monkeypatch, capsys):
-    def write(*_):
+    def save(*_):
         raise OSError(28)
 
-    monkeypatch.setattr(retain, "write", write)
+    monkeypatch.setattr(Saver, "save", save)
     working = Checked(planner)
     asyncio.run(cart.deliver(planner, working))
     assert working.orders == [] and "not saved" in capsys.readouterr().out

@@ -45,7 +45,7 @@ def ask(trained, tmp_path, rung):
     return ask
 
 
-def test_it_plans_checks_and_saves_only_when_asked(ask, request_, trained, tmp_path):
+def test_it_plans_checks_and_saves_when_asked_or_stopped(ask, request_, trained, tmp_path):
     steps = Planner(str(trained("cart"))).plan(**request_).steps
     plan = [f"({' '.join(step)})" for step in steps]
     check = {"op": "holds", **request_}
@@ -58,7 +58,7 @@ def test_it_plans_checks_and_saves_only_when_asked(ask, request_, trained, tmp_p
     assert (first["id"], first["status"], first["plan"]) == (7, "solved", plan)
     assert (whole, short) == ({"holds": True}, {"holds": False})
     assert plan[0] not in detour["plan"]
-    assert (tmp_path / "cart.cpk").read_bytes() == trained("cart").read_bytes()
+    assert (tmp_path / "cart.cpk").read_bytes() != trained("cart").read_bytes()
     save = {"op": "save"}
     assert [reply.get("saved") for reply in ask(save, request_, save, save)] == [
         *(False, None, True, False)

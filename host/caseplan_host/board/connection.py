@@ -33,6 +33,10 @@ if sys.platform == "rp2":
     from machine import mem32
     mem32[0x400DB000 if "RP2350" in sys.implementation._machine else 0x4005B000] = 1 << 30
 """
+# Only a planner that learns imports caseplan.saving. The globals are still those of main.py.
+_ASK_UNSAVED = """
+print("caseplan.saving" in sys.modules and globals().get("SAVED") is not True)
+"""
 _FIND_MAIN = """
 import os
 try:
@@ -40,6 +44,10 @@ try:
 except OSError:
     pass
 """
+_MAY_BE_LOST = (
+    "The board's program did not say that it saved when it was stopped. "
+    "Anything it had learned since its last save() is lost: docs/firmware.md shows how to keep it."
+)
 
 
 class FlashFull(InputError):
@@ -52,6 +60,7 @@ class Connection:
     def __init__(self, port: str, transport: SerialTransport) -> None:
         self.port = port
         self.has_main = False
+        self._taken = False
         self._transport = transport
 
     def reset(self) -> None:
@@ -60,7 +69,12 @@ class Connection:
             try:
                 with contextlib.redirect_stdout(io.StringIO()):  # mpremote prints what it got
                     self._transport.enter_raw_repl(False, _GREETING_SECONDS)
-                    self._transport.exec_raw(_STOP_WATCHDOG, _GREETING_SECONDS)
+                    said, _ = self._transport.exec_raw(
+                        _STOP_WATCHDOG + _ASK_UNSAVED, _GREETING_SECONDS
+                    )
+                    if not self._taken and not said.strip().endswith(b"False"):
+                        note(_MAY_BE_LOST)
+                    self._taken = True
                     self._transport.enter_raw_repl(True, _REPLY_SECONDS)
                 return
             except TransportError:
@@ -97,6 +111,11 @@ class Connection:
         if re.search(r"OSError: (28|.*ENOSPC)\s*$", stderr):
             raise FlashFull("the board's flash is full: remove files with `mpremote rm`")
         raise ScriptError(f"the board on {self.port} reported an error", stdout, stderr)
+
+    def launch(self, code: str) -> None:
+        """Start `code`, from which the board will not come back."""
+        self.has_main = False
+        self._transport.exec_raw_no_follow(code)
 
     def load(self, script: str) -> None:
         """Define the functions of one of the device scripts."""

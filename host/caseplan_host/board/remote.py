@@ -11,6 +11,14 @@ from caseplan_host.board.installed import require_uploaded
 _ASK = b"\x06"
 _PIECE = 144  # 192 in base64, and the smallest serial buffer holds 260
 
+# Or the next connection would take the script's planner for one with learning to lose.
+_UNLOAD = """
+import sys
+for name in list(sys.modules):
+    if name.split(".")[0] == "caseplan":
+        del sys.modules[name]
+"""
+
 
 def run_on_board(
     port: str | None,
@@ -53,4 +61,5 @@ def run_script(
     board.load("console.py")
     board.call("prepare", [script.name, *map(str, args)])
     output = board.execute(script.read_text(encoding="utf-8"), listen, timeout=None)
+    board.execute(_UNLOAD)
     return output.replace(_ASK.decode(), "")
