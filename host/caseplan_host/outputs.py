@@ -2,63 +2,93 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
+from os.path import realpath
 from pathlib import Path
 
+from caseplan.desktop import check_replaceable, check_writable, resembles_pack
 from caseplan.pack import MAGIC, PLANNING, Pack, PackError
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 
 _KIND_AT = 6  # in a pack's header
+_LEARNED = b"LRND" + bytes(4)  # the empty section that a save adds
+_PLOTTED = b"Matplotlib"  # in the metadata of each format
 
 
 def check_pack(path: Path, kind: int, *inputs: Path) -> None:
     """Refuse to write a pack over one of `inputs`, or over anything but a pack of its `kind`."""
-    start = _check(path, inputs)
-    if start.startswith(MAGIC):
-        replaceable = start[_KIND_AT : _KIND_AT + 1] in (b"", bytes([kind]))
-    else:
-        replaceable = not start or path.suffix == ".cpk"
-    if not replaceable or path.suffix.lower() == ".pddl":
+    check_pack_place(path, *inputs)
+    start = _start(path)
+    other_kind = start.startswith(MAGIC) and len(start) > _KIND_AT and start[_KIND_AT] != kind
+    stranger = start and not resembles_pack(str(path)) and path.suffix != ".cpk"
+    if other_kind or stranger or path.suffix.lower() == ".pddl":
         name = "planning" if kind == PLANNING else "Tetris"
         raise InputError(f"{path} would be lost, and is not a {name} pack: name another file")
 
 
-def check_report(path: Path, *inputs: Path, header: str = "") -> None:
-    """Refuse to write a plot, a table or a trace over one of `inputs`, a pack or a source.
+def check_pack_place(path: Path, *inputs: Path) -> None:
+    """Refuse a path where no pack can be put, whatever it holds now."""
+    _check(path, inputs)
+    with _refusing(path):
+        check_replaceable(str(path))
+    if path.suffix == ".new":
+        raise InputError(f"{path} would be lost when {path.stem} is saved: name another file")
 
-    A file that the user did not name is replaced only if it begins with `header`, as ours do.
+
+def check_report(path: Path, *inputs: Path, header: str = "") -> None:
+    """Refuse to write a report over one of `inputs`, or over anything but an earlier report.
+
+    A table or a trace is known by the `header` that it begins with. Without one, it is a plot.
     """
-    start = _check(path, inputs)
-    precious = start.startswith(MAGIC) or path.suffix.lower() in (".py", ".pddl")
-    if start and (precious or not start.startswith(header.encode())):
-        raise InputError(f"{path} would be lost: name another file")
+    _check(path, inputs)
+    with _refusing(path):
+        check_writable(str(path if path.exists() else Path(realpath(path)).parent))
+    if start := _start(path):
+        ours = start.startswith(header.encode()) if header else _PLOTTED in path.read_bytes()
+        if not ours:
+            raise InputError(f"{path} would be lost: name another file")
 
 
 def keep_learned(path: Path) -> None:
     """Copy aside the pack at `path`, if it has learned what training again would not bring back."""
-    with suppress(FileNotFoundError, PackError):
-        if b"LRND" in Pack(os.fspath(path)).sections:
-            names = (path.with_stem(f"{path.stem}-learned-{number}") for number in count(1))
-            copy = shutil.copy(path, next(name for name in names if not name.exists()))
-            note(f"{path} had learned since it was trained, so it is kept as {copy}")
+    try:
+        pack = Pack(os.fspath(path))
+        source, learned = Path(pack.file), b"LRND" in pack.sections
+    except FileNotFoundError:
+        return
+    except PackError:  # damaged, or from a later caseplan
+        source, learned = path, _LEARNED in path.read_bytes()
+    if learned:
+        names = (path.with_stem(f"{path.stem}-learned-{number}") for number in count(1))
+        copy = shutil.copy(source, next(name for name in names if not os.path.lexists(name)))
+        note(f"{path} had learned since it was trained, so it is kept as {copy}")
 
 
-def _check(path: Path, inputs: tuple[Path, ...]) -> bytes:
-    # Returns the first bytes of what would be replaced.
+def _check(path: Path, inputs: tuple[Path, ...]) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder: name a file")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: permission denied")
+    if not path.exists() and not (folder := Path(realpath(path)).parent).is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {folder}")
     for other in inputs:
         # A pack is staged under a second name, and a cut save can leave it there.
         for written, read in ((path, other), (_staged(path), other), (path, _staged(other))):
             both = written.exists() and read.exists()
-            if written.samefile(read) if both else written.resolve() == read.resolve():
+            if written.samefile(read) if both else realpath(written) == realpath(read):
                 raise InputError(f"writing {path} would lose {other}: name another file")
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.filename}: {error.strerror}") from error
+
+
+def _start(path: Path) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:

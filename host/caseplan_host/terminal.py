@@ -1,6 +1,8 @@
 """Writing to the terminal. Results go to standard output, everything else to standard error."""
 
+import os
 import sys
+from typing import TextIO
 
 
 def printable(text: str) -> str:
@@ -10,9 +12,22 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     """Print a result."""
-    print(printable(text), flush=True)
+    _print(text, sys.stdout)
 
 
 def note(text: str = "") -> None:
     """Print progress or an error."""
-    print(printable(text), file=sys.stderr, flush=True)
+    _print(text, sys.stderr)
+
+
+def _print(text: str, stream: TextIO | None) -> None:
+    if stream is None:  # it was closed before the command began
+        return
+    try:
+        print(printable(text), file=stream, flush=True)
+    except OSError as error:
+        with open(os.devnull, "wb") as nowhere:  # or the flush at exit would fail again
+            os.dup2(nowhere.fileno(), stream.fileno())
+        # A reader that has seen enough, such as `head`, is no reason to leave files unwritten.
+        if not isinstance(error, BrokenPipeError):
+            raise

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from caseplan.compat import sync
-from caseplan.pack import HEADER, MAGIC, SECTION, VERSION, Pack, PackError
+from caseplan.pack import CHUNK, HEADER, MAGIC, SECTION, VERSION, Pack, PackError, flaw
 
 
 def guarded(replace: Callable[..., None]) -> Callable[..., None]:
@@ -28,7 +28,7 @@ def guarded(replace: Callable[..., None]) -> Callable[..., None]:
         path = os.path.realpath(path)
         with _alone(path):
             mode = os.stat(path).st_mode if os.path.exists(path) else None
-            check_writable(path)
+            check_replaceable(path)
             replace(path, *arguments, **options)
             if mode is not None and mode != os.stat(path).st_mode:
                 os.chmod(path, mode)
@@ -40,6 +40,26 @@ def check_writable(path: str) -> None:
     """Raise PermissionError for a file or a folder that is read-only, even to root."""
     if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
         raise PermissionError(errno.EACCES, "it is read-only", path)
+
+
+def check_replaceable(path: str) -> None:
+    """Raise OSError unless a pack can be staged beside `path`, and renamed to it, with no loss."""
+    path = os.path.realpath(path)
+    check_writable(path)
+    check_writable(os.path.dirname(path))
+    staged = path + ".new"
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(errno.EINVAL, "it is not a regular file", path)
+    if os.path.islink(staged) or (os.path.exists(staged) and not resembles_pack(staged)):
+        raise FileExistsError(errno.EEXIST, "it would be lost, as a pack is staged there", staged)
+
+
+def resembles_pack(path: str) -> bool:
+    """Whether a file could be a pack, or what is left of one after a power cut."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return MAGIC.startswith(file.read(4).rstrip(b"\0"))
 
 
 @guarded
@@ -68,21 +88,34 @@ def write(
     body = struct.pack(HEADER, MAGIC, version, kind, len(contents)) + b"".join(
         struct.pack(SECTION, tag, len(data)) + data for tag, data in sorted(contents.items())
     )
+    _put(path, body + struct.pack("<I", crc32(body)))
+    if base and os.path.realpath(base.path) == path:
+        base.reload()
+
+
+@guarded
+def install(path: str, data: bytes, base: Pack | None = None) -> None:
+    """Replace the file at `path` with a whole pack. If `base` is given, it must be unchanged."""
+    if base:
+        base.open().close()
+    _put(path, data)
+
+
+def _put(path: str, data: bytes) -> None:
     staged = path + ".new"
     with contextlib.suppress(FileNotFoundError, PackError):
         if Pack(path).file == staged:  # a save was cut, and this is the only whole pack
             os.replace(staged, path)
     try:
-        with open(staged, "wb") as file:
-            file.write(body + struct.pack("<I", crc32(body)))
+        with open(staged, "w+b") as file:
+            file.write(data)
             sync(file)
-        Pack(staged)
+            if cause := flaw(file, memoryview(bytearray(CHUNK))):
+                raise PackError(f"{path} was not written: the new file {cause}")
         os.replace(staged, path)
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.remove(staged)
-    if base and os.path.realpath(base.path) == path:
-        base.reload()
 
 
 @contextlib.contextmanager

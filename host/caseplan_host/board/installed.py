@@ -28,6 +28,13 @@ def version():
     about = sys.implementation
     return about.version[:3], getattr(about, "_mpy", 0), sys.platform in ("linux", "darwin")
 """
+_IMPORT = """
+try:
+    import caseplan
+    import_failure = None
+except Exception as error:
+    import_failure = "%s: %s" % (type(error).__name__, error)
+"""
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ def survey(board: Connection) -> Identity:
             "install a stock one with `caseplan flash`"
         )
     # An import finishes any upload that was cut short after its point of no return.
-    board.execute("try:\n import caseplan\nexcept Exception:\n pass")
+    board.execute(_IMPORT)
     board.load("survey.py")
     platform, machine, heap, block, blocks = board.call("identify")
     return Identity(name, arch, platform, machine, heap, block, block * blocks)
@@ -104,6 +111,18 @@ def find_pack(board: Connection, name: str) -> BoardPack | None:
             _, _, kind, _ = struct.unpack(HEADER, header)
             return BoardPack(file, kind, board.call("digest", file), sections, uploaded, pulled)
     return None
+
+
+def why_no_pack(board: Connection, name: str) -> str:
+    """What the board has under a name for which `find_pack` found nothing."""
+    path = f"/{name}"
+    if not board.call("exists", path):
+        return f"{name} is not on the board"
+    if not board.call("is_damaged_pack", path):
+        return f"the board's {name} is not a pack"
+    return (
+        f"the board's {name} is {'damaged' if board.call('read', path, 0, 1).strip() else 'empty'}"
+    )
 
 
 def download(board: Connection, path: str) -> bytes:
@@ -141,16 +160,25 @@ def require_uploaded(board: Connection, path: Path) -> str:
     remedy = f"run `caseplan upload {path} --port {board.port}`"
     held = find_pack(board, path.name)
     if held is None:
-        raise InputError(f"{path.name} is not on the board: {remedy}")
+        raise InputError(f"{why_no_pack(board, path.name)}: {remedy}")
     if digest(path.read_bytes()) not in (held.digest, held.uploaded, held.pulled) and not (
         held.uploaded is None and held.may_have_learned and same_task(path, held)
     ):
         raise InputError(f"the board has a different {path.name}: {remedy}")
     origin = board.call("origin")
     if origin is None:
-        raise InputError(f"caseplan is not on the board: {remedy}")
+        raise InputError(f"{_why_no_core(board)}: {remedy}")
     # A core that was frozen, or installed as source, is the user's own choice.
     uploaded = origin == f"{PACKAGE}/__init__.mpy"
     if uploaded and not has_files(board, core_files(identity.arch)):
         raise InputError(f"the board has another version of caseplan: {remedy}")
     return f"/{path.name}"
+
+
+def _why_no_core(board: Connection) -> str:
+    failure = board.call("(lambda: import_failure)")
+    if failure is None:
+        return "the board's caseplan is incomplete"
+    if failure == "ImportError: no module named 'caseplan'":
+        return "caseplan is not on the board"
+    return f"the board's caseplan is stale or damaged ({failure})"

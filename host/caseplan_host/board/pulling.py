@@ -1,28 +1,27 @@
 """Fetching a pack, with what it has learned, from a board."""
 
 import contextlib
-import os
-import tempfile
 from pathlib import Path
 
+from caseplan.desktop import install
 from caseplan_host.board import installed, transaction
 from caseplan_host.board.connection import Connection, FlashFull, connect
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_pack_place
 
 
 def pull(pack: Path | None, output: Path | None, port: str | None, force: bool = False) -> str:
     """Copy the board's pack to `output`, or over `pack`, and say what was done."""
+    if pack or output:  # before the board's program is stopped for nothing
+        _target(pack.name if pack else "", output or pack)
     with connect(port) as board:
         installed.survey(board)
         name = pack.name if pack else _only_pack(board)
         held = installed.find_pack(board, name)
         if held is None:
             names = ", ".join(_pack_names(board)) or "none"
-            raise InputError(f"the board has no whole pack named {name}. Its packs: {names}")
-        target = output or pack or Path(name)
-        target = target / name if target.is_dir() else target
-        if not target.parent.is_dir():
-            raise InputError(f"cannot write {target}: there is no folder {target.parent}")
+            raise InputError(f"{installed.why_no_pack(board, name)}. Its whole packs: {names}")
+        target = _target(name, output or pack)
         if target.exists() and not force:
             ours = installed.digest(target.read_bytes())
             if ours == held.digest:
@@ -33,7 +32,7 @@ def pull(pack: Path | None, output: Path | None, port: str | None, force: bool =
                     "of its own: write to another file with -o, or overwrite it with --force"
                 )
         data = installed.download(board, held.file)
-        _replace(target.resolve(), data)
+        install(str(target), data)
         if held.uploaded and held.may_have_learned:
             receipt = f"{installed.RECEIPTS}/{name}{installed.PULLED}"
             with contextlib.suppress(FlashFull):  # without it, the next pull asks for --force
@@ -41,14 +40,11 @@ def pull(pack: Path | None, output: Path | None, port: str | None, force: bool =
     return f"Pulled {name} ({len(data):,} bytes) to {target}"
 
 
-def _replace(target: Path, data: bytes) -> None:
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        staged = Path(scratch, target.name)
-        with staged.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(target)
+def _target(name: str, given: Path | None) -> Path:
+    target = given / name if given and given.is_dir() else given or Path(name)
+    if name or not target.is_dir():
+        check_pack_place(target)
+    return target
 
 
 def _pack_names(board: Connection) -> list[str]:
@@ -58,7 +54,9 @@ def _pack_names(board: Connection) -> list[str]:
 def _only_pack(board: Connection) -> str:
     names = _pack_names(board)
     if not names:
-        raise InputError("the board has no pack: put one there with `caseplan upload`")
+        causes = [installed.why_no_pack(board, name) for name in board.call("pack_like")]
+        cause = ", and ".join(causes) or "the board has no pack"
+        raise InputError(f"{cause}: put one there with `caseplan upload`")
     if len(names) > 1:
         raise InputError(f"the board has several packs ({', '.join(names)}): name one")
     if Path(names[0]).name != names[0]:

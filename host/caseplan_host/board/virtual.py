@@ -19,6 +19,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
+from caseplan.desktop import check_writable
 from caseplan_host.board.catalog import Board
 from caseplan_host.board.connection import DEVICE
 from caseplan_host.errors import InputError
@@ -42,7 +43,8 @@ def serve(flash: Path, board: Board, announce: Callable[[str], None]) -> NoRetur
     if [int(part) for part in interpreter.version.split(".")[:2]] < [1, 29]:
         interpreter = install.pinned_micropython()  # older unix ports have no raw REPL
     with contextlib.ExitStack() as stack:
-        flash.touch()
+        check_writable(str(flash if flash.exists() else flash.parent))
+        flash.open("ab").close()
         blank = _claim(stack.enter_context(flash.open("r+b")), board.filesystem)
         line, port = pty.openpty()
         stack.callback(os.close, line)

@@ -1,5 +1,6 @@
 """The commands that train a pack, plan with it and look into it."""
 
+import contextlib
 import json
 from enum import StrEnum
 from pathlib import Path
@@ -111,14 +112,15 @@ def plan(
     loaded = load(pack)
     read = [loaded.read_problem(path) for path in problems]
     solved = True
-    for reply, path in zip(answers(pack, read, run), problems, strict=True):
-        solved &= reply["status"] == "solved"
-        if "past_arena" in reply and reply["status"] in ("solved", "unsolvable"):
-            note(f"{path}: a board would answer out_of_memory, unless it is given a larger arena")
-        if as_json:
-            say(json.dumps(_as_json(path, reply)))
-        else:
-            _print_plan(path, reply, len(problems) > 1)
+    with contextlib.closing(answers(pack, read, run)) as replies:
+        for reply, path in zip(replies, problems, strict=True):
+            solved &= reply["status"] == "solved"
+            if "past_arena" in reply and reply["status"] in ("solved", "unsolvable"):
+                note(f"{path}: a board would answer out_of_memory without a larger arena")
+            if as_json:
+                say(json.dumps(_as_json(path, reply)))
+            else:
+                _print_plan(path, reply, len(problems) > 1)
     if not solved:
         raise typer.Exit(1)
 

@@ -101,16 +101,19 @@ def play(
         check_pieces(chosen, load(str(pack)))
     moves = max_moves or (_SLOW_MOVES if watch or port else _MOVES)
     match = playing.Match(pack, height, games, moves, seed, timeout_us or 0, heap_bytes, port)
-    with contextlib.ExitStack() as stack:
-        listeners = []
-        if trace:
-            listeners.append(stack.enter_context(playing.tracing(trace, pack)))
-        if watch:
-            from caseplan_host.tetris.watching import watching
+    try:
+        with contextlib.ExitStack() as stack:
+            listeners = []
+            if trace:
+                listeners.append(stack.enter_context(playing.tracing(trace, pack)))
+            if watch:
+                from caseplan_host.tetris.watching import watching
 
-            listeners.append(stack.enter_context(watching(height, speed)))
-        runtime, scores = playing.play(match, listeners)
-        summary = Summary.of(scores)
+                listeners.append(stack.enter_context(watching(height, speed)))
+            runtime, scores = playing.play(match, listeners)
+            summary = Summary.of(scores)
+    except BrokenPipeError:  # the trace's reader has seen enough
+        return
     if as_json:
         say(json.dumps(summary._asdict() | {"runtime": runtime}))
         return

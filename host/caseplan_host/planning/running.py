@@ -3,14 +3,19 @@
 import json
 import os
 import platform
-from collections.abc import Iterator, Sequence
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from caseplan.desktop import install
+from caseplan.pack import Pack
 from caseplan.planning.planner import LEAST_ARENA, MOST_ARENA, Planner
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_pack_place
 from caseplan_host.planning import fit, solve
 from caseplan_host.planning.packs import spell, spell_state
 from caseplan_host.task import Problem
@@ -39,17 +44,19 @@ class Run:
     """On CPython, search again in the largest arena if the pack's own is too small."""
 
 
-def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[str, Any]]:
-    """One answer for each problem, in order. With `run.learn` the pack is saved at the end."""
+def answers(
+    pack: Path, problems: Sequence[Problem], run: Run
+) -> Generator[dict[str, Any], None, None]:
+    """One answer for each problem, in order. With `run.learn` the pack is saved on any exit."""
     if run.learn and not run.cases:
         raise InputError("--learn needs the cases that --no-cases turns off")
     if run.arena is not None and not LEAST_ARENA <= run.arena <= MOST_ARENA:
         raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
     options += [f"arena={run.arena}"] * (run.arena is not None)
-    if run.port is None and pack.is_symlink():
-        pack = pack.resolve()  # or saving would replace the link
     planner = solve.open_planner(os.fspath(pack), options)  # a damaged pack is refused here
+    if run.learn and run.port is None:
+        check_pack_place(pack)
     if run.board:
         fit.check(run.board, planner)
     asked = [
@@ -58,20 +65,25 @@ def answers(pack: Path, problems: Sequence[Problem], run: Run) -> Iterator[dict[
     if run.port is None and run.heap is None:
         replies = _here(planner, asked, run.retry and run.arena is None)
     else:
-        replies = _elsewhere(pack, options, asked, run)
-    for problem in problems:
-        tries = list(islice(replies, len(requests(problem))))
-        reply = min(tries, key=lambda reply: (_PREFERENCE.index(reply["status"]), reply["cost"]))
-        reply |= _totals(tries)
-        if not problem.goals:
-            reply |= {"status": "unsolvable", "unreachable": spell(problem.impossible)}
-        yield reply
-    next(replies, None)  # which saves the pack
+        replies = _elsewhere(planner.pack, options, asked, run)
+    try:
+        for problem in problems:
+            yield _best(problem, list(islice(replies, len(requests(problem)))))
+    finally:
+        planner.save()  # it has learned only if it did the planning
 
 
 def requests(problem: Problem) -> list[dict[str, Any]]:
     """A problem as the solving script reads it: one request for each alternative of its goal."""
     return [{"state": spell_state(problem), "goal": spell(goal)} for goal in problem.goals or [()]]
+
+
+def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:
+    reply = min(tries, key=lambda reply: (_PREFERENCE.index(reply["status"]), reply["cost"]))
+    reply |= _totals(tries)
+    if not problem.goals:
+        reply |= {"status": "unsolvable", "unreachable": spell(problem.impossible)}
+    return reply
 
 
 def _totals(replies: list[dict[str, Any]]) -> dict[str, int]:
@@ -95,22 +107,27 @@ def _here(
         except ValueError as error:
             raise InputError(str(error)) from error
         yield reply | {"runtime": runtime}
-    planner.save()
 
 
 def _elsewhere(
-    pack: Path, options: list[str], requests: list[dict[str, Any]], run: Run
+    pack: Pack, options: list[str], requests: list[dict[str, Any]], run: Run
 ) -> Iterator[dict[str, Any]]:
     script = Path(solve.__file__)
     lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in requests)
     if run.port is not None:
         from caseplan_host.board.remote import run_on_board
 
-        output = run_on_board(run.port, script, [pack, *options], lines)
+        output = run_on_board(run.port, script, [Path(pack.path), *options], lines)
     else:
         from caseplan_host.runtime import micropython
 
-        output = micropython().run(script, [os.path.abspath(pack), *options], run.heap, lines)
+        # MicroPython cannot lock a file, so it saves to a copy, and the host puts that in place.
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = Path(shutil.copyfile(pack.file, Path(scratch, Path(pack.path).name)))
+            before = copy.read_bytes()
+            output = micropython().run(script, [copy, *options], run.heap, lines)
+            if (after := copy.read_bytes()) != before:
+                install(pack.path, after, pack)
     *replies, summary = (json.loads(line) for line in output.split("\n") if line.strip())
     for reply in replies:
         yield reply | summary

@@ -61,8 +61,8 @@ def play(match: Match, listeners: Sequence[Listener] = ()) -> tuple[str, Iterato
 
 @contextlib.contextmanager
 def tracing(path: Path, pack: Path) -> Iterator[Listener]:
-    """A listener that writes a line of JSON for each turn. It will not write over a pack."""
-    check_report(path, pack)
+    """A listener that writes a line of JSON for each turn. It replaces only another trace."""
+    check_report(path, pack, header='{"game": ')
 
     def write(game: int, piece: int, move: int) -> None:
         turn = {"game": game, "piece": NAMES[piece], "cells": cells(move) if move >= 0 else []}

@@ -135,7 +135,7 @@ class Learner:
         """Write what has been learned to the pack. False if there was nothing."""
         if not self.keeper.changed:
             return False
-        self.saver.save(list((self.sections() | {b"LRND": b""}).items()))
+        self.saver.save(sorted((self.sections() | {b"LRND": b""}).items()))
         self.keeper.changed = False
         return True
 

@@ -178,7 +178,7 @@ def test_a_pack_of_unknown_origin_and_a_file_that_is_no_pack_are_kept(board, pac
 
 def test_a_damaged_pack_is_replaced(board, pack):
     put(board, "/cart.cpk", pack.read_bytes()[:300])
-    with pytest.raises(InputError, match=r"no whole pack named cart\.cpk"):
+    with pytest.raises(InputError, match=r"cart\.cpk is damaged"):
         pull(pack, None, board.port)
     assert "passed" in upload(pack, board.port)
 
@@ -234,7 +234,7 @@ def test_an_esp32_refuses_a_buffer_above_32_kb(start_board, pack, tmp_path):
 
 
 def test_a_pack_of_an_unknown_format_may_hold_learned_cases(board, pack):
-    later = b"CPK\x1a\2\0\1\11 in another layout"
+    later = b"CPK\x1a\x63\0\1\11 in another layout"
     put(board, "/cart.cpk", later + crc32(later).to_bytes(4, "little"))
     refused(board, "has learned", variant(pack))
 
@@ -309,3 +309,27 @@ def test_a_bundled_program_must_suit_the_pack(board, pack, trained):
     refused(board, "a planning pack", pack, "tetris")
     refused(board, "a Tetris pack", SHIPPED, "service")
     refused(board, "the example cart's pack", trained("arm"), "cart")
+
+
+@pytest.mark.parametrize(
+    ("path", "data", "cause"),
+    [
+        ("/cart.cpk", b"", r"board's cart\.cpk is empty"),
+        ("/cart.cpk", b"CPK\x1a\1\0", r"board's cart\.cpk is damaged"),
+        ("/lib/caseplan/__init__.mpy", b"M\5\2\x1f ", r"stale or damaged .*incompatible \.mpy"),
+    ],
+)
+def test_a_broken_file_on_the_board_is_named_and_upload_mends_it(board, pack, path, data, cause):
+    put(board, path, data)
+    with pytest.raises(InputError, match=f"{cause}.*caseplan upload"):
+        learn(board, pack)
+    if path == "/cart.cpk":
+        with pytest.raises(InputError, match=cause):
+            pull(None, None, board.port)
+    assert "passed" in upload(pack, board.port)
+
+
+def test_a_core_that_is_absent_is_said_to_be(virtual_board, pack):
+    virtual_board.mpremote("cp", pack, ":")
+    with pytest.raises(InputError, match="caseplan is not on the board"):
+        learn(virtual_board, pack)

@@ -94,6 +94,11 @@ def origin() -> "str | None":
     return getattr(sys.modules.get("caseplan"), "__file__", None)
 
 
+def pack_like() -> "list[str]":
+    """The names in `/` that end as a pack's usually does."""
+    return [name for name in os.listdir("/") if name.endswith(".cpk")]
+
+
 def packs() -> "list[str]":
     """The names of the whole packs in `/`."""
     return [name for name in os.listdir("/") if sections("/" + name) is not None]
