@@ -1,6 +1,6 @@
 """A grounded planning task: what the PDDL compiler makes and the pack builder takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 Atom = tuple[str, ...]
@@ -112,6 +112,10 @@ class Vocabulary:
     constants: dict[str, str]
     predicates: dict[str, tuple[tuple[str, ...], ...]]
     functions: dict[str, tuple[tuple[str, ...], ...]]
+    rules: tuple[str, ...] = ()
+    """The (:derived ...) sections, as PDDL."""
+    borrowed: tuple[str, ...] = ()
+    """Those of `constants` that the domain names, and leaves to its problems to declare."""
 
 
 @dataclass(frozen=True)
@@ -132,10 +136,14 @@ class Task:
     objects: dict[str, frozenset[str]]
     """Each object's types, inherited ones included."""
     predicates: dict[str, tuple[frozenset[str], ...]]
-    """The objects that each argument of each predicate admits."""
+    """The objects that each argument of each predicate admits.
+
+    A name that starts with a colon is the compiler's own: see `pddl.flags`.
+    """
     constant: frozenset[str]
     """The predicates that no action changes and no sensor reports."""
     sensed: frozenset[str]
+    """The predicates that are sensed, and the functions that were named so."""
     constant_facts: frozenset[Atom]
     facts: tuple[Atom, ...]
     """Sorted, and closed under the actions' effects."""
@@ -164,3 +172,14 @@ class Task:
     durative: bool = False
     sequential_is_complete: bool = True
     """False if a problem might have a plan with overlapping actions, and none without."""
+    chosen_durations: frozenset[str] = frozenset()
+    """The actions whose effects depend on a duration that the domain leaves open.
+
+    Each takes the longest allowed, so there may be a plan, with another, that the task lacks.
+    """
+    changed: frozenset[str] = frozenset()
+    """The functions that some action changes."""
+    metric: tuple[tuple[Atom, Fraction], ...] = ()
+    """The weighted sum whose growth is an action's cost. Empty if each action costs 1."""
+    shorthands: dict[Atom, str] = field(default_factory=dict)
+    """Facts that stand for disjunctions in the samples' goals, each with its PDDL."""

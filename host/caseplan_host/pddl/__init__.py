@@ -1,16 +1,19 @@
 """PDDL in and out.
 
-    syntax -> formulas -> domain, instance -> grounding, mutexes -> compiler -> Task
-    Task -> matching (problem files against a trained pack), writer
+    reading    syntax, scope, formulas, arithmetic, schemas, derived -> domain, instance
+    grounding  translator, quantities, expansion, sequencing, instantiation, mutexes -> compiler
+    matching   signatures, metrics, goals: problem files against a trained pack
+    writer
 
 Only `compile_task` loads the translator, so reading a problem file starts at once.
 """
 
 from collections.abc import Iterable, Sequence
 
-from caseplan_host.pddl.matching import Signature, read_problem, signature
+from caseplan_host.pddl.matching import read_problem
+from caseplan_host.pddl.signatures import Signature, signature
 from caseplan_host.pddl.syntax import Source, read_source
-from caseplan_host.pddl.writer import write_problem
+from caseplan_host.pddl.writer import write_problem, write_timed_plan
 from caseplan_host.task import Task
 
 __all__ = [
@@ -21,11 +24,12 @@ __all__ = [
     "read_source",
     "signature",
     "write_problem",
+    "write_timed_plan",
 ]
 
 
 def compile_task(domain: Source, samples: Sequence[Source], sensed: Iterable[str] = ()) -> Task:
-    """Ground a domain over the samples' objects and facts, whatever their goals."""
+    """Ground a domain over the samples' objects and facts. `sensed` may name functions too."""
     from caseplan_host.pddl.compiler import build_task
 
     return build_task(domain, samples, sensed)

@@ -1,102 +1,206 @@
 """From a domain and its samples to a task.
 
-The samples give the objects, the constant facts and the facts to explore from. Their goals play
-no part, and no fact of a changing predicate is ever assumed true.
+The samples give the objects, the constants and the facts to explore from. No fact of a changing
+predicate is ever assumed true, and no value of a changing number.
 """
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import limits, translator
-from caseplan_host.pddl.domain import Domain, Schema, read_domain
-from caseplan_host.pddl.expansion import Expander, TooLargeError, Universe
+from caseplan_host.pddl import flags, limits, translator
+from caseplan_host.pddl.alternatives import Alternatives
+from caseplan_host.pddl.arithmetic import DURATION, RefusalError, plain
+from caseplan_host.pddl.domain import Domain, read_domain
+from caseplan_host.pddl.durations import overlap_is_useless
+from caseplan_host.pddl.expansion import Expander, Setting, Universe
 from caseplan_host.pddl.formulas import Test, conjuncts, tests_in
-from caseplan_host.pddl.grounding import Draft, finish, instantiate, reachable
+from caseplan_host.pddl.goals import GoalReader, track
+from caseplan_host.pddl.grounding import Numbering, conditions_of, reachable
 from caseplan_host.pddl.instance import Instance, read_instance
-from caseplan_host.pddl.matching import match_instance, signature
+from caseplan_host.pddl.instantiation import Instantiator, Reading
+from caseplan_host.pddl.matching import match_instance, missed_objects, other_prices
 from caseplan_host.pddl.mutexes import find_mutexes
-from caseplan_host.pddl.syntax import Source, canonical, unknown
+from caseplan_host.pddl.quantities import Quantities
+from caseplan_host.pddl.schemas import Schema
+from caseplan_host.pddl.sequencing import Draft
+from caseplan_host.pddl.signatures import signature
+from caseplan_host.pddl.syntax import Source, bracketed, canonical, unknown
 from caseplan_host.task import Action, Atom, Price, Task
 
 
+@dataclass(frozen=True)
+class _Allowances:
+    """What a task must leave open if it is to serve all its samples."""
+
+    absent: frozenset[str] = frozenset()
+    """Objects that a problem may lack, though plans could depend on them."""
+    varying: frozenset[Atom] = frozenset()
+    """Numbers that no action changes, but that a state gives."""
+    disjunctions: dict[str, Alternatives] = field(default_factory=dict)
+    """The parts of goals that get a shorthand, by their text."""
+
+
 def build_task(domain_source: Source, sources: Sequence[Source], named: Iterable[str]) -> Task:
-    domain = read_domain(domain_source)
-    vocabulary = domain.vocabulary
     if not sources:
         raise InputError("at least one sample problem is needed")
-    samples = [read_instance(source, vocabulary) for source in sources]
-    declared = _merge_objects(samples)
-    universe = Universe(vocabulary, declared)
+    domain = read_domain(domain_source, sources)
+    samples = [read_instance(source, domain.vocabulary) for source in sources]
+    compiler = _Compiler(domain_source, domain, samples, named)
 
-    changed = {
-        atom[0]
-        for schema in domain.schemas
-        for change in schema.changes
-        for atom in change.add + change.delete
-    }
-    sensed = _sensed_predicates(domain_source, domain, samples, named, changed)
-    constant = frozenset(vocabulary.predicates.keys() - changed - sensed.keys())
-    stated = {fact for sample in samples for fact in sample.facts}
-    constant_facts = frozenset(fact for fact in stated if fact[0] in constant)
-    start = (stated - constant_facts) | _sensed_facts(domain_source, domain, universe, sensed)
-    _check_facts(domain_source, start)
-    # Where samples disagree on a cost the first wins, and the other is refused further down.
-    values = {term: value for each in samples[::-1] for term, (value, _) in each.values.items()}
+    # Fold in all that the first sample says, and then open up whatever another one contradicts.
+    allowances = _Allowances()
+    task = compiler.ground(allowances)
+    while (wider := _widen(allowances, task, samples)) != allowances:
+        allowances = wider
+        task = compiler.ground(allowances)
+    readers = [GoalReader(sample, signature(task)) for sample in samples]
+    if disjunctions := {k: v for each in readers for k, v in each.wants_shorthands().items()}:
+        # If shorthands take the task past a limit, the goals may still do as alternatives.
+        with suppress(InputError):
+            task = compiler.ground(replace(allowances, disjunctions=disjunctions))
 
-    possible, bindings = translator.explore(domain, universe, start | constant_facts)
-
-    def fixed(atom: Atom) -> bool | None:
-        if atom[0] in constant:
-            return atom in constant_facts
-        return None if atom in possible else False
-
-    expander = Expander(universe, fixed)
-    drafts: list[Draft] = []
-    for schema in domain.schemas:
-        with _blaming(schema):
-            for arguments in bindings[schema.name]:
-                drafts += instantiate(schema, arguments, expander, values)
-    facts = tuple(sorted(reachable(start, drafts)))
-    _check_facts(domain_source, facts)
-    numbers = {fact: number for number, fact in enumerate(facts)}
-    actions = _finish_actions(domain, drafts, numbers)
-
-    states = [{numbers[fact] for fact in each.facts if fact in numbers} for each in samples]
-    invariants = translator.propose_invariants(domain, bindings)
-    task = Task(
-        name=vocabulary.domain,
-        objects=universe.types,
-        predicates=_admitted(domain, universe, facts),
-        constant=constant,
-        sensed=frozenset(sensed),
-        constant_facts=constant_facts,
-        facts=facts,
-        actions=actions,
-        relations={schema.name: _relations(schema, constant) for schema in domain.schemas},
-        mutexes=find_mutexes(invariants, facts, actions, states),
-        samples=(),
-        vocabulary=vocabulary,
-        declared=declared,
-        optional=frozenset(
-            declared.keys() - vocabulary.constants - expander.essential - _unguarded(actions, facts)
-        ),
-        consulted=constant & _consulted(domain),
-        prices=_prices(drafts, values, numbers),
-    )
     known = signature(task)
-    return replace(task, samples=tuple(match_instance(sample, known) for sample in samples))
+    problems = tuple(match_instance(sample, known) for sample in samples)
+    numbers = {fact: number for number, fact in enumerate(task.facts)}
+    states = [{numbers[fact] for fact in problem.state} for problem in problems]
+    invariants = translator.propose_invariants(domain, compiler.bindings)
+    mutexes = find_mutexes(invariants, task.facts, task.actions, states)
+    return replace(task, samples=problems, mutexes=mutexes)
+
+
+def _widen(allowances: _Allowances, task: Task, samples: Sequence[Instance]) -> _Allowances:
+    known = signature(task)
+    absent = {name for sample in samples for name in missed_objects(sample, known)}
+    varying = {term for sample in samples for term in other_prices(sample, known)}
+    if varying:
+        values = {(term, value) for each in samples for term, (value, _) in each.values.items()}
+        varying |= {term for term, n in Counter(term for term, _ in values).items() if n > 1}
+    return _Allowances(allowances.absent | absent, allowances.varying | varying)
+
+
+class _Compiler:
+    """What the samples settle at once, and the grounding that follows from it."""
+
+    def __init__(
+        self, source: Source, domain: Domain, samples: Sequence[Instance], named: Iterable[str]
+    ) -> None:
+        self._source, self._domain, self._samples = source, domain, samples
+        self._declared = _merge_objects(samples)
+        self._universe = Universe(domain.vocabulary, self._declared)
+        self._changed = {
+            atom[0]
+            for schema in domain.schemas
+            for change in schema.all_changes
+            for atom in change.add + change.delete
+        }
+        self._sensed = _sensed_names(source, domain, samples, named, self._changed)
+        basic = domain.vocabulary.predicates.keys() - domain.definitions.keys()
+        self._constant = frozenset(basic - self._changed - self._sensed.keys())
+        stated = {fact for sample in samples for fact in sample.facts if fact[0] in basic}
+        self._constant_facts = frozenset(fact for fact in stated if fact[0] in self._constant)
+        sensed = {name: reason for name, reason in self._sensed.items() if name in basic}
+        self._start = stated - self._constant_facts
+        self._start |= _sensed_facts(source, domain, self._universe, sensed)
+        _check_facts(source, self._start)
+        self._possible, self.bindings = translator.explore(
+            domain, self._universe, self._start | self._constant_facts
+        )
+
+    def ground(self, allowances: _Allowances) -> Task:
+        """The task, less its samples and mutexes."""
+        domain, vocabulary = self._domain, self._domain.vocabulary
+        sensed_functions = self._sensed.keys() & vocabulary.functions.keys()
+        quantities = Quantities(domain, self._samples, sensed_functions, allowances.varying)
+        setting = Setting(
+            self._universe,
+            domain.definitions,
+            self._constant,
+            self._constant_facts,
+            quantities.value_of,
+            quantities.doubtful,
+            self._possible,
+            allowances.absent,
+        )
+        expander = Expander(setting)
+        instantiator = Instantiator(expander, quantities, domain.durative)
+        texts = {flags.shorthand(n): t for n, t in enumerate(sorted(allowances.disjunctions), 1)}
+        shorthands = {fact: allowances.disjunctions[text] for fact, text in texts.items()}
+        drafts: list[Draft] = []
+        for schema in domain.schemas:
+            with _blaming(schema):
+                for arguments in self.bindings[schema.name]:
+                    for draft in instantiator.drafts(schema, arguments):
+                        drafts += track(draft, shorthands, expander) if shorthands else [draft]
+
+        fluents = tuple(sorted(quantities.fluents))
+        added = [*map(flags.absent, allowances.absent), *shorthands]
+        added += map(flags.undefined, filter(quantities.doubtful, fluents))
+        facts = tuple(sorted(reachable(self._start.union(added), drafts)))
+        _check_facts(self._source, facts)
+        readings = [*instantiator.readings, Reading(expander.consulted_by_rules, set())]
+        prices = _prices(readings, drafts, quantities, set(facts))
+        self._check_numbers(quantities, prices)
+        actions = _finish_actions(domain, drafts, Numbering(facts, fluents))
+
+        essential = expander.essential | _unguarded(actions, facts)
+        changing = {*self._changed, *quantities.changed, *domain.definitions}
+        chosen = frozenset(schema.name for schema in domain.schemas if schema.chooses_duration)
+        return Task(
+            name=vocabulary.domain,
+            objects=self._universe.types,
+            predicates=_admitted(domain, self._universe, facts),
+            constant=self._constant,
+            sensed=frozenset(self._sensed),
+            constant_facts=self._constant_facts,
+            facts=facts,
+            actions=actions,
+            relations={
+                schema.name: _relations(translator.at_once(schema, domain), self._constant)
+                for schema in domain.schemas
+            },
+            mutexes=(),
+            samples=(),
+            vocabulary=vocabulary,
+            declared=self._declared,
+            optional=frozenset(self._declared.keys() - vocabulary.constants - essential),
+            consulted=self._constant & {t.atom[0] for f in domain.formulas for t in tests_in(f)},
+            prices=prices,
+            fluents=fluents,
+            ignored=quantities.ignored,
+            durative=domain.durative,
+            sequential_is_complete=not chosen and overlap_is_useless(domain.schemas, changing),
+            chosen_durations=chosen,
+            changed=quantities.changed,
+            metric=quantities.metric,
+            shorthands=texts,
+        )
+
+    def _check_numbers(self, quantities: Quantities, prices: Iterable[Atom]) -> None:
+        if len(quantities.fluents) > limits.FLUENTS:
+            name, most = Counter(sorted(term[0] for term in quantities.fluents)).most_common(1)[0]
+            raise InputError(
+                f"{self._source.name}: {len(quantities.fluents):,} numbers can change, {most:,} of "
+                f"them of the function {name}; the limit is {limits.FLUENTS:,}"
+            )
+        given = {term[0] for term in quantities.values}
+        for term in prices:
+            if term[0] in quantities.changed - given:
+                raise self._samples[0].init_node.error(
+                    f"actions change {term[0]}, but no sample gives it a value to start from; "
+                    f"add one, such as (= {bracketed(term)} 0)"
+                )
 
 
 @contextmanager
 def _blaming(schema: Schema) -> Iterator[None]:
     try:
         yield
-    except TooLargeError as error:
+    except RefusalError as error:
         raise schema.node.error(f"the action {schema.name} {error}") from error
 
 
@@ -116,24 +220,27 @@ def _merge_objects(samples: Sequence[Instance]) -> dict[str, str]:
     return dict(sorted(declared.items()))
 
 
-def _sensed_predicates(
+def _sensed_names(
     source: Source,
     domain: Domain,
     samples: Sequence[Instance],
     named: Iterable[str],
     changed: Collection[str],
 ) -> dict[str, str]:
-    """Each sensed predicate, and why it is."""
+    """Each sensed predicate or function, and why it is."""
     sensed = {
         fact[0]: "differs among the samples"
         for sample in samples[1:]
         for fact in sample.facts.keys() ^ samples[0].facts.keys()
         if fact[0] not in changed
     }
+    known = {*domain.vocabulary.predicates, *domain.vocabulary.functions}
     for name in map(canonical, named):
-        if name not in domain.vocabulary.predicates:
-            cause = unknown("predicate", name, domain.vocabulary.predicates)
+        if name not in known:
+            cause = unknown("predicate or function", name, known)
             raise InputError(f"--sensed: {cause} in {source.name}")
+        if name in domain.definitions:
+            raise InputError(f"--sensed: {name} is derived; sense what it is derived from")
         sensed[name] = "is sensed"
     return dict(sorted(sensed.items()))
 
@@ -165,18 +272,18 @@ def _check_facts(source: Source, facts: Collection[Atom]) -> None:
 
 
 def _finish_actions(
-    domain: Domain, drafts: Sequence[Draft], numbers: Mapping[Atom, int]
+    domain: Domain, drafts: Sequence[Draft], numbering: Numbering
 ) -> tuple[Action, ...]:
     schemas = {schema.name: schema for schema in domain.schemas}
-    actions: set[Action] = set()
+    actions: dict[Action, None] = {}
     sizes: Counter[str] = Counter()
     total = 0
     for draft in drafts:
         with _blaming(schemas[draft.name[0]]):
-            action = None if draft.cost is None else finish(draft, numbers)
+            action = numbering.finish(draft)
         if action is None or action in actions:
             continue
-        actions.add(action)
+        actions[action] = None
         sizes[action.name[0]] += 1 + len(action.conditional)
         total += 1 + len(action.conditional)
         if total > limits.ACTIONS:
@@ -185,22 +292,24 @@ def _finish_actions(
                 f"there are more ground actions and conditional effects than the limit of "
                 f"{limits.ACTIONS:,}, chiefly of the action {name}; use fewer objects or parameters"
             )
-    return tuple(sorted(actions, key=lambda action: (action.name, action.true, action.false)))
+    return tuple(sorted(actions, key=lambda action: (action.name, conditions_of(action))))
 
 
 def _admitted(
     domain: Domain, universe: Universe, facts: Iterable[Atom]
 ) -> dict[str, tuple[frozenset[str], ...]]:
     """Each argument's objects: those of its type, and any that a loosely typed action adds."""
-    predicates = domain.vocabulary.predicates
+    declared = domain.vocabulary.predicates
+    predicates = {name: declared[name] for name in declared if name not in domain.definitions}
     kinds = {kind for arguments in predicates.values() for kind in arguments}
     objects = {kind: frozenset(universe[kind]) for kind in kinds}
     admitted = {name: [objects[kind] for kind in predicates[name]] for name in predicates}
     for predicate, *names in facts:
+        admitted.setdefault(predicate, [frozenset()] * len(names))
         for position, name in enumerate(names):
             if name not in admitted[predicate][position]:
                 admitted[predicate][position] |= {name}
-    return {name: tuple(arguments) for name, arguments in admitted.items()}
+    return {name: tuple(arguments) for name, arguments in sorted(admitted.items())}
 
 
 def _relations(
@@ -217,15 +326,6 @@ def _relations(
     )
 
 
-def _consulted(domain: Domain) -> set[str]:
-    return {
-        test.atom[0]
-        for schema in domain.schemas
-        for formula in (schema.precondition, *(change.condition for change in schema.changes))
-        for test in tests_in(formula)
-    }
-
-
 def _unguarded(actions: Iterable[Action], facts: Sequence[Atom]) -> set[str]:
     """The objects that some action can take as an argument though no fact mentions them."""
     names: set[str] = set()
@@ -235,13 +335,13 @@ def _unguarded(actions: Iterable[Action], facts: Sequence[Atom]) -> set[str]:
 
 
 def _prices(
-    drafts: Sequence[Draft], values: Mapping[Atom, int], facts: Collection[Atom]
+    readings: Iterable[Reading], drafts: Sequence[Draft], quantities: Quantities, facts: set[Atom]
 ) -> dict[Atom, Price]:
-    added = {atom for draft in drafts for outcome in draft.outcomes for atom in outcome.add}
+    added = {atom for draft in drafts for each in (draft, *draft.conditional) for atom in each.add}
     guards: dict[Atom, set[Atom]] = {}
-    for draft in drafts:
-        needed = {atom for atom, value in draft.precondition if value}
-        if all(atom in facts for atom in needed):
-            for term in draft.terms:
-                guards[term] = guards.get(term, needed) & (needed - added)
+    for reading in readings:
+        if reading.needed <= facts:
+            for term in reading.terms - quantities.fluents - {DURATION}:
+                guards[term] = guards.get(term, reading.needed) & (reading.needed - added)
+    values = {term: plain(value) for term, value in quantities.values.items()}
     return {term: Price(values.get(term), tuple(sorted(guards[term]))) for term in sorted(guards)}

@@ -1,62 +1,36 @@
 """Reading a domain file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from caseplan_host.pddl import limits
-from caseplan_host.pddl.formulas import (
-    TRUE,
-    Formula,
+from caseplan_host.pddl.derived import Definition, Rule, needed, read_definitions
+from caseplan_host.pddl.formulas import Formula, Type
+from caseplan_host.pddl.schemas import Schema, read_action
+from caseplan_host.pddl.scope import (
+    ABOVE_OBJECT,
     Scope,
-    Type,
-    Variable,
-    join,
-    read_cost,
     read_objects,
     read_typed_list,
     read_variables,
 )
 from caseplan_host.pddl.syntax import Node, Source, read_definition, unknown
-from caseplan_host.task import Atom, Vocabulary
+from caseplan_host.task import Vocabulary
 
-TOTAL_COST = "total-cost"
-_SECTIONS = (":requirements", ":types", ":constants", ":predicates", ":functions", ":action")
-_ACTION_KEYS = (":parameters", ":precondition", ":effect")
+_DECLARATIONS = (":requirements", ":types", ":constants", ":predicates", ":functions")
+_ACTIONS = (":action", ":durative-action")
 _UNSUPPORTED = {
-    ":derived": "derived predicates",
-    ":axiom": "axioms",
-    ":durative-action": "durative actions",
+    ":axiom": "axioms in the form of PDDL 1.2, unlike (:derived ...),",
     ":process": "processes",
     ":event": "events",
     ":constraints": "trajectory constraints",
     ":task": "hierarchical tasks",
     ":method": "hierarchical tasks",
     ":htn": "hierarchical tasks",
+    ":sensor": "sensing actions",
+    ":modules": "external modules",
 }
-
-
-@dataclass(frozen=True)
-class Change:
-    """For all `variables`, when `condition` holds, add and delete these atoms."""
-
-    variables: tuple[Variable, ...]
-    condition: Formula
-    add: list[Atom]
-    delete: list[Atom]
-
-
-@dataclass(frozen=True)
-class Schema:
-    """An action with parameters."""
-
-    name: str
-    node: Node
-    parameters: tuple[Variable, ...]
-    precondition: Formula
-    changes: list[Change]
-    cost: list[int | Atom]
-    """Numbers and function terms, to be summed."""
 
 
 @dataclass(frozen=True)
@@ -64,31 +38,56 @@ class Domain:
     vocabulary: Vocabulary
     schemas: tuple[Schema, ...]
     """Sorted by name."""
+    definitions: dict[str, Definition]
+    """Of the derived predicates."""
+
+    @property
+    def durative(self) -> bool:
+        return any(schema.ending for schema in self.schemas)
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules that actions depend on."""
+        return needed((part for each in self.schemas for part in each.formulas), self.definitions)
+
+    @property
+    def formulas(self) -> list[Formula]:
+        """Every condition that actions depend on."""
+        own = [formula for schema in self.schemas for formula in schema.formulas]
+        return own + [rule.body for rule in self.rules]
 
 
-def read_domain(source: Source) -> Domain:
-    """Read and check a domain. What it uses decides, whatever its :requirements say."""
+def read_domain(source: Source, samples: Sequence[Source]) -> Domain:
+    """Read and check a domain. What it uses decides, whatever its :requirements say.
+
+    It may name objects that only the samples declare.
+    """
     name, define = read_definition(source, "domain")
-    sections = group_sections(define, _SECTIONS)
-    types = _read_types(contents(sections[":types"]))
-    constants: dict[str, str] = {}
-    for section in sections[":constants"]:
-        constants = read_objects(section.items[1:], types, constants)
-    predicates = _read_declarations(contents(sections[":predicates"]), types, "predicate")
-    functions = _read_functions(contents(sections[":functions"]), types)
-    vocabulary = Vocabulary(name, types, constants, predicates, functions)
+    sections = group_sections(define, (*_DECLARATIONS, ":derived", *_ACTIONS))
+    vocabulary = _read_vocabulary(name, sections)
+    scope = Scope(vocabulary, _sample_objects(samples, vocabulary) | vocabulary.constants)
+    definitions = read_definitions(sections[":derived"], scope)
 
     schemas: dict[str, Schema] = {}
-    for section in sections[":action"]:
-        schema = _read_action(section, Scope(vocabulary, constants))
-        if schemas.setdefault(schema.name, schema) is not schema:
-            raise section.error(f"the action {schema.name} is defined twice")
-    if any(schema.cost for schema in schemas.values()):
-        functions[TOTAL_COST] = ()
-    else:
-        for schema in schemas.values():
-            schema.cost.append(1)
-    return Domain(vocabulary, tuple(schemas[name] for name in sorted(schemas)))
+    for section in define.items[2:]:
+        if section.head in _ACTIONS:
+            schema = read_action(section, scope)
+            if schemas.setdefault(schema.name, schema) is not schema:
+                raise section.error(f"the action {schema.name} is defined twice")
+            for atom in (atom for each in schema.all_changes for atom in each.add + each.delete):
+                if atom[0] in definitions:
+                    raise section.error(f"{schema.name} changes {atom[0]}, which is derived")
+    borrowed = sorted(scope.named - vocabulary.constants.keys())
+    constants = vocabulary.constants | {name: scope.objects[name] for name in borrowed}
+    vocabulary = replace(vocabulary, constants=constants, borrowed=tuple(borrowed))
+    return Domain(vocabulary, tuple(schemas[name] for name in sorted(schemas)), definitions)
+
+
+def definitions_of(vocabulary: Vocabulary) -> dict[str, Definition]:
+    """The derived predicates again, from the text that a vocabulary keeps of them."""
+    source = Source("the pack's domain", f"(define (domain d) {' '.join(vocabulary.rules)})")
+    sections = read_definition(source, "domain")[1].items[2:]
+    return read_definitions(sections, Scope(vocabulary, vocabulary.constants))
 
 
 def group_sections(define: Node, allowed: Sequence[str]) -> dict[str, list[Node]]:
@@ -107,25 +106,56 @@ def contents(sections: Sequence[Node]) -> list[Node]:
     return [item for section in sections for item in section.items[1:]]
 
 
+def _read_vocabulary(name: str, sections: dict[str, list[Node]]) -> Vocabulary:
+    types = _read_types(contents(sections[":types"]))
+    constants: dict[str, str] = {}
+    for section in sections[":constants"]:
+        constants = read_objects(section.items[1:], types, constants)
+    predicates = _read_declarations(contents(sections[":predicates"]), types, "predicate")
+    # A derived predicate need not be declared: its first rule will do.
+    for section in sections[":derived"]:
+        predicates = _read_declarations(section.operands(2)[:1], types, "predicate") | predicates
+    functions = _read_functions(contents(sections[":functions"]), types)
+    rules = tuple(section.written() for section in sections[":derived"])
+    return Vocabulary(name, types, constants, dict(sorted(predicates.items())), functions, rules)
+
+
+def _sample_objects(samples: Sequence[Source], vocabulary: Vocabulary) -> dict[str, str]:
+    objects: dict[str, str] = {}
+    for sample in samples:
+        for section in read_definition(sample, "problem")[1].items[2:]:
+            if section.head == ":objects":
+                pairs = read_typed_list(section.items[1:], "object", vocabulary.types)
+                objects |= {n.word: k.word for n, k in pairs if k.word in vocabulary.types}
+    return {name: kind for name, kind in objects.items() if name[:1] not in "?:"}
+
+
 def _read_types(nodes: Sequence[Node]) -> dict[str, Type]:
     parents: dict[str, set[str]] = defaultdict(set, object=set())
     places: dict[str, Node] = {}
-    for child, parent in read_typed_list(nodes):
-        parents[parent.name("one type")].add("object")
-        parents[child.name("a type")].add(parent.word)
+    for child, parent in read_typed_list(nodes, ABOVE_OBJECT):
+        above = parents[child.name("a type")]
+        if parent.word not in (ABOVE_OBJECT, child.word):
+            above.add(parent.name("one type"))
+            parents.setdefault(parent.word, set())
         places[child.word] = child
         if len(parents) - 1 > limits.TYPES:
             raise child.error(f"there are more types than the limit of {limits.TYPES}")
-    types = {}
+    ancestors: dict[str, set[str]] = {}
     for name in sorted(parents):
-        ancestors, frontier = set(), {name}
+        found = ancestors[name] = set()
+        frontier = {name}
         while frontier:
-            frontier = set().union(*(parents[kind] for kind in frontier)) - ancestors
-            ancestors |= frontier
-        if name in ancestors and ancestors != {"object"} and name in places:
+            frontier = set().union(*(parents[kind] for kind in frontier)) - found
+            found |= frontier
+    # `object` is the root, unless it is listed under a type that is not listed under it.
+    root = ABOVE_OBJECT if ancestors["object"] and "object" not in ancestors["object"] else "object"
+    for name, found in ancestors.items():
+        if name in found and name not in ancestors["object"] | {"object"}:
             raise places[name].error(f"the type {name} is its own ancestor")
-        types[name] = tuple(sorted(ancestors | {name, "object"}))
-    return types
+    ancestors.setdefault(root, set())
+    top = {root} | ancestors[root]
+    return {name: tuple(sorted(found | top | {name})) for name, found in ancestors.items()}
 
 
 def _read_declarations(
@@ -143,77 +173,8 @@ def _read_declarations(
 
 
 def _read_functions(nodes: Sequence[Node], types: dict[str, Type]) -> dict[str, tuple[Type, ...]]:
-    pairs = read_typed_list(nodes)
+    pairs = read_typed_list(nodes, "number")
     for function, kind in pairs:
-        if kind.word not in ("number", "object", "int", "integer", "float"):
+        if kind.word not in ("number", "object", "int", "integer", "float", "real", "double"):
             raise function.unsupported("object fluents")
     return _read_declarations([function for function, _ in pairs], types, "function")
-
-
-def _read_action(node: Node, outer: Scope) -> Schema:
-    if len(node.items) < 2:
-        raise node.error("the action has no name")
-    name = node.items[1].name("the action")
-    parts: dict[str, Node] = {}
-    remaining = iter(node.items[2:])
-    for key in remaining:
-        if key.word not in _ACTION_KEYS:
-            raise key.error(f"expected one of {', '.join(_ACTION_KEYS)} in {name}, found {key}")
-        value = next(remaining, None)
-        if value is None or value.word:
-            raise key.error(f"expected a bracketed list after {key}")
-        if parts.setdefault(key.word, value) is not value:
-            raise key.error(f"the action {name} has {key} twice")
-    empty = Node(node.file, node.line)
-    scope, parameters = outer.declare(parts.get(":parameters", empty), parameters=True)
-    precondition = scope.condition(parts.get(":precondition", empty))
-    cost: list[int | Atom] = []
-    changes = list(_read_changes(parts.get(":effect", empty), scope, (), TRUE, cost))
-    return Schema(name, node, tuple(parameters), precondition, changes, cost)
-
-
-def _read_changes(
-    effect: Node,
-    scope: Scope,
-    variables: tuple[Variable, ...],
-    condition: Formula,
-    cost: list[int | Atom],
-) -> Iterator[Change]:
-    """Flatten an effect, and append what it adds to the total cost to `cost`."""
-    change = Change(variables, condition, [], [])
-    pending = [effect]
-    while pending:
-        node = pending.pop()
-        if node.head == "and" or not (node.word or node.items):
-            pending += reversed(node.items[1:])
-        elif node.head == "forall":
-            declaration, body = node.operands(2)
-            inner, more = scope.declare(declaration)
-            yield from _read_changes(body, inner, (*variables, *more), condition, cost)
-        elif node.head == "when":
-            premise, body = node.operands(2)
-            narrower = join(True, [condition, scope.condition(premise)])
-            yield from _read_changes(body, scope, variables, narrower, cost)
-        elif node.head == "not":
-            change.delete.append(scope.atom(node.operands(1)[0]))
-        elif node.head == "increase" and node.head not in scope.vocabulary.predicates:
-            cost.append(_read_increase(node, scope))
-            if variables or condition != TRUE:
-                raise node.unsupported("costs inside when or forall")
-        else:
-            change.add.append(scope.atom(node))
-    if change.add or change.delete:
-        yield change
-
-
-def _read_increase(node: Node, scope: Scope) -> int | Atom:
-    target, amount = node.operands(2)
-    if (target.word or target.head) != TOTAL_COST:
-        raise target.unsupported("numeric fluents other than (total-cost)")
-    if amount.word:
-        return read_cost(amount)
-    if amount.head in ("", "+", "-", "*", "/", TOTAL_COST):
-        raise amount.unsupported("numeric expressions in costs")
-    # A function that is used as a cost without being declared takes any objects.
-    untyped = (("object",),) * (len(amount.items) - 1)
-    return scope.application(amount, scope.vocabulary.functions.setdefault(amount.head, untyped))

@@ -2,159 +2,160 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import product
+from fractions import Fraction
 
 from caseplan_host.pddl import limits
-from caseplan_host.pddl.domain import Schema
-from caseplan_host.pddl.expansion import (
-    Binding,
-    Conjunction,
-    Expander,
-    TooLargeError,
-    needs,
-    substitute,
-)
+from caseplan_host.pddl.alternatives import NO_CONDITION, Conjunction, bounds_of, opposed
+from caseplan_host.pddl.arithmetic import DURATION, RefusalError, Sum, plain
+from caseplan_host.pddl.sequencing import FIXED_COST, VARYING_COST, Draft
 from caseplan_host.pddl.syntax import bracketed
-from caseplan_host.task import Action, Atom, Effect
-
-_UNCONDITIONAL: Conjunction = frozenset()
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What an action adds and deletes when `condition` holds."""
-
-    condition: Conjunction
-    add: tuple[Atom, ...]
-    delete: tuple[Atom, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """A ground action with one conjunction for a precondition, before facts have numbers."""
-
-    name: Atom
-    precondition: Conjunction
-    outcomes: Sequence[Outcome]
-    cost: int | None
-    """None if a term of the cost has no value: the action cannot be used."""
-    terms: tuple[Atom, ...]
-
-
-def instantiate(
-    schema: Schema, arguments: Atom, expander: Expander, values: Mapping[Atom, int]
-) -> Iterator[Draft]:
-    """One draft for each way to meet the precondition."""
-    binding = {
-        variable.name: name for variable, name in zip(schema.parameters, arguments, strict=True)
-    }
-    preconditions = expander.expand(schema.precondition, binding)
-    if not preconditions:
-        return
-    outcomes = list(_outcomes(schema, binding, expander))
-    terms = tuple(substitute(part, binding) for part in schema.cost if not isinstance(part, int))
-    cost = None
-    if all(term in values for term in terms):
-        cost = sum(part for part in schema.cost if isinstance(part, int))
-        cost += sum(values[term] for term in terms)
-    size = sum(len(each.condition) + len(each.add) + len(each.delete) for each in outcomes)
-    for precondition in preconditions:
-        expander.spend(8 + size)
-        yield Draft((schema.name, *arguments), precondition, outcomes, cost, terms)
-
-
-def _outcomes(schema: Schema, outer: Binding, expander: Expander) -> Iterator[Outcome]:
-    for change in schema.changes:
-        names = [variable.name for variable in change.variables]
-        for objects in product(*(expander.universe[v.type] for v in change.variables)):
-            binding = {**outer, **dict(zip(names, objects, strict=True))}
-            expander.spend(4 + len(names) + len(change.add) + len(change.delete))
-            conditions = expander.expand(change.condition, binding)
-            if not conditions:
-                continue
-            add = tuple(substitute(atom, binding) for atom in change.add)
-            delete = tuple(substitute(atom, binding) for atom in change.delete)
-            for name in objects:
-                harmless = not add and all(name in atom[1:] for atom in delete)
-                if not harmless and not all(needs(each, name) for each in conditions):
-                    expander.essential.add(name)
-            for condition in conditions:
-                yield Outcome(condition, add, delete)
+from caseplan_host.task import Action, Atom, Bound, Comparison, Effect, Linear
 
 
 def reachable(start: Iterable[Atom], drafts: Sequence[Draft]) -> set[Atom]:
     """The least set of facts that contains `start`, and that no subset of itself leads out of."""
     # A rule waits on one missing fact at a time.
-    waiting: dict[Atom, list[tuple[Iterator[Atom], Outcome]]] = defaultdict(list)
+    waiting: dict[Atom, list[tuple[Iterator[Atom], Iterable[Atom]]]] = defaultdict(list)
     facts = set(start)
-    pending = [
-        (_required(draft.precondition, outcome.condition), outcome)
-        for draft in drafts
-        if draft.cost is not None
-        for outcome in draft.outcomes
-        if outcome.add
-    ]
+    pending: list[tuple[Iterator[Atom], Iterable[Atom]]] = []
+    for draft in drafts:
+        pending.append((_required(draft.precondition), draft.add))
+        pending += [
+            (_required(draft.precondition, condition), outcome.add)
+            for outcome in draft.conditional
+            if outcome.add
+            for condition in outcome.conditions
+        ]
     while pending:
-        required, outcome = rule = pending.pop()
+        required, added = rule = pending.pop()
         missing = next((atom for atom in required if atom not in facts), None)
         if missing is not None:
             waiting[missing].append(rule)
             continue
-        facts.update(outcome.add)
-        for atom in outcome.add:
+        facts.update(added)
+        for atom in added:
             pending += waiting.pop(atom, ())
     return facts
 
 
 def _required(*conjunctions: Conjunction) -> Iterator[Atom]:
-    return (atom for literals in conjunctions for atom, value in literals if value)
-
-
-def finish(draft: Draft, numbers: Mapping[Atom, int]) -> Action | None:
-    """The action over the numbered facts, or None if it can never change a state made of them."""
-    if not all(atom in numbers for atom in _required(draft.precondition)):
-        return None
-    precondition = frozenset(literal for literal in draft.precondition if literal[0] in numbers)
-
-    adds: dict[Conjunction, set[Atom]] = defaultdict(set)
-    deletes: dict[Conjunction, set[Atom]] = defaultdict(set)
-    for outcome in draft.outcomes:
-        if all(atom in numbers for atom in _required(outcome.condition)) and not any(
-            (atom, not value) in precondition for atom, value in outcome.condition
-        ):
-            condition = frozenset(
-                literal for literal in outcome.condition - precondition if literal[0] in numbers
-            )
-            adds[condition].update(outcome.add)
-            deletes[condition].update(atom for atom in outcome.delete if atom in numbers)
-    _drop_idle_changes(precondition, adds, deletes)
-
-    def effect(condition: Conjunction, add: set[Atom], delete: set[Atom]) -> Effect:
-        if len(condition) > limits.CONDITIONS:
-            raise TooLargeError(
-                f"has {len(condition):,} conditions in {bracketed(draft.name)}; "
-                f"the limit is {limits.CONDITIONS}"
-            )
-        true = [atom for atom, value in condition if value]
-        false = [atom for atom, value in condition if not value]
-        parts = (true, false, add, delete)
-        return Effect(*(tuple(sorted(numbers[atom] for atom in atoms)) for atoms in parts))
-
-    conditions = [condition for condition in adds if adds[condition] or deletes[condition]]
-    if not conditions:
-        return None
-    assert draft.cost is not None
-    if draft.cost > limits.COST:
-        raise TooLargeError(
-            f"costs {draft.cost:,} in {bracketed(draft.name)}; the limit is {limits.COST:,}"
-        )
-    main = effect(precondition, adds[_UNCONDITIONAL], deletes[_UNCONDITIONAL])
-    conditional = [effect(each, adds[each], deletes[each]) for each in conditions if each]
-    conditional.sort(key=lambda each: (each.true, each.false))
-    return Action(
-        draft.name, main.true, main.false, main.add, main.delete, tuple(conditional), draft.cost
+    return (
+        atom
+        for conjunction in conjunctions
+        for atom, value in conjunction
+        if value and not isinstance(atom, Bound)
     )
+
+
+class Numbering:
+    """Turns drafts into actions over numbered facts and fluents."""
+
+    def __init__(self, facts: Sequence[Atom], fluents: Sequence[Atom]) -> None:
+        self.facts = {fact: number for number, fact in enumerate(facts)}
+        self.fluents = {fluent: number for number, fluent in enumerate(fluents)}
+
+    def finish(self, draft: Draft) -> Action | None:
+        """None if the action can never change a state made of the facts."""
+        precondition = self._narrow(draft.precondition)
+        if precondition is None:
+            return None
+        adds: dict[Conjunction, set[Atom]] = defaultdict(set)
+        deletes: dict[Conjunction, set[Atom]] = defaultdict(set)
+        values: dict[Conjunction, dict[Atom, Sum]] = defaultdict(dict)
+
+        def note(
+            condition: Conjunction,
+            add: Iterable[Atom],
+            delete: Iterable[Atom],
+            new: Iterable[tuple[Atom, Sum]],
+        ) -> None:
+            adds[condition].update(add)
+            deletes[condition].update(atom for atom in delete if atom in self.facts)
+            values[condition].update((f, v) for f, v in new if f in self.fluents and v != Sum.of(f))
+
+        note(NO_CONDITION, draft.add, draft.delete, draft.values.items())
+        for outcome in draft.conditional:
+            for condition in map(self._narrow, outcome.conditions):
+                if condition is not None and not opposed(condition, precondition):
+                    new = ((write.fluent, write.value) for write in outcome.writes)
+                    note(condition - precondition, outcome.add, outcome.delete, new)
+        _drop_idle_changes(precondition, adds, deletes)
+
+        def effect(key: Conjunction) -> Effect:
+            condition = key or precondition
+            if len(condition) > limits.CONDITIONS:
+                raise RefusalError(
+                    f"has {len(condition):,} conditions in {bracketed(draft.name)}; "
+                    f"the limit is {limits.CONDITIONS}"
+                )
+            return self._effect(condition, adds[key], deletes[key], values[key])
+
+        keys = [key for key in adds if adds[key] or deletes[key] or values[key]]
+        if not keys:
+            return None
+        main = effect(NO_CONDITION)
+        conditional = sorted(map(effect, filter(None, keys)), key=conditions_of)
+        cost, extra = self._cost(draft)
+        duration = draft.values.get(DURATION)
+        return Action(
+            draft.name,
+            main.true,
+            main.false,
+            main.add,
+            main.delete,
+            tuple(conditional),
+            cost,
+            main.comparisons,
+            main.assignments,
+            extra,
+            duration and self._linear(duration),
+        )
+
+    def _narrow(self, conjunction: Conjunction) -> Conjunction | None:
+        """It less the facts that are never true, or None if it needs one."""
+        if not all(atom in self.facts for atom in _required(conjunction)):
+            return None
+        return frozenset(c for c in conjunction if c[0] in self.facts or isinstance(c[0], Bound))
+
+    def _effect(
+        self, condition: Conjunction, add: set[Atom], delete: set[Atom], values: Mapping[Atom, Sum]
+    ) -> Effect:
+        def numbered(atoms: Iterable[Atom | Bound]) -> tuple[int, ...]:
+            return tuple(sorted(self.facts[a] for a in atoms if not isinstance(a, Bound)))
+
+        return Effect(
+            numbered(atom for atom, value in condition if value),
+            numbered(atom for atom, value in condition if not value),
+            numbered(add),
+            numbered(delete),
+            tuple(sorted(map(self._comparison, bounds_of(condition)))),
+            tuple(sorted((self.fluents[f], self._linear(value)) for f, value in values.items())),
+        )
+
+    def _linear(self, value: Sum) -> Linear:
+        return Linear(tuple((self.fluents[f], weight) for f, weight in value.terms), value.constant)
+
+    def _comparison(self, bound: Bound) -> Comparison:
+        difference = Sum(bound.terms, -bound.value) * (-1 if bound.relation[0] == "<" else 1)
+        return Comparison(self._linear(difference), bound.relation.replace("<", ">"))
+
+    def _cost(self, draft: Draft) -> tuple[Fraction | int, Linear | None]:
+        fixed, varying = (
+            draft.values.get(key, Sum()).after({key: Sum()}) for key in (FIXED_COST, VARYING_COST)
+        )
+        if varying.terms:
+            cost = max(fixed.constant, 0)
+            return plain(cost), self._linear(varying + Sum((), fixed.constant - cost))
+        cost = fixed.constant + varying.constant
+        if cost < 0:
+            where = bracketed(draft.name)
+            raise RefusalError(f"gains in {where}: negative costs are not supported")
+        return plain(cost), None
+
+
+def conditions_of(each: Action | Effect) -> tuple[object, ...]:
+    """A key to sort by."""
+    return each.true, each.false, each.comparisons
 
 
 def _drop_idle_changes(
@@ -163,7 +164,7 @@ def _drop_idle_changes(
     deletes: dict[Conjunction, set[Atom]],
 ) -> None:
     """Drop each add and delete that makes no difference, given that an add beats a delete."""
-    always_added, always_deleted = set(adds[_UNCONDITIONAL]), set(deletes[_UNCONDITIONAL])
+    always_added, always_deleted = set(adds[NO_CONDITION]), set(deletes[NO_CONDITION])
     for condition, atoms in deletes.items():
         atoms -= {
             atom

@@ -1,13 +1,35 @@
 """Reading a problem file, as it is written."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
-from caseplan_host.pddl.domain import TOTAL_COST, contents, group_sections
-from caseplan_host.pddl.formulas import NUMBER, Formula, Scope, read_cost, read_objects
-from caseplan_host.pddl.syntax import Node, Source, bracketed, read_definition, unknown
+from caseplan_host.pddl.arithmetic import (
+    NUMBER,
+    TOTAL_COST,
+    TOTAL_TIME,
+    Expression,
+    Operation,
+    read_number,
+)
+from caseplan_host.pddl.domain import contents, group_sections
+from caseplan_host.pddl.formulas import TRUE, Formula, Variable, join, quantify
+from caseplan_host.pddl.schemas import flattened
+from caseplan_host.pddl.scope import Scope, read_objects
+from caseplan_host.pddl.syntax import Node, Source, bracketed, read_definition
 from caseplan_host.task import Atom, Vocabulary
 
 _SECTIONS = (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length")
+
+
+@dataclass(frozen=True)
+class Preference:
+    """One wish for each binding of `variables`."""
+
+    name: str
+    variables: tuple[Variable, ...]
+    formula: Formula
+    node: Node
 
 
 @dataclass(frozen=True)
@@ -18,11 +40,18 @@ class Instance:
     objects: dict[str, str]
     """Each object's type. The domain's constants are included."""
     facts: dict[Atom, Node]
-    values: dict[Atom, tuple[int, Node]]
+    values: dict[Atom, tuple[Fraction, Node]]
     goal: Formula
+    preferences: tuple[Preference, ...]
+    metric: tuple[Expression, Node] | None
+    """What to minimize."""
     objects_node: Node
     init_node: Node
     goal_node: Node
+
+    def has(self, atom: Atom) -> bool:
+        """Whether it declares all the objects of a fact or a term."""
+        return all(name in self.objects for name in atom[1:])
 
 
 def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
@@ -32,9 +61,6 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
         domain = section.operands(1)[0].name("the domain")
         if domain != vocabulary.domain:
             raise section.error(f"this problem is for the domain {domain}, not {vocabulary.domain}")
-    for section in sections[":metric"]:
-        if [item.word or item.head for item in section.items[1:]] != ["minimize", TOTAL_COST]:
-            raise section.unsupported("metrics other than minimize (total-cost)")
     objects = vocabulary.constants
     for section in sections[":objects"]:
         objects = read_objects(section.items[1:], vocabulary.types, objects)
@@ -48,17 +74,70 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
         raise others[0].error("the problem has a second (:goal ...)")
     if len(goal.items) > 2:
         raise goal.error("a goal of several facts needs an (and ...) around them")
-    formula = scope.condition(next(iter(goal.items[1:]), Node(goal.file, goal.line)))
+    preferences: list[Preference] = []
+    formula = join(True, [_read_goal(part, scope, (), preferences) for part in goal.items[1:]])
+    metrics = list(_read_metrics(sections[":metric"], scope, preferences))
     objects_node, init_node = ([*sections[key], define][0] for key in (":objects", ":init"))
-    return Instance(name, objects, facts, values, formula, objects_node, init_node, goal)
+    return Instance(
+        name,
+        objects,
+        facts,
+        values,
+        formula,
+        tuple(preferences),
+        next(iter(metrics), None),
+        objects_node,
+        init_node,
+        goal,
+    )
+
+
+def _read_goal(
+    goal: Node, scope: Scope, variables: tuple[Variable, ...], preferences: list[Preference]
+) -> Formula:
+    """The part of a goal that must hold. The rest is appended to `preferences`."""
+    parts = []
+    for node in flattened(goal):
+        if node.head == "forall":
+            declaration, body = node.operands(2)
+            inner, more = scope.declare(declaration)
+            formula = _read_goal(body, inner, (*variables, *more), preferences)
+            for variable in reversed(more) if formula != TRUE else ():
+                formula = quantify(True, variable, formula)
+            parts.append(formula)
+        elif node.head == "preference" and node.head not in scope.vocabulary.predicates:
+            name = node.operands(2)[0].name("a preference") if len(node.items) != 2 else ""
+            preferences.append(Preference(name, variables, scope.condition(node.items[-1]), node))
+        else:
+            parts.append(scope.condition(node))
+    return join(True, parts)
+
+
+def _read_metrics(
+    sections: list[Node], scope: Scope, preferences: list[Preference]
+) -> Iterator[tuple[Expression, Node]]:
+    functions = {TOTAL_COST[0]: (), TOTAL_TIME[0]: ()} | scope.vocabulary.functions
+    scope = replace(
+        scope,
+        vocabulary=replace(scope.vocabulary, functions=functions),
+        preferences={each.name for each in preferences},
+    )
+    for section in sections:
+        direction, body = section.operands(2)
+        if section is not sections[0] and section.written() != sections[0].written():
+            raise section.error("the problem has a second (:metric ...)")
+        if direction.word not in ("minimize", "maximize"):
+            raise direction.error(f"expected minimize or maximize, found {direction}")
+        sign = Fraction(1 if direction.word == "minimize" else -1)
+        yield Operation("*", (sign, scope.expression(body))), section
 
 
 def _read_init(
     nodes: list[Node], scope: Scope
-) -> tuple[dict[Atom, Node], dict[Atom, tuple[int, Node]]]:
+) -> tuple[dict[Atom, Node], dict[Atom, tuple[Fraction, Node]]]:
     facts: dict[Atom, Node] = {}
     denied: dict[Atom, Node] = {}
-    values: dict[Atom, tuple[int, Node]] = {}
+    values: dict[Atom, tuple[Fraction, Node]] = {}
     functions = scope.vocabulary.functions
     pending = nodes[::-1]
     while pending:
@@ -69,11 +148,10 @@ def _read_init(
             denied[scope.atom(node.operands(1)[0])] = node
         elif node.head == "=":
             function, number = node.operands(2)
-            if (function.word or function.head) == TOTAL_COST:
+            name = function.word or function.head
+            if (name,) in (TOTAL_COST, TOTAL_TIME) and name not in functions:
                 continue
-            if function.head not in functions:
-                raise node.error(unknown("function", function.head or str(function), functions))
-            term, value = scope.application(function, functions[function.head]), read_cost(number)
+            term, value = scope.function(function), read_number(number)
             if values.setdefault(term, (value, node))[0] != value:
                 raise node.error(f"{function} is given two values")
         elif _is_timed(node):
@@ -83,6 +161,8 @@ def _read_init(
     for fact, node in denied.items():
         if fact in facts:
             raise node.error(f"{bracketed(fact)} is stated to be both true and false")
+    if functions.get(TOTAL_COST[0]) == ():
+        values.setdefault(TOTAL_COST, (Fraction(0), Node("", 0)))
     return facts, values
 
 

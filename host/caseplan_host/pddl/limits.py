@@ -2,7 +2,7 @@
 
 FILE_BYTES = 1 << 20
 NESTING = 64
-"""Brackets open at once."""
+"""Brackets open at once; also the depth of a derived predicate, with those that it uses."""
 NAME_BYTES = 255
 TYPES = 500
 EITHERS = 500
@@ -14,8 +14,12 @@ FACTS = 8_000
 ACTIONS = 16_000
 """Ground actions and their conditional effects together."""
 CONDITIONS = 250
-"""Literals in one ground precondition, or in the condition of one effect."""
-COST = 65_535
+"""Literals and comparisons in one ground precondition, or in the condition of one effect."""
+DIGITS = 100
+"""Of a number's numerator, or of its denominator."""
+FLUENTS = 2_000
+DERIVED = 200
+"""Derived predicates."""
 ALTERNATIVES = 2_048
 """Conjunctions that one condition or goal may expand to."""
 

@@ -4,82 +4,21 @@ A file is complete: it repeats what the pack takes as constant. It is accepted o
 plans and proofs are sure to hold for it as written.
 """
 
-import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import replace
+from fractions import Fraction
 
-from caseplan_host.errors import InputError
-from caseplan_host.pddl.expansion import Expander, TooLargeError, Universe
-from caseplan_host.pddl.formulas import conjuncts
+from caseplan_host.pddl import flags
+from caseplan_host.pddl.goals import GoalReader
 from caseplan_host.pddl.instance import Instance, read_instance
+from caseplan_host.pddl.metrics import cost_weights
+from caseplan_host.pddl.signatures import Signature
 from caseplan_host.pddl.syntax import Node, Source, bracketed
-from caseplan_host.task import Atom, Literal, Price, Problem, Task, Vocabulary
+from caseplan_host.pddl.writer import write_number, write_sum
+from caseplan_host.task import Atom, Problem
 
 _AS_SAMPLE = "add this file to the samples"
 _OWN_PACK = "train a separate pack on this file"
-
-
-@dataclass(frozen=True)
-class Signature:
-    """What a problem file is checked against. The fields mean what they do in `Task`."""
-
-    vocabulary: Vocabulary
-    declared: dict[str, str]
-    optional: frozenset[str]
-    constant: frozenset[str]
-    consulted: frozenset[str]
-    constant_facts: frozenset[Atom]
-    facts: frozenset[Atom]
-    prices: dict[Atom, Price]
-
-    def to_json(self) -> str:
-        fields = {
-            "vocabulary": asdict(self.vocabulary),
-            "declared": self.declared,
-            "optional": sorted(self.optional),
-            "constant": sorted(self.constant),
-            "consulted": sorted(self.consulted),
-            "constant_facts": sorted(self.constant_facts),
-            "facts": sorted(self.facts),
-            "prices": [
-                (term, price.value, price.guards) for term, price in sorted(self.prices.items())
-            ],
-        }
-        return json.dumps(fields, separators=(",", ":"), sort_keys=True)
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> "Signature":
-        try:
-            fields = json.loads(text)
-            return cls(
-                _restore_vocabulary(fields["vocabulary"]),
-                {name: str(kind) for name, kind in fields["declared"].items()},
-                frozenset(fields["optional"]),
-                frozenset(fields["constant"]),
-                frozenset(fields["consulted"]),
-                frozenset(map(_names, fields["constant_facts"])),
-                frozenset(map(_names, fields["facts"])),
-                {
-                    _names(term): Price(value, tuple(map(_names, guards)))
-                    for term, value, guards in fields["prices"]
-                },
-            )
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError("the pack's record of its domain is damaged; train again") from error
-
-
-def signature(task: Task) -> Signature:
-    return Signature(
-        task.vocabulary,
-        task.declared,
-        task.optional,
-        task.constant,
-        task.consulted,
-        task.constant_facts,
-        frozenset(task.facts),
-        task.prices,
-    )
 
 
 def read_problem(source: Source, signature: Signature) -> Problem:
@@ -88,32 +27,42 @@ def read_problem(source: Source, signature: Signature) -> Problem:
 
 
 def match_instance(instance: Instance, signature: Signature) -> Problem:
+    goal = GoalReader(instance, signature)
+    for fact, node in instance.facts.items():
+        if fact[0] in goal.definitions:
+            raise node.error(f"{fact[0]} is derived, so a problem cannot state {bracketed(fact)}")
     _compare_objects(instance, signature)
     _compare_facts(instance, signature)
     _compare_prices(instance, signature)
-    state = sorted(fact for fact in instance.facts if fact[0] not in signature.constant)
-    try:
-        goals, impossible = _expand_goal(instance, signature)
-    except TooLargeError as error:
-        raise instance.goal_node.error(f"the goal {error}") from error
-    return Problem(instance.name, tuple(state), goals, impossible)
+    _compare_metrics(instance, signature)
+    state = {fact for fact in instance.facts if fact[0] not in signature.constant}
+    state |= {flags.absent(name) for name in signature.declared if name not in instance.objects}
+    state |= set(_undefined(instance, signature))
+    values = [(f, instance.values.get(f, (Fraction(0),))[0]) for f in signature.fluents]
+    start = Problem(instance.name, tuple(sorted(state & signature.facts)), ())
+    return goal.complete(replace(start, values=tuple(values)))
 
 
-def _names(words: Any) -> tuple[str, ...]:  # noqa: ANN401
-    if not words or not all(isinstance(word, str) for word in words):
-        raise ValueError(words)
-    return tuple(words)
+def missed_objects(instance: Instance, signature: Signature) -> list[str]:
+    """The objects that it lacks, and that the task cannot do without."""
+    return [
+        name
+        for name in signature.declared
+        if name not in instance.objects
+        and name not in signature.optional
+        and flags.absent(name) not in signature.facts
+    ]
 
 
-def _restore_vocabulary(fields: dict[str, Any]) -> Vocabulary:
-    types = {name: _names(ancestors) for name, ancestors in fields["types"].items()}
-    if not types.keys() >= {"object", *fields["constants"].values()}:
-        raise ValueError(types)
-    predicates, functions = (
-        {name: tuple(map(_names, arguments)) for name, arguments in fields[key].items()}
-        for key in ("predicates", "functions")
-    )
-    return Vocabulary(fields["domain"], types, fields["constants"], predicates, functions)
+def other_prices(instance: Instance, signature: Signature) -> list[Atom]:
+    """The terms that are built into the task, and to which it gives another value that matters."""
+    return [
+        term
+        for term, price in signature.prices.items()
+        if instance.values.get(term, (None,))[0] != price.value
+        and instance.has(term)
+        and all(fact in instance.facts for fact in price.guards)
+    ]
 
 
 def _compare_objects(instance: Instance, signature: Signature) -> None:
@@ -126,12 +75,11 @@ def _compare_objects(instance: Instance, signature: Signature) -> None:
                 f"{name} is of type {kind} here, but of type {signature.declared[name]} in the "
                 f"pack's samples; {_OWN_PACK}"
             )
-    for name in signature.declared:
-        if name not in instance.objects and name not in signature.optional:
-            raise refuse(
-                f"the object {name} is missing: the pack's samples have it, and plans could "
-                f"depend on it; declare it here, or {_OWN_PACK}"
-            )
+    if missed := missed_objects(instance, signature):
+        raise refuse(
+            f"the object {missed[0]} is missing: the pack's samples have it, and plans could "
+            f"depend on it; declare it here, or {_AS_SAMPLE}"
+        )
 
 
 def _compare_facts(instance: Instance, signature: Signature) -> None:
@@ -151,41 +99,39 @@ def _differences(instance: Instance, signature: Signature) -> Iterator[tuple[Ato
         if fact[0] not in signature.constant and fact not in signature.facts:
             yield fact, node, "cannot arise from the pack's samples, so the pack has no room for it"
     for fact in sorted(signature.constant_facts - instance.facts.keys()):
-        if fact[0] in signature.consulted and _present(fact, instance):
+        if fact[0] in signature.consulted and instance.has(fact):
             yield fact, instance.init_node, "is missing here, but the pack takes it as always true"
 
 
 def _compare_prices(instance: Instance, signature: Signature) -> None:
-    for term, price in signature.prices.items():
+    terms = other_prices(instance, signature)
+    if terms:
+        term = terms[0]
         value, node = instance.values.get(term, (None, instance.init_node))
-        matters = _present(term, instance) and all(fact in instance.facts for fact in price.guards)
-        if matters and value != price.value:
-            here, there = ("undefined" if v is None else v for v in (value, price.value))
-            remedy = _AS_SAMPLE if price.value is None else _OWN_PACK
-            raise node.error(
-                f"the cost {bracketed(term)} is {here} here, but {there} in the pack's samples; "
-                f"costs are fixed in a pack, so {remedy}"
-            )
+        values = (value, signature.prices[term].value)
+        here, there = ("undefined" if each is None else write_number(each) for each in values)
+        options = " ".join(dict.fromkeys(f"--sensed {each[0]}" for each in terms))
+        remedy = f"train with {options}" if instance.values.keys() >= {*terms} else "give it one"
+        raise node.error(
+            f"the value of {bracketed(term)} is {here} here, but {there} in the pack's samples; "
+            f"{remedy}, or {_AS_SAMPLE}"
+        )
 
 
-def _present(atom: Atom, instance: Instance) -> bool:
-    return all(name in instance.objects for name in atom[1:])
+def _compare_metrics(instance: Instance, signature: Signature) -> None:
+    weights = cost_weights(instance, signature.changed, signature.durative)
+    if instance.metric and weights not in (None, signature.metric):
+        kept = write_sum(signature.metric) if signature.metric else "the number of steps"
+        raise instance.metric[1].error(
+            f"this metric differs from that of the pack, which minimizes {kept}; {_OWN_PACK}"
+        )
 
 
-def _expand_goal(
-    instance: Instance, signature: Signature
-) -> tuple[tuple[tuple[Literal, ...], ...], tuple[Literal, ...]]:
-    """The goal's alternatives over the file's own objects or, if it has none, the reasons."""
-    expander = Expander(
-        Universe(signature.vocabulary, instance.objects),
-        lambda atom: atom in instance.facts if atom[0] in signature.constant else None,
-    )
-    parts, blamed = [], []
-    for conjunct in conjuncts(instance.goal):
-        expander.refuted = []
-        parts.append(expander.expand(conjunct, {}))
-        if not parts[-1]:
-            blamed += expander.refuted
-    expander.refuted = blamed
-    goals = sorted(tuple(sorted(literals)) for literals in expander.conjoin(parts))
-    return tuple(goals), () if goals else tuple(sorted(set(blamed)))
+def _undefined(instance: Instance, signature: Signature) -> Iterator[Atom]:
+    for fluent in signature.fluents:
+        if fluent not in instance.values and instance.has(fluent):
+            if flags.undefined(fluent) not in signature.facts:
+                raise instance.init_node.error(
+                    f"{bracketed(fluent)} has no value here; give it one, or {_AS_SAMPLE}"
+                )
+            yield flags.undefined(fluent)

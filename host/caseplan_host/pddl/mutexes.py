@@ -97,6 +97,7 @@ def _leaves_one(effects: Sequence[Effect], group: frozenset[int], holder: int | 
             holder in remover.delete
             and set(remover.true) - group <= set(adder.true)
             and set(remover.false) - group <= set(adder.false)
+            and set(remover.comparisons) <= set(adder.comparisons)
             for remover in effects
         )
         for fact, adder in additions

@@ -55,6 +55,10 @@ class Node:
             raise self.error(f"{self} takes {counted(count, 'argument')}, but has {found}")
         return self.items[1:]
 
+    def written(self) -> str:
+        """The whole of it, on one line."""
+        return self.word or bracketed(item.written() for item in self.items)
+
     def __str__(self) -> str:
         if self.word:
             return self.word

@@ -8,6 +8,7 @@ initial state settles, and here the initial state is not known yet.
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count, product
 from types import SimpleNamespace
 from typing import Any
@@ -16,9 +17,22 @@ from fast_downward.translate import build_model, invariant_finder, pddl, split_r
 from fast_downward.translate.pddl_to_prolog import Rule
 
 from caseplan_host.pddl import limits
-from caseplan_host.pddl.domain import Domain, Schema
+from caseplan_host.pddl.derived import Rule as Derivation
+from caseplan_host.pddl.derived import needed
+from caseplan_host.pddl.domain import Domain
 from caseplan_host.pddl.expansion import Universe
-from caseplan_host.pddl.formulas import Formula, Junction, Test, Type, Variable, conjuncts
+from caseplan_host.pddl.formulas import (
+    TRUE,
+    Compare,
+    Formula,
+    Junction,
+    Test,
+    Type,
+    Variable,
+    conjuncts,
+    join,
+)
+from caseplan_host.pddl.schemas import Schema
 from caseplan_host.task import Atom
 
 Invariant = dict[str, tuple[int, ...]]
@@ -45,7 +59,9 @@ def explore(
     """The facts, and the arguments of each action, that ignoring deletes and negation reaches."""
     program = _Program()
     for schema in domain.schemas:
-        program.add_action(schema)
+        program.add_action(at_once(schema, domain))
+        for rule in needed(schema.formulas, domain.definitions):
+            program.add_derivation(rule)
     unifier = build_model.Unifier(list(program.owners))
 
     rows = {_START, *facts, *(("=", name, name) for name in universe.types)}
@@ -90,7 +106,9 @@ def explore(
 
 def propose_invariants(domain: Domain, bindings: Mapping[str, Collection[Atom]]) -> list[Invariant]:
     """Sets of predicates of which the actions seem never to make more facts true."""
-    actions = {_outline(schema): bindings[schema.name] for schema in domain.schemas}
+    actions = {
+        _outline(at_once(schema, domain)): bindings[schema.name] for schema in domain.schemas
+    }
     predicates = [
         pddl.Predicate(name, [pddl.TypedObject("?x", "object")] * len(arguments))
         for name, arguments in domain.vocabulary.predicates.items()
@@ -120,6 +138,23 @@ def propose_invariants(domain: Domain, bindings: Mapping[str, Collection[Atom]])
     return found
 
 
+def at_once(schema: Schema, domain: Domain) -> Schema:
+    """An action with all the effects of this one, which applies at least where this one does."""
+    if not schema.ending:
+        return schema
+    started = {atom[0] for change in schema.changes for atom in change.add}
+    later = [
+        part
+        for formula in (schema.ending.invariant, schema.ending.condition)
+        for part in conjuncts(formula)
+        if isinstance(part, Test)
+        and (part.value or part.atom[0] == "=")
+        and part.atom[0] not in started
+        and part.atom[0] not in domain.definitions
+    ]
+    return replace(schema, precondition=join(True, [schema.precondition, *later]))
+
+
 class _Program:
     """Datalog rules that derive at least what the actions can."""
 
@@ -129,13 +164,14 @@ class _Program:
         self.types: dict[Type, str] = {}
         self._names = (f"part {number}" for number in count())
         self._owner = ""
+        self._derivations: set[int] = set()
 
     def add_action(self, schema: Schema) -> None:
         self._owner = schema.name
         action = (f"action {schema.name}", *(variable.name for variable in schema.parameters))
         self._add_rule(action, schema.parameters, self._relax(schema.precondition))
-        for change in schema.changes:
-            body = [action, *self._relax(change.condition)]
+        for change in schema.all_changes:
+            body = [action, *self._relax(change.condition), *self._relax(change.earlier)]
             variables = change.variables
             if len(change.add) > 1 and (variables or len(body) > 1):
                 fires = (next(self._names), *sorted(set(_variables(change.add))))
@@ -144,10 +180,18 @@ class _Program:
             for atom in change.add:
                 self._add_rule(atom, variables, body)
 
+    def add_derivation(self, rule: Derivation) -> None:
+        if id(rule) not in self._derivations:
+            self._derivations.add(id(rule))
+            head = (rule.node.items[1].head, *(variable.name for variable in rule.parameters))
+            self._add_rule(head, rule.parameters, self._relax(rule.body))
+
     def _relax(self, formula: Formula) -> list[Atom]:
         """Atoms that can all be matched whenever the formula holds."""
         if isinstance(formula, Test):
             return [formula.atom] if formula.value else []
+        if isinstance(formula, Compare):
+            return []
         if not isinstance(formula, Junction):
             return [] if formula.every else self._relax(formula.body)
         bodies = [self._relax(part)[:_RULE_ATOMS] for part in formula.parts]
@@ -196,13 +240,17 @@ def _outline(schema: Schema) -> pddl.Action:
     def typed(variables: Sequence[Variable]) -> list[pddl.TypedObject]:
         return [pddl.TypedObject(variable.name, "object") for variable in variables]
 
+    # What the start adds and the end takes back is never seen between actions.
+    last = schema.ending.changes if schema.ending else []
+    undone = {atom for change in last if change.condition == TRUE for atom in change.delete}
+    first = [replace(c, add=[a for a in c.add if a not in undone]) for c in schema.changes]
     effects = [
         pddl.Effect(
             typed(change.variables),
-            conjunction(change.condition, _EFFECT_CONDITIONS),
+            conjunction(join(True, [change.condition, change.earlier]), _EFFECT_CONDITIONS),
             literal(atom, value),
         )
-        for change in schema.changes
+        for change in first + last
         for value, atoms in ((True, change.add), (False, change.delete))
         for atom in atoms
         if max(Counter(atom).values()) <= _REPEATS_OF_A_TERM

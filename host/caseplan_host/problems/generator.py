@@ -1,19 +1,22 @@
 """Drawing problems, and tuning them to be about as hard as the samples."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from random import Random
 from statistics import median
 from typing import NamedTuple
 
 from caseplan_host.problems.atlas import solvable_states
+from caseplan_host.problems.errands import Target
+from caseplan_host.problems.numeric import NumericProblems
 from caseplan_host.problems.scrambling import Scrambler
 from caseplan_host.problems.sensing import Sensors, Twins
 from caseplan_host.problems.shapes import Quota, default_shape, fit, loosen, pick_goal, study_goal
 from caseplan_host.problems.variables import Variables
 from caseplan_host.problems.walking import Walk
 from caseplan_host.problems.world import Goal, World
-from caseplan_host.task import Problem, Task
+from caseplan_host.task import Bound, Problem, Task
 
 _TEMPLATES = 12
 """At most this many samples are imitated."""
@@ -53,8 +56,10 @@ _EFFORTS = (
 class _Template:
     """A sample, as a pattern for problems."""
 
+    sample: Problem
     state: int
     goal: Goal
+    targets: list[Target]
     solvable: bool
     quotas: list[Quota]
     scrambler: Scrambler
@@ -74,7 +79,8 @@ class Generator:
     """Draws solvable problems like a task's samples. The same seed gives the same problems.
 
     `length` gives the length of a plan for a problem, or None if it finds none. It is called up
-    to 40 times here, and never by `draw`.
+    to 40 times here, and never by `draw`. With fluents it is called only on samples: the goals
+    are then the samples' size, and are not tuned.
     """
 
     def __init__(self, task: Task, seed: int, length: Callable[[Problem], int | None]) -> None:
@@ -82,6 +88,7 @@ class Generator:
         self._random = Random(seed)
         self._variables = Variables(self._world)
         self._sensors = Sensors(self._world)
+        self._numeric = NumericProblems(self._world, self._random) if task.fluents else None
         samples = self._random.sample(task.samples, min(len(task.samples), _TEMPLATES))
         solved = {each: steps for each in samples[:_MEASURED_SAMPLES] if (steps := length(each))}
         self.sample_length = median(solved.values()) if solved else None
@@ -90,39 +97,51 @@ class Generator:
         self._templates = self._make_templates(samples, solved)
         pinned = [q.facts for template in self._templates for q in template.quotas if q.pinned]
         fixtures = {name for bits in pinned for name in self._world.atoms(bits)[0][1:]}
-        self._twins = Twins(self._world, fixtures)
+        fixtures.update(name for fluent in task.fluents for name in fluent[1:])
+        self._twins = Twins(self._world, task.objects if task.shorthands else fixtures)
         self._effort = _EFFORTS[len(_EFFORTS) // 2]
         self._drawn = 0
+        if self._numeric:
+            return
         self._try_templates()
         if self.sample_length:
             self._calibrate(length, self.sample_length)
 
     def draw(self) -> Problem:
         template = self._random.choice(self._templates)
-        state, goal = self._from_atlas(template) if template.atlas else self._from_walks(template)
         self._drawn += 1
-        return Problem(f"generated-{self._drawn}", self._world.atoms(state), (goal,))
+        name = f"generated-{self._drawn}"
+        if self._numeric:
+            return replace(self._from_errands(template, self._numeric), name=name)
+        state, goal = self._from_atlas(template) if template.atlas else self._from_walks(template)
+        return Problem(name, self._world.atoms(state), (goal,))
 
     def _make_templates(
         self, samples: Sequence[Problem], solved: Collection[Problem]
     ) -> list[_Template]:
         world, random = self._world, self._random
         patterns = [
-            (sample, goal, study_goal(world, sample, goal, self._sensors.predicates))
+            (
+                sample,
+                goal,
+                bounds,
+                study_goal(world, sample, goal, bounds, self._sensors.predicates),
+            )
             for sample in samples
-            for goal in random.sample(sample.goals, min(len(sample.goals), 4)) or [()]
+            for goal, bounds in _some_goals(sample, random)
         ]
         # A sample whose goal says nothing still lends its initial state.
-        shapes = [quotas for _, _, quotas in patterns if quotas] or [default_shape(world)]
+        shapes = [quotas for *_, quotas in patterns if quotas] or [default_shape(world)]
         templates = []
-        for sample, goal, own in random.sample(patterns, min(len(patterns), _TEMPLATES)):
+        for sample, goal, bounds, own in random.sample(patterns, min(len(patterns), _TEMPLATES)):
             state = world.state(sample.state)
-            quotas = own or random.choice(shapes)
+            targets = self._numeric.targets(bounds) if self._numeric else []
+            quotas = own if own or targets else random.choice(shapes)
             # Where the sample starts with nothing of a kind that it asks for, so will its copies.
             shunned = sum(q.facts for q in own if q.value and not q.pinned and not q.facts & state)
             scrambler = Scrambler(world, self._variables, state, shunned, random)
             solvable = sample in solved and len(sample.goals) == 1
-            templates.append(_Template(state, goal, solvable, quotas, scrambler))
+            templates.append(_Template(sample, state, goal, targets, solvable, quotas, scrambler))
         return templates
 
     def _try_templates(self) -> None:
@@ -151,6 +170,25 @@ class Generator:
         band = layers[int(len(layers) * max(0, depth - 0.4)) : 1 + int(len(layers) * depth)]
         state = random.choice(random.choices(band, list(map(len, band)))[0])
         return self._twins.shuffle(state, template.goal, random)
+
+    def _from_errands(self, template: _Template, numeric: NumericProblems) -> Problem:
+        attempts = []
+        while len(attempts) < _ATTEMPTS:
+            state = self._start(template)
+            # The scrambler knows nothing of numbers, which may count the work in progress.
+            if not self._world.consistent(state) or template.scrambler.is_busy(state):
+                state = self._sensors.vary(template.state, self._random)
+            attempts.append(numeric.attempt(state, template.quotas, template.targets))
+            if attempts[-1].shortfall <= _GOOD_ENOUGH:
+                break
+        best = min(attempts, key=lambda attempt: attempt.shortfall)
+        if best.shortfall > _POOR and template.solvable:
+            return replace(template.sample, wishes=())
+        values = [value for _, value in template.sample.values]
+        for shape in ((template.quotas, template.targets), (default_shape(self._world), [])):
+            if best.shortfall >= 2:
+                best = numeric.attempt(template.state, *shape, values)
+        return best.problem
 
     def _from_walks(self, template: _Template) -> tuple[int, Goal]:
         attempts: list[_Attempt] = []
@@ -204,3 +242,8 @@ class Generator:
                 break
             low, high = (middle + 1, high) if typical < target else (low, middle - 1)
         self._effort = min(misses, key=lambda effort: misses[effort])
+
+
+def _some_goals(sample: Problem, random: Random) -> list[tuple[Goal, Sequence[Bound]]]:
+    goals = list(zip_longest(sample.goals, sample.bounds, fillvalue=()))
+    return random.sample(goals, min(len(goals), 4)) or [((), ())]

@@ -43,9 +43,12 @@ class Scrambler:
             state = self._settle(self._state)
             if not self._variables.stranded(state):
                 break
-        if state & self._busy & self._variables.loose:
+        if self.is_busy(state & self._variables.loose):
             state = self._restore(state, self._variables.loose)
         return self._variables.regauge(state, self._random) if self._random.randrange(2) else state
+
+    def is_busy(self, state: int) -> bool:
+        return bool(state & self._busy)
 
     def _wander(self, state: int, steps: int) -> int:
         used = 0

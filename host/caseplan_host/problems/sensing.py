@@ -63,7 +63,7 @@ class Sensors:
         samples = [world.state(sample.state) for sample in world.task.samples]
         self.predicates = [
             name
-            for name in sorted(world.task.sensed)
+            for name in sorted(world.task.sensed & world.task.predicates.keys())
             if not any(world.adders[fact] for fact in members(world.of_predicate[name]))
         ]
         self._readings = [self._study(name, samples) for name in self.predicates]

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from math import ceil
 from random import Random
 
+from caseplan_host.pddl import flags
+from caseplan_host.pddl.arithmetic import satisfied
 from caseplan_host.problems.world import Goal, World, mask, members
-from caseplan_host.task import Atom, Literal, Problem
+from caseplan_host.task import Atom, Bound, Literal, Problem
 
 _DEFAULT_SIZE = 3
 
@@ -29,17 +31,25 @@ class Quota:
         return self.facts & (state if self.value else ~state)
 
 
-def study_goal(world: World, sample: Problem, goal: Goal, sensed: Sequence[str]) -> list[Quota]:
+def study_goal(
+    world: World, sample: Problem, goal: Goal, bounds: Sequence[Bound], sensed: Sequence[str]
+) -> list[Quota]:
     """The shape of one alternative of a sample's goal. `sensed` predicates may hold orders."""
+    goal = tuple(literal for literal in goal if not flags.is_undefined(literal[0]))
+    numeric = not all(satisfied(bound, dict(sample.values)) for bound in bounds)
     kinds: dict[tuple[str, bool], list[Atom]] = defaultdict(list)
     for atom, value in goal:
         kinds[atom[0], value].append(atom)
     state = set(sample.state)
-    solved = all((atom in state) == value for atom, value in goal)
+    solved = not numeric and all((atom in state) == value for atom, value in goal)
     quotas = []
     for (predicate, value), atoms in kinds.items():
         unmet = len(atoms) if solved else sum((atom in state) != value for atom in atoms)
-        if len(atoms) == 1 and len(goal) > 1 and _is_fixture(world, (atoms[0], value), unmet):
+        if (
+            len(atoms) == 1
+            and len(goal) + numeric > 1
+            and _is_fixture(world, (atoms[0], value), unmet)
+        ):
             quotas.append(Quota(world.state(atoms), value, 1, 0, pinned=True))
             continue
         examples = [atom for each in world.task.samples for atom in _atoms(each, predicate, value)]
@@ -55,7 +65,7 @@ def study_goal(world: World, sample: Problem, goal: Goal, sensed: Sequence[str])
         for fact in members(quota.facts)
         if (actions := (world.adders if quota.value else world.deleters)[fact])
     ]
-    if all(quota.pinned for quota in quotas):
+    if not numeric and all(quota.pinned for quota in quotas):
         quotas = [replace(quota, pinned=False, unmet=1) for quota in quotas]
     return quotas if movers else []
 
@@ -63,7 +73,8 @@ def study_goal(world: World, sample: Problem, goal: Goal, sensed: Sequence[str])
 def default_shape(world: World) -> list[Quota]:
     """For samples whose goals say nothing: a few of the facts that actions change."""
     for value, actions in ((True, world.adders), (False, world.deleters)):
-        facts = mask(fact for fact, bits in enumerate(actions) if bits)
+        changed = [fact for fact, bits in enumerate(actions) if bits]
+        facts = mask(fact for fact in changed if not flags.is_flag(world.task.facts[fact]))
         if facts:
             size = min(_DEFAULT_SIZE, facts.bit_count())
             return [Quota(facts, value, size, size)]

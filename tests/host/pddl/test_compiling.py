@@ -59,7 +59,9 @@ def test_a_static_predicate_that_differs_among_the_samples_is_sensed():
 
 
 def test_an_unknown_sensed_predicate():
-    with pytest.raises(InputError, match=r"--sensed: unknown predicate blockd.*blocked"):
+    with pytest.raises(
+        InputError, match=r"--sensed: unknown predicate or function blockd.*blocked"
+    ):
         build(sensed=["blockd"])
 
 

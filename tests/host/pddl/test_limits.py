@@ -67,7 +67,15 @@ SIZED = {
     "CONDITIONS": lambda n: files(
         changing("p"), "(forall (?x) (p ?x))", objects=n, init=repeat("(p o{})", n)
     ),
-    "COST": lambda n: files(effect=f"(and (done) (increase (total-cost) {n}))"),
+    "DIGITS": lambda n: files(effect=f"(and (done) (increase (total-cost) {'9' * n}))"),
+    "FLUENTS": lambda n: files(
+        "(:functions (f ?x) (g))",
+        "(> (g) (f o0))",
+        "(and (increase (g) 1) (increase (f o0) 1))",
+        objects=n - 1,
+        init="(= (g) 0)" + repeat("(= (f o{}) 0)", n - 1),
+    ),
+    "DERIVED": lambda n: files(repeat("(:derived (d{}) (done))", n)),
     "ALTERNATIVES": choices,
 }
 OTHER_ROUTES = [
@@ -93,10 +101,13 @@ OTHER_ROUTES = [
             init=repeat("(p o{})", n),
         ),
     ),
+    ("DIGITS", lambda n: files(precondition=f"(> (* {'10 ' * (n - 1)}) 0)")),
     (
-        "COST",
+        "NESTING",
         lambda n: files(
-            effect=f"(and (done) (increase (total-cost) {n - 9}) (increase (total-cost) 9))"
+            "(:derived (d1) (done))"
+            + "".join(f"(:derived (d{k + 1}) (d{k}))" for k in range(1, n)),
+            f"(d{n})",
         ),
     ),
 ]
@@ -127,11 +138,24 @@ def test_a_sensed_predicate_with_too_many_facts():
 
 EITHER = "(forall (?x) (or (p ?x) (q ?x)))"
 MAKE_ALL = "(:action make :parameters (?x) :effect (and (p ?x) (q ?x)))"
+FAR = "(or (r ?x ?y) (exists (?z) (and (r ?x ?z) (far ?z ?y))))"
 EXPLOSIONS = {
     "parameters": ("bindings tried.*act", files(parameters=repeat("?x{}", 16), objects=2000)),
     "facts": ("bindings tried", files(effect="(forall (?x ?y) (r ?x ?y))", objects=2000)),
     "precondition": ("action act .*alternatives", files(MAKE_ALL, EITHER, objects=2000)),
-    "goal": ("the goal .*alternatives", files(MAKE_ALL, objects=60, goal=EITHER)),
+    "goal": ("the goal .*alternatives", files(MAKE_ALL, objects=60, goal=f"(or (done) {EITHER})")),
+    "sums": (
+        "action act .*combinations",
+        files(MAKE_ALL, effect="(forall (?x) (when (p ?x) (increase (total-cost) 1)))", objects=60),
+    ),
+    "recursion": (
+        "bindings tried|steps to expand|alternatives",
+        files(
+            f"(:derived (far ?x ?y) {FAR}) (:action tie :parameters (?x ?y) :effect (r ?x ?y))",
+            "(far o0 o1)",
+            objects=30,
+        ),
+    ),
     "quantifiers": (
         "steps to expand",
         files(precondition=f"(forall ({repeat('?x{}', 8)}) (not (p ?x0)))", objects=100),

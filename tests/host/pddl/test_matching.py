@@ -88,12 +88,13 @@ def test_an_object_of_another_type():
 
 
 @pytest.mark.parametrize(("new", "value"), [("(= (length hall café) 4)", "4"), ("", "undefined")])
-def test_another_cost_is_refused(new, value):
+def test_another_cost_is_refused_until_its_file_is_a_sample(new, value):
     message = rf"\(length hall café\) is {value} here, but 3"
     with pytest.raises(InputError, match=message):
         read("(= (length hall café) 3)", new)
-    with pytest.raises(InputError, match=message):
-        build(DOMAIN, PROBLEM, edit(PROBLEM, "(= (length hall café) 3)", new))
+    task = build(DOMAIN, PROBLEM, edit(PROBLEM, "(= (length hall café) 3)", new))
+    assert task.fluents == (("length", "hall", "café"),)
+    assert read("(= (length hall café) 3)", new, task=task) == task.samples[1]
 
 
 def test_the_cost_of_a_sensed_door_matters_only_where_the_door_is():

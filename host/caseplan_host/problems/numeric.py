@@ -1,0 +1,73 @@
+"""Problems for tasks with fluents."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from random import Random
+from typing import NamedTuple
+
+from caseplan_host.pddl import flags
+from caseplan_host.problems.errands import Round, Target, find_refills
+from caseplan_host.problems.machine import Machine
+from caseplan_host.problems.readings import Readings
+from caseplan_host.problems.shapes import Quota, fit, pick_goal
+from caseplan_host.problems.world import World
+from caseplan_host.task import Bound, Problem
+
+
+class Attempt(NamedTuple):
+    shortfall: float
+    """The share of the intended goal that the problem lacks. Above 1 if there is nothing to do."""
+    problem: Problem
+
+
+class NumericProblems:
+    def __init__(self, world: World, random: Random) -> None:
+        self._world, self._random = world, random
+        self._machine = Machine(world)
+        self._refills = find_refills(self._machine)
+        self._readings = Readings(world.task)
+        self._numbers = {fluent: number for number, fluent in enumerate(world.task.fluents)}
+        self._doubtful = {
+            number: world.state([flags.undefined(fluent)])
+            for fluent, number in self._numbers.items()
+            if flags.undefined(fluent) in world.numbers
+        }
+
+    def targets(self, bounds: Sequence[Bound]) -> list[Target]:
+        return [
+            Target(self._machine, bound, [self._numbers[fluent] for fluent, _ in bound.terms])
+            for bound in bounds
+        ]
+
+    def attempt(
+        self,
+        facts: int,
+        shape: Sequence[Quota],
+        targets: Sequence[Target],
+        values: Sequence[Fraction] | None = None,
+    ) -> Attempt:
+        """A solvable problem from these facts, and from these values or else from new ones."""
+        world, random = self._world, self._random
+        values = list(values or self._readings.draw(random))
+        for number, flag in self._doubtful.items():
+            values[number] *= not facts & flag
+        start = self._machine.state(facts, values)
+        quotas = [fit(world, quota, facts, 1) for quota in shape]
+        end, shortfall = Round(self._machine, self._refills, start, quotas, targets, random).run()
+
+        goal = set(pick_goal(world, quotas, facts, end.facts, random))
+        bounds = []
+        for target in targets:
+            undefined = sum(self._doubtful.get(fluent, 0) for fluent in target.fluents)
+            if not undefined & end.facts and (bound := target.as_reached(start, end)):
+                bounds.append(bound)
+                goal |= {(flag, False) for flag in world.atoms(undefined)}
+        idle = world.meets(facts, tuple(goal)) and all(t.gap(start) <= t.gap(end) for t in targets)
+        problem = Problem(
+            "generated",
+            world.atoms(facts),
+            (tuple(sorted(goal)),),
+            values=tuple(zip(world.task.fluents, values, strict=True)),
+            bounds=(tuple(sorted(set(bounds))),) if bounds else (),
+        )
+        return Attempt(shortfall + 2 * idle, problem)
