@@ -9,12 +9,18 @@ import functools
 import os
 import struct
 import sys
+import threading
 from binascii import crc32
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from caseplan.compat import sync
 from caseplan.pack import CHUNK, HEADER, MAGIC, SECTION, VERSION, Pack, PackError, flaw
+
+if sys.platform != "win32":
+    import fcntl
+
+_thread = threading.local()
 
 
 def guarded(replace: Callable[..., None]) -> Callable[..., None]:
@@ -26,12 +32,15 @@ def guarded(replace: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(replace)
     def run(path: str, *arguments: Any, **options: Any) -> None:
         path = os.path.realpath(path)
-        with _alone(path):
+        try:
+            _lock(path)
             mode = os.stat(path).st_mode if os.path.exists(path) else None
             check_replaceable(path)
             replace(path, *arguments, **options)
             if mode is not None and mode != os.stat(path).st_mode:
                 os.chmod(path, mode)
+        finally:
+            _unlock()
 
     return run
 
@@ -118,17 +127,18 @@ def _put(path: str, data: bytes) -> None:
             os.remove(staged)
 
 
-@contextlib.contextmanager
-def _alone(path: str) -> Iterator[None]:
-    # Either lock ends with its process, and leaves no file behind.
+def _lock(path: str) -> None:
+    # Either kind of lock ends with its process, and leaves no file behind.
+    _unlock()  # Ctrl-C may have left this thread holding one
     if sys.platform == "win32":
-        lock = os.open(path + ".lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        _thread.lock = os.open(path + ".lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
     else:
-        import fcntl
+        _thread.lock = os.open(os.path.dirname(path), os.O_RDONLY)  # it outlasts a rename
+        fcntl.flock(_thread.lock, fcntl.LOCK_EX)
 
-        lock = os.open(os.path.dirname(path), os.O_RDONLY)  # the folder outlasts a rename
-        fcntl.flock(lock, fcntl.LOCK_EX)
-    try:
-        yield
-    finally:
-        os.close(lock)
+
+def _unlock() -> None:
+    if "lock" in vars(_thread):
+        if sys.platform != "win32":
+            fcntl.flock(_thread.lock, fcntl.LOCK_UN)
+        os.close(vars(_thread).pop("lock"))

@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     Sections = Sequence[tuple[bytes, Any]]
 
 _CHUNK = const(128)
+_EIO = const(5)
 _STEP = const(4)
 _SPARE = const(160)  # words, for a save's small objects
+_LEAST_FILE = const(320)  # bytes. FAT's files take half that, and a save there opens four
 
 
 class Saver:
@@ -41,7 +43,8 @@ class Saver:
             collect()
             before = mem_alloc()
             pack.open().close()
-            self.size = 2 * (mem_alloc() - before) // struct.calcsize("P") + _SPARE + len(pack.path)
+            each = max(mem_alloc() - before, _LEAST_FILE)
+            self.size = 2 * each // struct.calcsize("P") + _SPARE + len(pack.path)
         self.step = [None] * _STEP
         self.reserve = [None] * (self.size + 2 * _STEP)
 
@@ -54,14 +57,25 @@ class Saver:
         try:
             # A list shrinks and grows where it lies, so the reserve keeps its place in the heap.
             self.reserve.clear()
-            _save(self.pack.path, self, sections, cut, size)
+            errno = self._attempt(sections, cut, size)
         finally:
             collect()
             try:
                 while len(self.reserve) < self.size:
                     self.reserve.extend(self.step)
-            except MemoryError:
+            except MemoryError:  # another kind of exception lies there, on its way out
                 pass
+        if errno:
+            raise OSError(errno)
+
+    def _attempt(self, sections: "Sections", cut: bytes, size: int) -> "int | None":
+        # An error is made inside the reserve, so only its number may leave this frame.
+        try:
+            _save(self.pack.path, self, sections, cut, size)
+        except OSError as error:
+            if not self.size:
+                raise
+            return error.errno or _EIO
 
 
 def _save(path: str, saver: Saver, sections: "Sections", cut: bytes, size: int) -> None:
@@ -92,7 +106,7 @@ def _save(path: str, saver: Saver, sections: "Sections", cut: bytes, size: int) 
                 file.write(saver.pending)
                 sync(file)
                 if flaw(file, chunk):
-                    raise OSError(5)  # EIO
+                    raise OSError(_EIO)
         except BaseException:
             if _exists(staged):
                 os.remove(staged)  # a full flash gets its room back

@@ -42,7 +42,8 @@ def fragment(held):
 
 
 def main(form, original):
-    path = Flash(512 if form == "FAT" else 4096, 128 if form == "FAT" else 12).mount(form, original)
+    flash = Flash(512, 128) if form == "FAT" else Flash(4096, 12)
+    path = flash.mount(form, original)
     pack = Pack(path)
     cases, probes, held = bytearray(2000), array("H", range(300)), [None]
     sections = ((b"CASE", cases), (b"PROB", probes), (b"LRND", b""))
@@ -52,7 +53,12 @@ def main(form, original):
         for turn in range(12):
             squeeze(held)
             cases[0] = probes[0] = turn
-            saver.save(sections, b"CASE", 100 * turn + 1)
+            flash.failing = turn % 4 == 1  # a save that fails must take its reserve back too
+            try:
+                saver.save(sections, b"CASE", 100 * turn + 1)
+                assert not flash.failing
+            except OSError:
+                assert flash.failing
         held[0] = None
         gc.collect()
         for seen in (pack, Pack(path)):

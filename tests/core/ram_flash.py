@@ -13,6 +13,8 @@ def _move(target, to: int, source, at: int, size: int):
 
 
 class Flash:
+    failing = False
+
     def __init__(self, block, blocks):
         self.block, self.blocks, self.data = block, blocks, bytearray(block * blocks)
 
@@ -20,6 +22,8 @@ class Flash:
         _move(buffer, 0, self.data, block * self.block + offset, len(buffer))
 
     def writeblocks(self, block, buffer, offset=0):
+        if self.failing:
+            return -5
         _move(self.data, block * self.block + offset, buffer, 0, len(buffer))
 
     def ioctl(self, operation, _):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from caseplan import desktop, saving
 from caseplan import pack as reading
-from caseplan import saving
 from caseplan.pack import PLANNING, Pack, PackError
 from caseplan.saving import Saver, write
 from tests.core.test_pack import SECTIONS, contents
@@ -134,7 +134,7 @@ def interrupted(action, line):
     lines = itertools.count()
 
     def trace(frame, event, _):
-        if frame.f_code.co_filename not in (saving.__file__, reading.__file__):
+        if frame.f_code.co_filename not in (desktop.__file__, saving.__file__, reading.__file__):
             return None
         if event == "line" and next(lines) == line:
             raise KeyboardInterrupt
