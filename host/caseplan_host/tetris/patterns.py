@@ -6,10 +6,10 @@ were, so these kernels list their offsets, the *keys*.
 
 import numpy as np
 
-from caseplan.tetris import outcome as core
 from caseplan.tetris.outcome import (
     DIGGING,
     FITS,
+    FITTING,
     HOLE,
     HOLE_ROW,
     HOLE_SURFACE,
@@ -18,6 +18,7 @@ from caseplan.tetris.outcome import (
     SUMMIT,
     SURFACE,
 )
+from caseplan.tetris.preparing import outcome_buffer
 from caseplan.tetris.shortlist import BEYOND, BURY, CLEAR, COVER, EDGE, LANDING, LEVELS, UNDER
 from caseplan_host.tetris.compiled import (
     Pointer,
@@ -48,7 +49,7 @@ from caseplan_host.tetris.engine import (
 PLACEMENT_KEYS = 12  # the room for one placement's keys
 OUTCOME_KEYS = 80
 _ALL_PLACEMENT_KEYS = MOST_MOVES * PLACEMENT_KEYS
-_FITTING = np.array(core.buffer()[core.FITTING :])
+_FITTING = np.array(outcome_buffer()[FITTING:])
 _WALL = 8
 
 

@@ -1,7 +1,6 @@
 """The summed player's second look: score the board that a placement leaves."""
 
 from caseplan.compat import const, micropython, ptr8, ptr16, ptr32
-from caseplan.tetris.pieces import FIRST, SHAPES
 
 # Where each table's features begin in the offsets of `layout.index`. They are ten apart.
 SURFACE = const(0)
@@ -18,19 +17,6 @@ SPARE = const(360)
 # plus 5. The step from a wall is 0. The ten from the left wall come first.
 _FROM_RIGHT = const(10)
 FITTING = const(20)  # for two steps in a row, the pieces but I that rest there without a gap
-
-
-def buffer() -> bytearray:
-    """The `steps` that `outcome` works in."""
-    steps = bytearray(FITTING + 100)
-    for piece in range(1, 7):
-        for shape in range(FIRST[piece] << 4, FIRST[piece + 1] << 4, 16):
-            first = SHAPES[shape + 9] - SHAPES[shape + 8] + 5
-            second = SHAPES[shape + 10] - SHAPES[shape + 9] + 5
-            for before in range(10):
-                pair = before * 10 + first if SHAPES[shape] == 2 else first * 10 + second
-                steps[FITTING + pair] |= 1 << (piece - 1)
-    return steps
 
 
 @micropython.viper

@@ -36,6 +36,7 @@ def _shapes() -> bytearray:
 # Sixteen bytes a rotation: width, height, its mirror image and a spare byte; then, four
 # bytes each, every column's cells, its bottom (lowest row) and its top (highest row plus one).
 SHAPES = _shapes()
+del _shapes  # which frees its code
 
 
 @micropython.viper

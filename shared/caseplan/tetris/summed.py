@@ -1,13 +1,13 @@
 """The summed player: a placement is worth the sum of the one-byte local cases that it matches."""
 
-from caseplan.compat import collect, const, micropython, ptr8, ptr32
-from caseplan.tetris import layout, shortlist
+from caseplan.compat import const, micropython, ptr8, ptr32
 from caseplan.tetris.board import Board, place
-from caseplan.tetris.outcome import buffer, outcome
+from caseplan.tetris.outcome import outcome
+from caseplan.tetris.shortlist import choose
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from caseplan.pack import Pack
+    from array import array
 
 WINDOWS_AT = const(31)  # after the list's length, the margins, the doubts and what is enough
 
@@ -15,25 +15,20 @@ WINDOWS_AT = const(31)  # after the list's length, the margins, the doubts and w
 class SummedPlayer:
     """Shortlists placements by their outline, and settles close calls by the board they leave."""
 
-    def __init__(self, pack: "Pack") -> None:
-        collect()
-        if pack.size(b"SUMS") != WINDOWS_AT + 2 * layout.FEATURES:
-            raise pack.damaged("its layout has a wrong size")
-        self.settings = pack.read(b"SUMS")
-        try:
-            self._offsets, count = layout.index(self.settings[WINDOWS_AT:])
-        except ValueError:
-            count = -1
-        if not 1 <= self.settings[0] <= shortlist.LONGEST or count != pack.size(b"CASE"):
-            raise pack.damaged("its layout does not fit its cases")
-        collect()
-        self.cases = pack.read(b"CASE")
-        collect()
-        self.sides, self.sets = shortlist.buffers(self.settings)
-        self._steps = buffer()
+    def __init__(
+        self,
+        settings: bytearray,
+        cases: bytearray,
+        offsets: "array[int]",
+        sides: bytearray,
+        sets: "array[int]",
+        steps: bytearray,
+    ) -> None:
+        self.settings, self.cases, self.sides, self.sets = settings, cases, sides, sets
+        self._offsets, self._steps = offsets, steps
         self._after = Board()
 
-    choose = shortlist.choose
+    choose = choose
 
     @micropython.viper
     def settle(self, board, count: int) -> int:  # noqa: ANN001
