@@ -49,9 +49,10 @@ def choose(player, board, piece: int) -> int:  # noqa: ANN001
     """
     if piece < 0 or piece > 6:
         raise ValueError("a piece is a number from 0 to 6")
-    sides = ptr8(player.sides)
-    cases = ptr8(player.cases)
-    sets = ptr32(player.sets)
+    sides_, cases_, sets_ = player.buffers  # which is quicker than three attributes
+    sides = ptr8(sides_)
+    cases = ptr8(cases_)
+    sets = ptr32(sets_)
     columns = ptr32(board.columns)
     tops = ptr8(board.tops)
     sets[4] = sets[5] = sets[6] = sets[7] = sets[8] = sets[9] = sets[10] = 0  # STEPS

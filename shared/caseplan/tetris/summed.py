@@ -24,7 +24,8 @@ class SummedPlayer:
         sets: "array[int]",
         steps: bytearray,
     ) -> None:
-        self.settings, self.cases, self.sides, self.sets = settings, cases, sides, sets
+        self.settings, self.cases = settings, cases
+        self.buffers = sides, cases, sets
         self._offsets, self._steps = offsets, steps
         self._after = Board()
 
@@ -38,7 +39,7 @@ class SummedPlayer:
         tops = ptr8(after.tops)
         old_columns = ptr32(board.columns)
         old_tops = ptr8(board.tops)
-        listed = ptr32(self.sets)
+        listed = ptr32(self.buffers[2])
         tops[20] = old_tops[20]
         choice = 0
         high = -0x100000

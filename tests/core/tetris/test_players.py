@@ -92,15 +92,16 @@ class BoundedArray(Bounded, array):
     pass
 
 
-def bounded(holder):
-    for name, value in vars(holder).items():
-        if isinstance(value, Board):
-            bounded(value)
-        elif isinstance(value, bytearray):
-            setattr(holder, name, BoundedBytes(value))
-        elif isinstance(value, array):
-            setattr(holder, name, BoundedArray(value.typecode, value))
-    return holder
+def bounded(value):
+    if isinstance(value, bytearray):
+        return BoundedBytes(value)
+    if isinstance(value, array):
+        return BoundedArray(value.typecode, value)
+    if isinstance(value, tuple):
+        return tuple(map(bounded, value))
+    for name, held in getattr(value, "__dict__", {}).items():
+        setattr(value, name, bounded(held))
+    return value
 
 
 def test_no_pack_that_loads_leads_a_kernel_out_of_its_buffers(fuzzed):
