@@ -48,7 +48,7 @@ def run_on_pico(
     contents = core_files("armv6m")
     for file in (*files, *(arg for arg in args if isinstance(arg, Path))):
         if file.suffix == ".py":
-            code = mpy.compile_module(file.name, file.read_bytes(), "armv6m")
+            code = mpy.compile_module(file.name, mpy.built_script(file, "armv6m"), "armv6m")
             contents[f"/{file.stem}.mpy"] = code
         else:
             contents[f"/{file.name}"] = file.read_bytes()

@@ -2,7 +2,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from caseplan.planning.planner import Planner as Planner
+    from caseplan.planner import Planner as Planner
 
 
 def __getattr__(name: str) -> object:
@@ -15,11 +15,11 @@ def __getattr__(name: str) -> object:
         before = threshold()
         threshold(4096)
         try:
-            from caseplan.planning.planner import Planner
+            from caseplan.planner import Planner
         finally:
             threshold(before)
         return Planner
     # MicroPython's `from caseplan import aio` asks here, and gives up at an AttributeError.
-    if name in ("aio", "compat", "memory", "pack", "planning", "saving", "tetris"):
+    if name in ("aio", "compat", "pack", "planner", "saving", "tetris"):
         return __import__("caseplan." + name, None, None, ("",))
     raise AttributeError(name)

@@ -2,15 +2,15 @@
 
 import asyncio
 
-from caseplan.compat import ticks_diff, ticks_us
-from caseplan.planning.planner import SLICE
+from caseplan.compat import ticks_diff, ticks_ms
+from caseplan.planner import SLICE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from caseplan.planning.planner import Facts, Planner, Result
+    from caseplan.planner import Facts, Planner, Result
 
 
 async def plan(
@@ -18,17 +18,31 @@ async def plan(
     state: "Facts",
     goal: "Facts",
     avoid: "Iterable[Any]" = (),
-    timeout_ms: "int | None" = None,
+    timeout_ms: "float | None" = None,
     work: int = SLICE,
+    effort: float = 1,
 ) -> "Result":
     """`planner.plan`, letting the other tasks run after every `work` units of planning.
 
     The time that they take counts toward `timeout_ms`. A planner holds one problem, so this
     raises RuntimeError if another task gives it a new one meanwhile.
     """
-    then = ticks_us()
-    spent_ms = spent_us = 0
-    planner.start(state, goal, avoid)
+    began = ticks_ms()
+    planner.start(state, goal, avoid, effort, timeout_ms)
+    return await _finish(planner, began, timeout_ms, work)
+
+
+async def improve(
+    planner: "Planner", timeout_ms: "float | None" = None, work: int = SLICE
+) -> "Result":
+    """`planner.improve`, in the same way."""
+    planner.resume()
+    return await _finish(planner, ticks_ms(), timeout_ms, work)
+
+
+async def _finish(
+    planner: "Planner", began: int, timeout_ms: "float | None", work: int
+) -> "Result":
     ours = planner.problem
     finished = False
     while True:
@@ -39,10 +53,5 @@ async def plan(
             planner.hurry()
             return planner.result()
         finished = planner.step(work)
-        if timeout_ms is not None:
-            now = ticks_us()
-            spent_us += ticks_diff(now, then)
-            then = now
-            spent_ms += spent_us // 1000
-            spent_us %= 1000
-            finished = finished or spent_ms >= timeout_ms
+        if timeout_ms is not None and ticks_diff(ticks_ms(), began) >= timeout_ms:
+            finished = True

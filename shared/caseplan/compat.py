@@ -1,7 +1,7 @@
 """The one place that knows which interpreter is running.
 
-MicroPython's compiler recognises `const`, `@micropython.viper` and the pointer casts by their
-spelling. On CPython they do nothing, and a kernel runs as plain Python on the same buffers.
+The build step and MicroPython's compiler recognise `const`, `@micropython.viper` and the pointer
+casts by their spelling. On CPython they do nothing, and a kernel runs as plain Python.
 Nothing wraps there, so a kernel masks what it stores and keeps its integers below 2**30.
 """
 
@@ -10,12 +10,12 @@ from array import array
 
 if sys.implementation.name == "micropython":
     from gc import collect, threshold
-    from time import ticks_diff, ticks_us
+    from time import ticks_diff, ticks_ms, ticks_us
 
-    import micropython
-    from micropython import const
-
-    ptr8 = ptr16 = ptr32 = None
+    def unload(module: str) -> None:
+        """Let go of a module's code."""
+        del sys.modules[module]
+        delattr(sys.modules["caseplan"], module.split(".")[1])
 
     def sync(file: object) -> None:
         """Make a written file durable. On a board, flushing does that."""
@@ -40,6 +40,12 @@ else:
         """Get or set the bytes allocated between collections. CPython needs none."""
         return -1
 
+    def unload(module: str) -> None:
+        """Let go of a module's code. CPython has room for it."""
+
+    def ticks_ms() -> int:
+        return time.perf_counter_ns() // 1000000
+
     def ticks_us() -> int:
         return time.perf_counter_ns() // 1000
 
@@ -53,11 +59,13 @@ else:
 
 
 def words(count: int) -> array:
-    """Return `count` zeroed 16-bit words (at most 65,536), without a temporary of that size."""
-    buffer = array("H", range(count))
-    for i in range(count):
-        buffer[i] = 0
-    return buffer
+    """A few zeroed 16-bit words."""
+    return array("H", bytes(2 * count))
+
+
+def room(count: int) -> array:
+    """Up to 65,536 words that are not zeroed, made without a temporary of their size."""
+    return array("H", range(count))
 
 
 __all__ = (
@@ -69,5 +77,6 @@ __all__ = (
     "ptr32",
     "threshold",
     "ticks_diff",
+    "ticks_ms",
     "ticks_us",
 )

@@ -3,7 +3,7 @@
 import struct
 from binascii import crc32
 
-from caseplan.compat import const, words
+from caseplan.compat import const, room
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ class Pack:
         size = self.size(tag, optional)
         if size & 1 or size > 0x1FFFE:
             raise self.damaged("section %s has a wrong size" % tag.decode())
-        return self.read_into(tag, words(size >> 1))
+        return self.read_into(tag, room(size >> 1))
 
     def reload(self) -> None:
         """Check the file again, and describe it as it is now."""

@@ -137,7 +137,7 @@ def download(board: Connection, path: str) -> bytes:
 
 def core_files(arch: str) -> dict[str, bytes]:
     """The compiled core, by its paths on a board."""
-    compiled = mpy.compiled_files(mpy.core_sources(), arch)
+    compiled = mpy.compiled_files(mpy.core_sources(arch), arch)
     return {f"{LIBRARY}/{name}": code for name, code in compiled.items()}
 
 

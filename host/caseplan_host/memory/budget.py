@@ -20,6 +20,7 @@ from caseplan_host.memory.records import (
     Settings,
     covered,
     records,
+    tallies,
 )
 
 _THEOREM_8 = Fraction("0.58")
@@ -167,7 +168,7 @@ def summary(store: Store, held: int) -> dict[str, Any]:
         "probes": store.probes,
         "probes_held": held,
         "probes_covered": count,
-        "tallies": dict(zip(TALLIES, store.tallies, strict=True)),
+        "tallies": dict(zip(TALLIES, tallies(store), strict=True)),
         "meaning": (
             f"Any one admission keeps at least {percent(bound)} of the probes covered before "
             f"it{weighted}. A probe is a problem met while solving, and is covered when retrieval "

@@ -8,30 +8,36 @@ import json
 import sys
 
 from caseplan import Planner
+from caseplan.assembly import Assembly
+from caseplan.memory.record import size_of
+from caseplan.model.events import LOOKED_UP
+from caseplan.model.states import copy
 
 
 def main() -> None:
-    planner = Planner(sys.argv[1], learn=True)
-    assert planner.learner
-    task, store, probes = planner.task, planner.store, planner.learner.probes
+    planner = Planner(sys.argv[1])
+    parts: Assembly = planner.parts
+    w, store, cases = parts.w, parts.store, parts.cases
+    assert cases
     met = []
 
-    def looked_up(record: int, fact: int = 0) -> None:
-        met.append((task.state[:], fact))
+    def observe(event: int, record: int, fact: int) -> None:
+        if event == LOOKED_UP:
+            met.append((w.state[:], fact))
 
-    planner.learner.looked_up = looked_up
-    planner.learner = None  # so that the adapter reports, and nothing is learned
+    planner.observe(observe)
     while line := sys.stdin.readline():
         request = json.loads(line)
-        planner.plan(request["state"], request["goal"], timeout_ms=request["timeout_ms"])
+        planner.plan(request["state"], request["goal"], (), request["timeout_ms"], effort=0)
+        copy(w.target, w.goal, w.width)
         for state, fact in met:
-            probes.add(state, task.goal, fact, False)
+            copy(w.trial, state, w.size)
             accepted = []
             at = 0
             for position in range(store.count):
-                if probes.covers(store.data, at, probes.newest):
+                if cases.accepts(cases, store.data, at, fact):
                     accepted.append(position)
-                at += store.data[at] | store.data[at + 1] << 8
+                at += size_of(store.data, at)
             print(json.dumps(accepted))
         met.clear()
 

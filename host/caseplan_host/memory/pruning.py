@@ -11,15 +11,27 @@ from random import Random
 from typing import Any
 
 from caseplan import Planner
+from caseplan.learn.learner import Learner
+from caseplan.learn.probes import OLDEST
+from caseplan.memory.admission import shrink
+from caseplan.memory.record import size_of
+from caseplan.memory.store import lookups
 from caseplan.memory.utility import utility
 from caseplan.pack import PLANNING
-from caseplan.planning.probes import OLDEST
 from caseplan.saving import write
 from caseplan_host.errors import InputError
 from caseplan_host.memory import budget, policies
 from caseplan_host.memory.budget import percent
 from caseplan_host.memory.demand import weighted_covers
-from caseplan_host.memory.records import Record, Settings, covered, decode, records, sections
+from caseplan_host.memory.records import (
+    Record,
+    Settings,
+    covered,
+    decode,
+    records,
+    sections,
+    tallies,
+)
 from caseplan_host.memory.unseen import trial_cases
 from caseplan_host.planning import packs
 
@@ -45,13 +57,13 @@ class Pruner:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.planner = Planner(os.fspath(path), learn=True)
-        assert self.planner.learner
-        self.learner = self.planner.learner
-        self.store = self.planner.store
+        assert isinstance(self.planner.parts.cycle.learner, Learner)
+        self.learner = self.planner.parts.cycle.learner
+        self.store = self.planner.parts.store
         self.settings = Settings.of(self.store)
         self.cases = records(self.store)
         self.weighted = weighted_covers(self.cases)
-        self.tallies = tuple(self.store.tallies)
+        self.tallies = tallies(self.store)
 
     def prune(self, size: int, policy: str, coverage: Fraction | None = None) -> Pruned:
         """The cases that `policy` keeps in `size` bytes, and limits that guarantee `coverage`."""
@@ -64,7 +76,7 @@ class Pruner:
 
     def save(self, pruned: Pruned, path: Path) -> None:
         """Write the pack, with `pruned` in place of its store."""
-        store = sections(pruned.settings, pruned.cases, self.store.lookups, self.tallies)
+        store = sections(pruned.settings, pruned.cases, lookups(self.store), self.tallies)
         write(os.fspath(path), PLANNING, store, self.planner.pack)
 
     def report(self, pruned: Pruned, policy: str) -> tuple[dict[str, Any], list[str]]:
@@ -150,14 +162,14 @@ class Pruner:
     def _candidate(self, case: Record, min_case: int, policy: str) -> policies.Candidate:
         probes = self.store.probes
         # A pack keeps no times. Its probes are in the order met, so the newest covered stands in.
-        oldest = self.learner.probes.sample[OLDEST]
+        oldest = self.learner.episodes.probes.sample[OLDEST]
         by_age = case.cover >> oldest | (case.cover & (1 << oldest) - 1) << probes - oldest
         return policies.Candidate(
             max(case.size(probes), min_case),
             # Smyth and Keane ask only which cases cover which, so weights mean nothing to them.
             case.cover if policy == "footprint" else self.weighted[case.key],
             case.uses,
-            utility(case.encode(probes), 0, self.store.lookups),
+            utility(case.encode(probes), 0, lookups(self.store)),
             by_age.bit_length(),
         )
 
@@ -165,5 +177,6 @@ class Pruner:
         probes = self.store.probes
         while case.levels and case.size(probes) > max_case:
             buffer = bytearray(case.encode(probes))
-            (case,) = decode(buffer[: self.learner.keeper.drop_level(buffer, 0)], probes)
+            shrink(self.learner.keeper, buffer, 0)
+            (case,) = decode(buffer[: size_of(buffer, 0)], probes)
         return case

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from os.path import commonprefix
 
-from caseplan.memory.store import MEMO, Store
+from caseplan.memory.store import DECLINES, MEMO, Store
 
 POLICIES = ("injury", "per-byte")
 """What a board can delete by, in the order of the pack's numbers."""
@@ -30,8 +30,6 @@ class Settings:
     policy: str = "injury"
     coverage: Fraction = Fraction(63, 100)
     """The guarantee that was asked for. It is kept in millionths, rounded down."""
-    weigh: bool = False
-    """Weight each probe by usage."""
     decline: bool = True
     """Decline a newcomer that is worth less than its victims."""
 
@@ -43,9 +41,8 @@ class Settings:
             store.max_case,
             store.probes,
             POLICIES[store.policy],
-            Fraction(store.coverage, _MILLION),
-            weigh=bool(store.options & 1),
-            decline=bool(store.options & 2),
+            Fraction(struct.unpack(MEMO, store.memo)[6], _MILLION),
+            decline=bool(store.options & DECLINES),
         )
 
 
@@ -89,6 +86,11 @@ def decode(data: bytes | bytearray, probes: int) -> list[Record]:
     return found
 
 
+def tallies(store: Store) -> tuple[int, ...]:
+    """How often each of `TALLIES` has happened."""
+    return struct.unpack(MEMO, store.memo)[8:]
+
+
 def records(store: Store) -> list[Record]:
     """The records of a store, in key order."""
     return decode(store.data[: store.end], store.probes)
@@ -108,7 +110,7 @@ def sections(
         settings.max_case,
         settings.probes,
         POLICIES.index(settings.policy),
-        settings.weigh | settings.decline << 1,
+        settings.decline * DECLINES,
         int(settings.coverage * _MILLION),
         lookups,
         *tallies,

@@ -27,13 +27,13 @@ def unseen_problems(pack: PlanningPack, count: int, seed: int) -> list[Problem]:
 def trial_cases(pack: PlanningPack) -> list[Record]:
     """What a short run learns in a roomy store, like that by which `train` chooses Cmax."""
     original = Planner(os.fspath(pack.path))
-    store = empty_store(original.task.facts, original.strategy.kind, ROOMY)
+    store = empty_store(original.parts.w.facts, original.parts.strategy.kind, ROOMY)
     with tempfile.TemporaryDirectory() as scratch:
         path = os.fspath(Path(scratch, "roomy.cpk"))
         write(path, PLANNING, store, original.pack)
         planner = Planner(path, learn=True)
     Teacher(_generator(pack, 0), (), 1, lambda _: None).teach(planner, FIRST_LESSONS)
-    return records(planner.store)
+    return records(planner.parts.store)
 
 
 def _generator(pack: PlanningPack, seed: int) -> Generator:

@@ -62,7 +62,8 @@ def _solve(path: Path, files: list[Path]) -> None:
 
 def _learn(path: Path) -> None:
     planner = Planner(str(path))
-    empty = packs.empty_store(planner.task.facts, planner.strategy.kind, Settings.of(planner.store))
+    parts = planner.parts
+    empty = packs.empty_store(parts.w.facts, parts.strategy.kind, Settings.of(parts.store))
     write(str(path), PLANNING, empty, planner.pack)
     generator = Generator(packs.load(path).task, 1, lambda problem: None)
     say("problems  expansions  cases  bytes  probes covered  abstracted  deleted")

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.planning.chain import Chain
-from caseplan.planning.tables import WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.planning.buffers import buffers
 from caseplan_host.task import Task
@@ -25,9 +23,8 @@ _LEAST_ARENA = {False: 4096, True: 8192}  # by learning, which is not worth a st
 
 def heap_needed(planner: Planner) -> int:
     """The least heap in which a board runs `planner`, erring a little high."""
-    by_goal = planner.strategy.kind != WHOLE_PLANS or isinstance(planner.adapter, Chain)
-    code = 1024 * _CODE_KB[by_goal][bool(planner.learner)]
-    return code + _WORD_BYTES * len(planner.names.words) + sum(buffers(planner).values())
+    code = 1024 * _CODE_KB[True][bool(planner.parts.save)]
+    return code + _WORD_BYTES * len(planner.parts.names.words) + sum(buffers(planner).values())
 
 
 def check(board: "Board", planner: Planner) -> None:
@@ -37,7 +34,7 @@ def check(board: "Board", planner: Planner) -> None:
     """
     check_pieces(board, planner)
     if (needed := heap_needed(planner)) > board.heap:
-        other = ", or leave out --learn" if planner.learner else ""
+        other = ", or leave out --learn" if planner.parts.save else ""
         raise InputError(
             f"this does not fit the {board.title}: it needs about {needed:,} bytes of heap, and "
             f"there are {board.heap:,}. Train with --board {board.name}{other}"

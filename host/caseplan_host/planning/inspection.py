@@ -1,11 +1,16 @@
 """A pack's cases and memory, in readable form."""
 
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from caseplan import Planner
-from caseplan.planning.tables import LIFTED_GOALS, WHOLE_PLANS
+from caseplan.cases.layout import FRESH, GAP_BYTE, OBJECTS, ground_atom, ground_step, step_schema
+from caseplan.learn.probes import HELD
+from caseplan.model.names import spell_steps
+from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.workspace import arity
 from caseplan_host.memory.budget import summary
 from caseplan_host.memory.records import Record, records
 from caseplan_host.planning.buffers import parts
@@ -18,56 +23,58 @@ def describe(path: Path) -> dict[str, Any]:
     """All that `caseplan inspect` shows, ready for JSON."""
     pack = PlanningPack(path)
     planner = Planner(str(path), learn=True)
-    assert planner.learner
-    task, strategy, store = planner.task, planner.strategy, planner.store
+    w, strategy, store = planner.parts.w, planner.parts.strategy, planner.parts.store
     learning, planning = parts(planner), parts(Planner(str(path)))
-    words = planner.names.words
-    return summary(store, planner.learner.probes.sample[0]) | {
+    words = planner.parts.names.words
+    return summary(store, planner.pack.read_words(b"PROB")[HELD]) | {
         "kind": KINDS[strategy.kind],
-        "facts": task.positives,
-        "actions": task.actions,
-        "constant": words[task.first_constant : task.first_object],
+        "facts": w.sizes.positives,
+        "actions": w.actions,
+        "constant": words[w.sizes.first_constant : w.sizes.first_object],
         "sensed": pack.sensed,
         "search": "goal by goal" if strategy.search_agenda else "all goals at once",
         "polish": [
             _PASSES[strategy.polish >> 2 * i & 3] for i in range(8) if strategy.polish >> 2 * i
         ],
-        "most_steps": strategy.most_steps,
+        "most_steps": w.most_steps,
         "file_bytes": path.stat().st_size,
-        "bytes": {name: size for name, size in planning.items() if name != "probes"}
-        | {"learning": sum(learning.values()) - sum(planning.values())},
+        "bytes": planning | {"learning": sum(learning.values()) - sum(planning.values())},
         "stored": [read_case(planner, record) for record in records(store)],
     }
 
 
 def read_case(planner: Planner, record: Record) -> dict[str, Any]:
     """A record's Wi, steps and Wf as text, with its counters."""
-    task, words, kind = planner.task, planner.names.words, planner.strategy.kind
-    fresh = (f"?{i}" for i in range(32))
+    w, names, kind = planner.parts.w, planner.parts.names, planner.parts.strategy.kind
+    words, sizes = names.words, w.sizes
+    fresh = (f"?{i}" for i in range(OBJECTS))
 
     def term(byte: int) -> str:
-        if byte & 0x80:
+        if byte & FRESH:
             return next(fresh)
-        return f"?{byte}" if byte < 32 else words[task.first_object + byte - 32]
+        return f"?{byte}" if byte < OBJECTS else words[sizes.first_object + byte - OBJECTS]
 
-    def items(data: bytes, steps: bool) -> Iterator[str]:
-        stream = iter(data)
-        for head in stream:
-            if steps and head == 0xFF:
+    def items(key_or_body: bytes, steps: bool) -> Iterator[str]:
+        data, at = bytearray(key_or_body), 0
+        while at < len(data):
+            symbol, size = 0, 2
+            if steps and data[at] == GAP_BYTE:
                 yield "pln"
+                at += 1
                 continue
-            head &= 63 if steps else 127
             if kind == LIFTED_GOALS:
-                symbol = head
-                names = [words[head], *(term(next(stream)) for _ in range(task.symbols[3 * head]))]
+                symbol = step_schema(data, at) if steps else data[at]
+                size = 1 + arity(w.symbols, symbol)
+                spelled = [words[symbol], *map(term, data[at + 1 : at + size])]
             elif steps:
-                symbol, (names,) = 0, planner.names.steps([head << 8 | next(stream)], 0, 1)
+                (spelled,) = spell_steps(names, array("H", [ground_step(data, at)]), 0, 1)
             else:
-                fact = head << 8 | next(stream)
-                symbol, *objects = task.terms[task.terms[fact] : task.terms[fact + 1]]
-                names = [words[word] for word in (symbol, *objects)]
-            text = f"({' '.join(names)})"
-            yield f"(not {text})" if task.first_negation <= symbol < task.first_constant else text
+                fact = ground_atom(data, at)
+                symbol, *objects = w.terms[w.terms[fact] : w.terms[fact + 1]]
+                spelled = [words[word] for word in (symbol, *objects)]
+            at += size
+            text = f"({' '.join(spelled)})"
+            yield f"(not {text})" if sizes.first_negation <= symbol < sizes.first_constant else text
 
     goals = record.key[0] if kind == WHOLE_PLANS else 1
     atoms = list(items(record.key[kind == WHOLE_PLANS :], False))
@@ -75,7 +82,7 @@ def read_case(planner: Planner, record: Record) -> dict[str, Any]:
         "wi": atoms[goals:],
         "steps": list(items(record.body[1:], True)),
         "wf": atoms[:goals],
-        "bytes": record.size(planner.store.probes),
+        "bytes": record.size(planner.parts.store.probes),
         "uses": record.uses,
         "covers": record.cover.bit_count(),
         "form": "detailed"

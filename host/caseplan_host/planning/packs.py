@@ -8,8 +8,9 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from caseplan.cases.layout import GOAL_STEPS
+from caseplan.model.strategy import WHOLE_PLANS, WORK_UNIT
 from caseplan.pack import PLANNING, Pack
-from caseplan.planning.tables import GOAL_STEPS, WHOLE_PLANS
 from caseplan.saving import write
 from caseplan_host import pddl
 from caseplan_host.memory import records
@@ -19,12 +20,13 @@ from caseplan_host.task import Literal, Problem, Task
 KINDS = ("whole plans", "per goal, ground", "per goal, with variables")
 """What a pack's cases can be, in the order of the pack's numbers."""
 
+MOST_WORK = 65535 * WORK_UNIT
 _MOST_HOST_BYTES = 256 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class Strategy:
-    """The section PLAN. The core's class of the same name explains the fields."""
+    """The sections PLAN and EFRT. The core's class of the same name explains the fields."""
 
     kind: int = WHOLE_PLANS
     reach: int = 0
@@ -37,9 +39,14 @@ class Strategy:
     lookahead: int = 1
     most_steps: int = 1024
     arena_words: int = 32768
+    rival: int = MOST_WORK
+    effort: int = 0
+    passes: int = 0
 
     def section(self) -> dict[bytes, bytes]:
-        return {b"PLAN": pack_words(astuple(self))}
+        *settings, rival, effort, passes = astuple(self)
+        efforts = [-(-min(work, MOST_WORK) // WORK_UNIT) for work in (rival, effort)]
+        return {b"PLAN": pack_words(settings), b"EFRT": pack_words([*efforts, passes])}
 
 
 def empty_store(facts: int, kind: int, settings: records.Settings) -> dict[bytes, bytes]:
@@ -69,6 +76,11 @@ def save(path: Path, sections: dict[bytes, bytes]) -> None:
 def spell(literals: Iterable[Literal]) -> list[str]:
     """Literals as `Planner.plan` takes them."""
     return [" ".join(atom if true else ("not", *atom)) for atom, true in literals]
+
+
+def spell_goal(problem: Problem, alternative: int) -> list[str]:
+    """One alternative of a problem's goal as `Planner.plan` takes it."""
+    return spell(problem.goals[alternative])
 
 
 def spell_state(problem: Problem) -> list[str]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from caseplan.desktop import install
 from caseplan.pack import Pack
-from caseplan.planning.planner import LEAST_ARENA, MOST_ARENA, Planner
+from caseplan.planner import LEAST_ARENA, MOST_ARENA, Planner
 from caseplan_host.errors import InputError
 from caseplan_host.outputs import check_pack_place
 from caseplan_host.planning import fit, solve

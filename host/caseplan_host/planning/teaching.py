@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from caseplan import Planner
-from caseplan.planning.tables import WHOLE_PLANS
+from caseplan.model.strategy import WHOLE_PLANS
 from caseplan_host.planning.trial import ONE_PROBLEM, attempt
 from caseplan_host.problems import Generator
 from caseplan_host.task import Problem
@@ -45,7 +45,7 @@ class Teacher:
             if number == len(self.drawn):
                 self.drawn.append(self.generator.draw())
             problem = self.drawn[number]
-            if share < 1 and planner.strategy.kind != WHOLE_PLANS:
+            if share < 1 and planner.parts.strategy.kind != WHOLE_PLANS:
                 goal = problem.goals[0]
                 problem = replace(problem, goals=(goal[: 1 + int(share * len(goal))],))
             if identity(problem) in self.held_out:
@@ -56,7 +56,7 @@ class Teacher:
             quiet = 0 if outcome.expansions else quiet + 1
             share = share / 4 if outcome.cost is None else min(1.0, share * 1.3)
             if lessons % 100 == 0:
-                self.progress(f"  {lessons} problems: {planner.store.count} cases")
+                self.progress(f"  {lessons} problems: {planner.parts.store.count} cases")
         return lessons
 
 

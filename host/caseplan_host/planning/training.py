@@ -13,8 +13,9 @@ from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from caseplan import Planner
-from caseplan.planning.polish import DROP, HOIST, MERGE
-from caseplan.planning.tables import GOAL_STEPS, GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan.cases.layout import GOAL_STEPS
+from caseplan.learn.learner import Learner, make_whole
+from caseplan.model.strategy import GROUND_GOALS, HOIST, LIFTED_GOALS, MERGE, WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.memory.budget import choose_limits
@@ -122,8 +123,7 @@ class Trainer:
         # Refuse a hopeless budget before any time is spent.
         choose_limits(options.budget, options.coverage, options.policy, [ROOMY.min_case])
         simple = len(self.layout.operators.all) == len(task.actions)
-        merge = (MERGE, HOIST | MERGE << 2, HOIST | MERGE << 2 | DROP << 4) if simple else ()
-        self.recipes = (0, *merge[:1], DROP, *merge[1:])
+        self.recipes = (0, MERGE, HOIST | MERGE << 2) if simple else (0,)
 
     def run(self) -> Trained:
         """Train."""
@@ -279,8 +279,7 @@ class Trainer:
         goals = median(len(problem.goals[0]) for problem in held_out)
         strategy = replace(base, kind=WHOLE_PLANS, reach=max(1, int(goals) // 4))
         settings, store = self._first_lessons(strategy, teacher)
-        # A plan made for another task may hold needless steps, so it is always polished.
-        recipe, outcomes = self._polished(self._load(strategy, store), held_out, self.recipes[1:])
+        recipe, outcomes = self._polished(self._load(strategy, store), held_out)
         scores = burdens({"cases": outcomes, "search": searched})
         reach = strategy.reach if scores["cases"] < _TOLERATED * scores["search"] else 0
         return self._school(replace(strategy, reach=reach, polish=recipe), settings, teacher)
@@ -292,7 +291,7 @@ class Trainer:
         options = self.options
         planner = self._load(strategy, learn=True)
         teacher.teach(planner, FIRST_LESSONS)
-        cases = records.records(planner.store)
+        cases = records.records(planner.parts.store)
         sizes = [case.size(ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
         limits = choose_limits(options.budget, options.coverage, options.policy, sizes or [64])
         settings = records.Settings(
@@ -331,5 +330,9 @@ def _default_arena(tables: int) -> int:
 
 
 def _learned(planner: Planner) -> Sections:
-    assert planner.learner
-    return {tag: bytes(data) for tag, data in planner.learner.sections().items()}
+    learner = planner.parts.cycle.learner
+    assert isinstance(learner, Learner)
+    make_whole(learner)
+    store = planner.parts.store
+    sections = {tag: bytes(data) for tag, data in learner.sections if data}
+    return sections | {b"CASE": bytes(store.data[: store.end])}

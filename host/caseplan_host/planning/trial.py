@@ -1,14 +1,21 @@
 """Running the core on training problems, and comparing the outcomes by counted work."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from math import exp, log, sqrt
 from typing import TypeVar
 
 from caseplan import Planner
-from caseplan.planning.task import copy
-from caseplan_host.planning.packs import spell, spell_state
+from caseplan.cycle import DONE
+from caseplan.improve.hoist import load_hoist
+from caseplan.improve.merge import load_merge
+from caseplan.improve.tidy import tidy_for
+from caseplan.model.actions import cost
+from caseplan.model.events import PLANNED
+from caseplan.model.solution import NO_PLAN
+from caseplan.model.strategy import HOIST, MERGE
+from caseplan_host.planning.packs import spell_goal, spell_state
 from caseplan_host.task import Problem
 
 Key = TypeVar("Key", bound=Hashable)
@@ -18,13 +25,14 @@ ONE_PROBLEM = 2_000_000
 
 _SLICE = 50_000
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
-_COST_WEIGHT = 2.5  # a plan that is 1% cheaper is worth 2.5% more work
+_COST_WEIGHT = 2.5  # a first plan that is 1% cheaper is worth 2.5% more work
 _FAILURE = 20 * ONE_PROBLEM  # what a failure counts as, however soon it came
+_POLISHERS = {HOIST: load_hoist, MERGE: load_merge}
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one problem took. A plan's cost is None if there was no plan."""
+    """What one problem took. A plan's cost is in the pack's units, and None if there was none."""
 
     work: int
     cost: int | None
@@ -36,38 +44,69 @@ class Outcome:
 
 
 def attempt(
-    planner: Planner, problem: Problem, most_work: int, recipes: Iterable[int] = ()
+    planner: Planner,
+    problem: Problem,
+    most_work: int,
+    recipes: Iterable[int] = (),
+    effort: float = 0,
 ) -> Outcome:
     """Plan for a problem's first alternative, and give up after `most_work`."""
     if not problem.goals:
         return Outcome(1, None)
-    planner.start(spell_state(problem), spell(problem.goals[0]))
-    work = _WORK_PER_NAME * (len(problem.state) + len(problem.goals[0]))
+    parts = planner.parts
+    w, search, best = parts.w, parts.search, parts.solution
+    state, goal = spell_state(problem), spell_goal(problem, 0)
+    best.length = 0  # what remains of the last plan is no part of the trial
+    rough: list[int] = []
+    learner = w.observer
+
+    def observe(event: int, a: int, b: int) -> None:
+        if event == PLANNED:
+            rough[:] = w.plan[: w.length]
+        if learner:
+            learner(event, a, b)
+
+    w.observer = observe if recipes else learner
+    planner.start(state, goal, effort=effort)
+    work = _WORK_PER_NAME * (len(state) + len(goal))
     peak = 0
     done = False
-    while not done and (work < most_work or planner.status == "solved"):
+    while not done and (work < most_work or parts.cycle.stage == DONE):
         done = planner.step(_SLICE)
-        work += _SLICE - planner.task.fuel
-        peak = max(peak, planner.search.top if planner.search.expansions else 0)
-    task, expansions = planner.task, planner.search.expansions
-    if planner.status != "solved":
+        work += _SLICE - w.fuel
+        peak = max(peak, search.top if search.expansions else 0)
+    planner.hurry()
+    w.observer = learner
+    expansions = planner.result().expansions
+    if best.cost == NO_PLAN:
         return Outcome(work, None, 0, expansions, peak)
+    price = cost(w, best.steps, 0, best.length)
+    outcome = Outcome(work + _WORK_PER_NAME * best.length, price, best.length, expansions, peak)
+    polished = {recipe: _polish(planner, rough, recipe) for recipe in recipes if rough}
+    if not polished:
+        return outcome
+    work -= _polish(planner, rough, 0).work
+    return replace(
+        outcome,
+        polished={
+            recipe: replace(outcome, work=work + each.work, cost=each.cost, length=each.length)
+            for recipe, each in polished.items()
+        },
+    )
 
-    def outcome(extra: int, polished: Mapping[int, Outcome]) -> Outcome:
-        total = work + extra + _WORK_PER_NAME * task.length
-        cost = task.cost(task.plan, task.length)
-        return Outcome(total, cost, task.length, expansions, peak, polished)
 
-    plan, length = task.plan[:], task.length
-    polished = {}
-    for recipe in recipes:
-        task.fuel = most_work
-        planner.polisher.start(recipe)
-        if planner.polisher.step():
-            polished[recipe] = outcome(most_work - task.fuel, {})
-        copy(task.plan, plan, length)
-        task.length = length
-    return outcome(0, polished)
+def _polish(planner: Planner, rough: Sequence[int], recipe: int) -> Outcome:
+    w = planner.parts.w
+    for i, step in enumerate(rough):
+        w.plan[i] = step
+    w.length = len(rough)
+    w.fuel = ONE_PROBLEM << 8
+    codes = (recipe >> at & 3 for at in range(0, 16, 2))
+    tidy = tidy_for(planner.parts.cycle.finder.tidy, w.initial, w.goal, w.negatives)
+    for part in (*(_POLISHERS[code](w) for code in codes if code in _POLISHERS), tidy):
+        next(filter(None, part.running))
+    work = (ONE_PROBLEM << 8) - w.fuel + _WORK_PER_NAME * w.length
+    return Outcome(work, cost(w, w.plan, 0, w.length), w.length)
 
 
 def with_recipe(outcomes: Sequence[Outcome], recipe: int) -> list[Outcome]:

@@ -71,9 +71,9 @@ class Interpreter:
         modules: Sequence[Path] = (),
     ) -> tuple[list[str], dict[str, str]]:
         """The command line and environment that run `script`, for a caller that needs pipes."""
-        sources = {module.name: module.read_bytes() for module in modules}
-        sources[f"{_ENTRY}.py"] = script.read_bytes()
-        core = mpy.compile_tree(mpy.core_sources(), self.arch, strict=False)
+        sources = {module.name: mpy.built_script(module, self.arch) for module in modules}
+        sources[f"{_ENTRY}.py"] = mpy.built_script(script, self.arch)
+        core = mpy.compile_tree(mpy.core_sources(self.arch), self.arch, strict=False)
         path = f"{mpy.compile_tree(sources, self.arch)}:{core}:.frozen"
         size = _DEFAULT_HEAP if heap is None else min(max(heap, _LEAST_HEAP), _MOST_HEAP)
         command = [*self.command, "-X", f"heapsize={size}", "-m", _ENTRY, *map(str, args)]

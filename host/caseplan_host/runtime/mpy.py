@@ -1,15 +1,18 @@
 """Compiling Python to `.mpy` files with mpy-cross."""
 
+import functools
 import hashlib
+import marshal
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import mpy_cross
 
 import caseplan
+from caseplan_host import build, relaxing
 from caseplan_host.errors import InputError
 from caseplan_host.runtime.cache import cached
 
@@ -36,8 +39,8 @@ def decode_abi(abi: int) -> tuple[tuple[int, int], str]:
     return (abi & 255, abi >> 8 & 3), _ARCHITECTURES[number if number < len(_ARCHITECTURES) else 0]
 
 
-def core_sources() -> dict[str, bytes]:
-    """The modules that a board may need, by paths such as `caseplan/pack.py`."""
+def written_sources() -> dict[str, bytes]:
+    """The modules that a board may need, as they are written, by paths like `caseplan/pack.py`."""
     package = Path(caseplan.__file__).parent
     return {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
@@ -46,13 +49,52 @@ def core_sources() -> dict[str, bytes]:
     }
 
 
+def core_sources(arch: str) -> dict[str, bytes]:
+    """The same after the build step, ready for mpy-cross."""
+    return _built(arch, "", build.build_core)
+
+
+def built_script(path: Path, arch: str) -> bytes:
+    """A test or a tool, made ready for mpy-cross in the same way if it reaches inside the core."""
+    script = path.read_bytes()
+    if b"from caseplan." not in script:
+        return script
+
+    def make(sources: Mapping[str, bytes], bits: int) -> dict[str, bytes]:
+        return {path.name: build.build_script(sources, bits, path.name, script)}
+
+    return _built(arch, (path.name, script), make)[path.name]
+
+
+def _built(
+    arch: str, what: object, make: Callable[[Mapping[str, bytes], int], dict[str, bytes]]
+) -> dict[str, bytes]:
+    bits = 0 if arch == BYTECODE else 64 if "64" in arch else 32
+    sources = written_sources()
+
+    def fill(folder: Path) -> None:
+        (folder / "files").write_bytes(marshal.dumps(make(sources, bits)))
+
+    folder = cached("built/" + _digest((bits, what, sources, _own_code())), fill)
+    return marshal.loads((folder / "files").read_bytes())
+
+
+@functools.cache
+def _own_code() -> list[bytes]:
+    folders = (Path(package.__file__ or "").parent for package in (build, relaxing))
+    return [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
+
+
+def _digest(key: object) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+
+
 def compile_module(name: str, source: bytes, arch: str) -> bytes:
     """Compile one module. `name` is what its tracebacks will show."""
     options = [f"-march={arch}"]
     if arch == BYTECODE:  # the kernels become plain Python, as they do on CPython
         options = []
         source = re.sub(rb"@micropython\.(viper|native)\b", b"", source)
-        source = source.replace(b"ptr16 = ptr32 = None", b"ptr16 = ptr32 = lambda buffer: buffer")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "in.py").write_bytes(source)
         arguments = (*options, "-s", name, "-o", "out.mpy", "in.py")
@@ -60,7 +102,8 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
         message = process.communicate()[1].replace("in.py", name)
         if process.returncode:
             raise CompileError(f"{name} does not compile for {arch}:\n{message.strip()}")
-        return Path(scratch, "out.mpy").read_bytes()
+        module = Path(scratch, "out.mpy").read_bytes()
+    return relaxing.relax(module) if arch == "armv6m" else module
 
 
 def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -> Path:
@@ -69,7 +112,14 @@ def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -
     Unless `strict`, a module that does not compile raises its error when it is imported.
     """
     compiler = Path(mpy_cross.mpy_cross).stat()
-    key = (arch, strict, compiler.st_size, compiler.st_mtime_ns, sorted(sources.items()))
+    key = (
+        arch,
+        strict,
+        compiler.st_size,
+        compiler.st_mtime_ns,
+        _own_code(),
+        sorted(sources.items()),
+    )
 
     def fill(folder: Path) -> None:
         for name, source in sources.items():
@@ -83,7 +133,7 @@ def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(code)
 
-    return cached("mpy/" + hashlib.sha256(repr(key).encode()).hexdigest()[:20], fill)
+    return cached("mpy/" + _digest(key), fill)
 
 
 def compiled_files(sources: Mapping[str, bytes], arch: str) -> dict[str, bytes]:

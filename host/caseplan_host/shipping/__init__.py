@@ -17,7 +17,7 @@ def build(board: str, folder: Path) -> None:
     """Write the folders `planning`, `tetris` and `frozen` in `folder`. Nothing is deleted."""
     arch = micropython().arch if board == VIRTUAL else load_board(board).arch
     _check_replaceable(folder)
-    sources = mpy.core_sources()
+    sources = mpy.core_sources(arch)
     parts = split(sources)
     # The manifest comes first, since it marks the folder as ours if the rest is cut short.
     folders = {"frozen": freezing.files(parts, mpy.compiled_files(sources, arch), board, arch)}

@@ -1,0 +1,24 @@
+"""Relaxing a Pico's machine code, as a linker would (docs/design.md).
+
+For the Cortex-M0+, mpy-cross reserves ten bytes for every forward jump, makes each comparison into
+a 0 or a 1 before it tests it, and passes most values through the stack. Taking that out again
+halves the heap that a kernel needs. A function with an instruction that is not known here is left
+as it is.
+"""
+
+from caseplan_host.relaxing.container import rewrite_kernels
+from caseplan_host.relaxing.decoding import UnknownCodeError, decode
+from caseplan_host.relaxing.encoding import assemble
+from caseplan_host.relaxing.simplifying import simplify
+
+
+def relax(module: bytes) -> bytes:
+    """An armv6m `.mpy` file that does the same in less code."""
+    return rewrite_kernels(module, _relax_function)
+
+
+def _relax_function(code: bytes) -> bytes:
+    try:
+        return assemble(simplify(decode(code)))
+    except UnknownCodeError:
+        return code

@@ -1,0 +1,165 @@
+"""Putting a planner together from the modules that its pack uses, and no others."""
+
+from caseplan.compat import collect, const, room, unload
+from caseplan.cycle import Cycle, Finder, launch_finder, think
+from caseplan.frame import Frame
+from caseplan.improve.tidy import load_tidy
+from caseplan.memory.store import Store, load_store
+from caseplan.model.actions import price_plain, run_plain
+from caseplan.model.names import Names, load_names, prepare_steps
+from caseplan.model.routines import launch_runner
+from caseplan.model.solution import Solution, load_solution
+from caseplan.model.strategy import (
+    GROUND_GOALS,
+    HOIST,
+    LIFTED_GOALS,
+    MERGE,
+    WHOLE_PLANS,
+    Strategy,
+    load_strategy,
+)
+from caseplan.model.workspace import UNLIMITED, Workspace, load_workspace
+from caseplan.search.best_first import Search, load_search
+from caseplan.search.relaxed import load_relaxed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from caseplan.cases.layout import Cases
+    from caseplan.pack import Pack
+
+_MOST_STEPS = const(8192)
+
+
+class Assembly(Frame):
+    """A planner's parts."""
+
+    w: Workspace
+    strategy: Strategy
+    names: Names
+    store: Store
+    search: Search
+    solution: Solution
+    cycle: Cycle
+    cases: "Cases | None"
+    save: "Callable[[], bool] | None"
+    amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
+
+
+def assemble(pack: "Pack", learn: bool, use_cases: bool, arena: "int | None") -> Assembly:
+    """Import, then allocate, then check.
+
+    In that order, since an ESP32 takes machine code from the memory that buffers have left over.
+    """
+    a = Assembly()
+    a.amendments = []
+    strategy = a.strategy = load_strategy(pack)
+    sizes = pack.read_words(b"SIZE")
+    if len(sizes) != 13:
+        raise pack.damaged("section SIZE has a wrong size")
+    kind = strategy.kind if use_cases else -1
+    by_goal = kind > WHOLE_PLANS or strategy.search_agenda
+    recipes = (strategy.polish if use_cases else 0, strategy.search_polish)
+    recipes = [[recipe >> at & 3 for at in range(0, 16, 2)] for recipe in recipes]
+
+    explorer = finder = with_rules = load_cases = load_recall = None
+    load_chain = load_way = load_learner = writer = None
+    polishers: dict[int, Any] = {}
+    if pack.size(b"COST"):
+        from caseplan.search.cheapest import by_cost as explorer
+    else:
+        from caseplan.search.breadth import by_breadth as explorer
+    if pack.size(b"RULE"):
+        from caseplan.improve.needless_in_turn import find_in_turn as finder
+        from caseplan.model.rules import with_rules
+    else:
+        from caseplan.improve.needless_at_once import find_at_once as finder
+    if HOIST in recipes[0] + recipes[1]:
+        from caseplan.improve.hoist import load_hoist
+
+        polishers[HOIST] = load_hoist
+    if MERGE in recipes[0] + recipes[1]:
+        from caseplan.improve.merge import load_merge
+
+        polishers[MERGE] = load_merge
+    if by_goal:
+        from caseplan.reuse.chain import load_chain, load_way
+    if kind == WHOLE_PLANS:
+        from caseplan.cases.whole import load_whole_plans as load_cases
+        from caseplan.reuse.recall import load_recall
+    elif kind == GROUND_GOALS:
+        from caseplan.cases.ground import load_ground as load_cases
+    elif kind == LIFTED_GOALS:
+        from caseplan.cases.lifted import load_lifted as load_cases
+    if learn:
+        from caseplan.learn.learner import load_learner
+
+        if kind == LIFTED_GOALS:
+            from caseplan.cases.write_lifted import load_lifted_writer as writer
+        else:
+            from caseplan.cases.write_ground import load_ground_writer as writer
+
+    collect()
+    w = a.w = load_workspace(pack, sizes, 0)
+    w.model = w
+    w.runner = run_plain
+    w.pricer = price_plain
+    if with_rules:
+        with_rules(w)
+    store = a.store = load_store(pack)
+    names = a.names = load_names(w, pack)
+    relaxed = load_relaxed(w, pack)
+    explorer(relaxed)
+    search = a.search = load_search(w, pack, relaxed)
+    collect()
+    from caseplan.checks import check
+
+    unload(check(pack, w, strategy, store, names, search))
+    del check
+    collect()
+
+    w.arena_words = (arena or 0) // 2 or strategy.arena_words
+    w.arena = room(w.arena_words)
+    w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
+    w.most_steps = min(w.most_steps, w.arena_words - 1)
+    w.plan = room(w.most_steps)
+    prepare_steps(names)
+    f = Finder()
+    f.pack = pack
+    f.search = search
+    best = f.solution = load_solution(w)
+    a.solution = best
+    f.tidy = load_tidy(w, finder)
+    for code in polishers:
+        polishers[code] = polishers[code](w)
+    polish = [[polishers[code] for code in recipe if code in polishers] for recipe in recipes]
+
+    chain = load_chain and load_chain(search)
+    ways = []
+    if load_cases:
+        cases = a.cases = load_cases(w, store, strategy, pack)
+        f.reuser = (
+            load_recall(search, cases) if load_recall else load_way(chain, cases, strategy.gaps)
+        )
+        ways.append((f.reuser, strategy.lookahead, polish[0]))
+    if strategy.search_agenda:
+        ways.append((load_way(chain, None, strategy.search_gaps), strategy.lookahead, polish[1]))
+    # If the arena fills, the other kind of search goes astray on other problems.
+    ways.append((search, strategy.lookahead, polish[1]))
+    ways.append((search, not strategy.lookahead, polish[1]))
+    f.ways = ways
+    launch_finder(f)
+
+    cycle = a.cycle = Cycle()
+    cycle.finder = f
+    cycle.passes = ()
+    if load_learner and writer:
+        learner = load_learner(search, f.tidy, best, writer(a.cases, strategy, pack), pack)
+        cycle.learner, a.save = learner
+    # Training has not seen the cases that were learned later, so search always checks those.
+    if learn or b"LRND" in pack.tags:
+        strategy.rival = UNLIMITED
+    launch_runner(cycle, w, think)
+    return a

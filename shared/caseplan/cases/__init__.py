@@ -1,0 +1,1 @@
+"""The kinds of case, behind one interface: how each is retrieved and written down."""

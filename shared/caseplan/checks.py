@@ -1,0 +1,42 @@
+"""Checking a planning pack before a kernel reads it: viper has no bounds checks.
+
+A checksum catches damage, but not a file that was written wrong. What passes here cannot make the
+planner read or write out of bounds, or loop for ever. The checks run once, and are then unloaded.
+"""
+
+from caseplan.cases.checking import check_cases
+from caseplan.memory.checking import check_store
+from caseplan.memory.store import Store
+from caseplan.model.checking import below, check_tables, rows
+from caseplan.model.names import Names
+from caseplan.model.strategy import Strategy
+from caseplan.model.workspace import Workspace
+from caseplan.search.best_first import Search
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.pack import Pack
+
+
+def check(
+    pack: "Pack", w: Workspace, strategy: Strategy, store: Store, names: Names, search: Search
+) -> str:
+    """Raise PackError unless every table, probe and case is in range. Returns the module's name."""
+    check_tables(pack, w, strategy, names)
+    users, hops = search.relaxed.users, memoryview(search.relaxed.hops)
+    if not (
+        rows(search.groups, w.sizes.groups, w.facts)
+        and len(users) == w.facts + 2
+        and below(users, len(hops) + 1)
+        and all(
+            users[row] == users[row + 1]
+            or (
+                users[row] < users[row + 1] and sum(hops[users[row] : users[row + 1]]) < w.operators
+            )
+            for row in range(w.facts + 1)
+        )
+    ):
+        raise pack.damaged("its tables are inconsistent")
+    check_store(store, pack)
+    check_cases(pack, w, store, strategy.kind)
+    return __name__

@@ -1,0 +1,169 @@
+"""The reasoning cycle for one problem: a first plan, a rival from search, improvement, learning."""
+
+from caseplan.compat import const
+from caseplan.improve.tidy import Tidy, tidy_for
+from caseplan.model.actions import lift_bars
+from caseplan.model.events import BEATEN, IMPROVED, PLANNED, REWOUND, STARTED, notify
+from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, Part, Runner, launch
+from caseplan.model.solution import INVALID, NO_PLAN, Solution, keep, take_up
+from caseplan.model.states import copy, solves
+from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent
+from caseplan.search.best_first import Search
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from caseplan.model.routines import Routine
+    from caseplan.pack import Pack
+
+# Where the cycle begins when it is called, or called again after an interrupt.
+PLANNING = const(0)
+IMPROVING = const(1)
+DONE = const(2)
+
+_FEW_EXPANSIONS = const(100)
+
+
+class Finder(Part):
+    """Tries the ways to a plan in turn. After one from cases, search gets `rival` work to beat it."""
+
+    rival: int
+    hopeless: int  # whether a goal is a fact that no state of the pack holds
+    expansions: int  # until the first plan
+    solution: Solution
+    search: Search
+    tidy: Tidy
+    # Each way's part, whether its searches look ahead, and the passes that polish its plan.
+    ways: "Sequence[tuple[Part, int, Sequence[Part]]]"
+    reuser: "Part | None"  # the way that uses cases
+    pack: "Pack"
+
+
+class Cycle(Runner):
+    stage: int
+    status: int  # what the finder answered, if it has
+    effort: int  # work for the passes
+    turn: int  # among them
+    finder: Finder
+    # Each is given the best plan in `w.plan`. It answers FOUND with another there, or EXHAUSTED,
+    # or FULL once the work is spent.
+    passes: "Sequence[Part]"
+    learner: "Part | None"
+
+
+def launch_finder(f: Finder) -> None:
+    launch(f, f.search.w, _find)
+
+
+def think(c: Cycle) -> "Routine":
+    """The routine of a `Cycle`."""
+    w, f = c.w, c.finder
+    best = f.solution
+    while True:
+        lift_bars(w, PROTECTED)
+        f.search.spared = None
+        if c.stage == PLANNING:
+            notify(w, STARTED, 0, 0)
+            if c.learner:
+                yield c.learner  # which finishes any change to the store that was cut short
+            c.status = yield f
+            c.stage = IMPROVING
+
+        allow(w, c.effort)
+        idle = 0
+        while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < NO_PLAN:
+            if spent(w):
+                break
+            before = best.cost
+            w.length = best.length
+            copy(w.plan, best.steps, w.length)
+            if (yield c.passes[c.turn]) == FOUND:
+                yield _tidy(f)
+                _keep(f, False)
+            if best.cost < before:
+                notify(w, IMPROVED, 0, 0)
+                idle = 0
+            elif not spent(w):
+                idle += 1
+                c.turn = (c.turn + 1) % len(c.passes)
+        c.stage = DONE
+
+        if c.learner:
+            allow(w, UNLIMITED)
+            yield c.learner
+        yield FOUND
+
+
+def _find(f: Finder) -> "Routine":
+    w, search, best = f.w, f.search, f.solution
+    while True:
+        allow(w, UNLIMITED)
+        search.screened = search.expansions = w.length = 0
+        f.expansions = reused = -1  # `reused` is the cost of the plan from cases
+        status = FULL
+        if not f.hopeless and solves(w, w.initial):
+            _keep(f, False)
+            yield FOUND
+            continue
+        # What remains of the last plan stands unless a cheaper one is found. So a robot that plans
+        # again after every step gets nearer each time.
+        if not f.hopeless and best.goal == w.goal and take_up(best):
+            yield _tidy(f)
+            _keep(f, False)
+
+        for way, lookahead, polish in f.ways:
+            if f.hopeless and way is not search:
+                continue
+            w.length = 0
+            copy(w.state, w.initial, w.size)
+            notify(w, REWOUND, 0, 0)
+            search.lookahead = lookahead
+            _aim_at_goal(search, 0 if f.hopeless else UNLIMITED)
+            status = yield way
+            if f.hopeless:  # that was only to find the other unreachable goals
+                status = IMPOSSIBLE
+                search.expansions = 0
+            if status == FOUND and w.negatives and not solves(w, w.state):
+                # Cases and the agenda know nothing of a negative goal whose fact has no negation.
+                status = yield _aim_at_goal(search, _FEW_EXPANSIONS)
+            if status == FOUND:
+                if f.expansions < 0:
+                    f.expansions = search.expansions
+                    notify(w, PLANNED, f.expansions, 0)
+                if best.cost == NO_PLAN:
+                    _keep(f, True)
+                for part in polish:
+                    yield part
+                yield _tidy(f)
+                price = _keep(f, False)
+                if price < reused:
+                    notify(w, BEATEN, 0, 0)
+                if way is not f.reuser or not f.rival:
+                    break
+                reused = price
+                allow(w, f.rival)
+            elif status == EXHAUSTED and way is search:
+                status = IMPOSSIBLE  # only a search from the start for the whole goal proves that
+            if status == IMPOSSIBLE or spent(w):
+                break
+        yield status
+
+
+def _aim_at_goal(search: Search, allowed: int) -> Search:
+    w = search.w
+    copy(w.target, w.goal, w.width)
+    search.allowed = allowed
+    search.negatives = w.negatives
+    return search
+
+
+def _tidy(f: Finder) -> Tidy:
+    return tidy_for(f.tidy, f.w.initial, f.w.goal, f.w.negatives)
+
+
+def _keep(f: Finder, rough: bool) -> int:
+    price = keep(f.solution, rough)
+    if price == INVALID:
+        raise f.pack.damaged("a plan made from its tables failed its replay")
+    return price

@@ -1,0 +1,1 @@
+"""Making a plan cheaper: one pass to a file."""

@@ -1,0 +1,1 @@
+"""Retention, refinement and probes. It observes planning, which knows nothing of it."""

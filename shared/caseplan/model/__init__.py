@@ -1,0 +1,1 @@
+"""The domain and the problem: tables, states, actions, numbers and names."""

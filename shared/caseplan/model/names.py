@@ -1,0 +1,331 @@
+"""Names in and out: the only part of planning that allocates."""
+
+from array import array
+from binascii import crc32
+
+from caseplan.compat import const, ticks_diff, ticks_ms, words
+from caseplan.frame import Bytes, Frame, Ints, Words, kernel
+from caseplan.model.actions import lift_bars
+from caseplan.model.states import exclude, fill, holds, include
+from caseplan.model.workspace import AVOIDED, Workspace, arity, first_action, first_argument
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from caseplan.pack import Pack
+
+FACT_BITS = const(15)  # of an id; the bits above say which pack it is from
+_NOT = const(0xFF)  # stands for "not " at the start of a line, and is no byte of UTF-8
+
+
+class Names(Frame):
+    """A fact's id is `salt` plus its number. A negative goal's is -1 minus that."""
+
+    salt: int
+    slot_count: int
+    found: int  # the fact that was last looked up
+    w: Workspace
+    slots: Words  # the facts, by the hash of their spelling
+    spelling: Bytes  # each name, followed by a space
+    starts: Words  # of each name in `spelling`
+    words: "list[str]"
+    rows: "list[list[str]]"  # for each schema, a step to fill in
+    letters: "list[str]"  # pairs of other spellings, as MicroPython's lower() knows only ASCII
+    types: "bytearray"  # for each argument of each predicate, a bit per object
+    parameters: "bytearray"  # the same for each schema, if the pack has them
+    never: "list[Any]"  # the goals that no state of this pack holds
+    began: "Any"  # when the problem was given, in `ticks_ms`
+    timeout_ms: "float | None"
+    number: "Callable[[Any, Any, bool], bool] | None"  # reads an item if it is about a number
+
+
+class LateError(Exception):
+    """The deadline passed while a problem was being read."""
+
+
+def load_names(w: Workspace, pack: "Pack") -> Names:
+    n = Names()
+    n.w = w
+    slots = n.slots = pack.read_words(b"HASH")
+    n.slot_count = len(slots)
+    spelling = n.spelling = pack.read(b"WORD")
+    n.salt = (crc32(w.terms, crc32(spelling)) % 0x3FFF + 1) << FACT_BITS
+    names = n.words = str(spelling, "utf-8").split(" ")[:-1]
+    starts = n.starts = words(len(names) + 1)
+    for i in range(len(names)):
+        starts[i + 1] = starts[i] + len(names[i].encode()) + 1
+    n.letters = str(pack.read(b"FOLD"), "utf-8").split()
+    n.types = pack.read(b"TYPE")
+    n.parameters = pack.read(b"PARM", True)
+    return n
+
+
+def prepare_steps(n: Names) -> None:
+    """Call this once the tables have been checked."""
+    w = n.w
+    n.rows = [[n.words[i]] * (1 + arity(w.symbols, i)) for i in range(w.sizes.first_predicate)]
+
+
+def read_problem(n: Names, state: "Any", goal: "Any", avoid: "Any") -> None:
+    """Set the workspace's initial state, its goal, and the actions that are barred."""
+    w = n.w
+    lift_bars(w, AVOIDED)
+    n.never = []
+    if n.number:
+        n.number(None, None, False)
+    _read_facts(n, state, w.initial, False)
+    if w.forbidden != w.nothing:
+        _refuse(n, state, "state")
+    _read_facts(n, goal, w.goal, True)
+    _add_negations(w)
+    if n.number:
+        n.number(None, None, True)
+    for step in (avoid,) if isinstance(avoid, str) else avoid:
+        _check_clock(n)
+        w.barred |= 2
+        for action in find_actions(n, step):
+            w.needs[action] = AVOIDED
+            for rule in range(w.rules[action], w.rules[action + 1]) if w.rules else ():
+                w.needs[rule] = AVOIDED
+
+
+def find_fact(n: Names, item: "Any") -> "int | None":
+    """The number of a fact, or -1 minus it if negated. None if no state of the pack has it."""
+    w = n.w
+    if type(item) is int:  # and not a bool
+        fact = (item if item >= 0 else -1 - item) - n.salt
+        if not 0 <= fact < w.sizes.positives:
+            _refuse(n, item, "id")
+        return fact if item >= 0 else -1 - fact
+    parts = split(n, item)
+    negated = parts[0] == "not" and len(parts) > 1
+    text = " ".join(parts[negated:]).encode()
+    if _find(n, text, len(text), w.queue, w.queue) < 0:
+        return _refuse(n, item, "fact")
+    return -1 - n.found if negated else n.found
+
+
+def fact_id(n: Names, name: "Any") -> int:
+    """The id of a fact that the pack can represent."""
+    fact = find_fact(n, name)
+    if fact is None:
+        return _refuse(n, name, "absent")
+    return n.salt + fact if fact >= 0 else fact - n.salt
+
+
+def goal_facts(n: Names, item: "Any", goal: "Any") -> "list[int]":
+    """The facts that an item of `goal` asks for, and -1 minus each that it forbids."""
+    fact = find_fact(n, item)
+    if fact is None:
+        return []
+    if isinstance(goal, dict) and not goal[item]:
+        fact = -1 - fact
+    twins = list(n.w.twins)
+    return [n.w.sizes.positives + twins.index(-1 - fact) if -1 - fact in twins else fact]
+
+
+def find_actions(n: Names, step: "Any") -> range:
+    """The ground actions of this name: one, several for a disjunction, or none."""
+    w = n.w
+    parts = split(n, step)
+    first_object = w.sizes.first_object
+    try:
+        schema = n.words.index(parts[0], 0, w.sizes.first_predicate)
+        objects = [n.words.index(part, first_object) - first_object for part in parts[1:]]
+    except ValueError:
+        return _refuse(n, step, "step")
+    if len(objects) != arity(w.symbols, schema):
+        return _refuse(n, step, "step")
+    first, start, last, end = w.schemas[2 * schema : 2 * schema + 4]
+    if not objects:
+        return range(first, last)
+    row = bytes(array("BH"[w.sizes.objects > 256], objects))
+    size = len(row)
+    at = w.arguments.find(row, start, end)
+    while at > 0 and (at - start) % size:
+        at = w.arguments.find(row, at + 1, end)
+    if at < 0:
+        return _refuse(n, step, "step")
+    stop = at + size
+    while stop < end and w.arguments[stop : stop + size] == row:
+        stop += size
+    return range(first + (at - start) // size, first + (stop - start) // size)
+
+
+def spell_steps(n: Names, steps: Words, at: int, end: int) -> "list[tuple[str, ...]]":
+    """The actions `steps[at:end]`, as tuples of names."""
+    spelled: list[Any] = [None] * (end - at)
+    _spell(n.w, steps, at, end, spelled, n.rows, n.words)
+    return spelled
+
+
+def split(n: Names, item: "Any") -> "list[str]":
+    """The names in a fact or a step, as the pack spells them."""
+    try:
+        text = (item if isinstance(item, str) else " ".join(item)).lower()
+    except TypeError:
+        return _refuse(n, item, "name")
+    for i in range(0, len(n.letters) - 1, 2):
+        text = text.replace(n.letters[i], n.letters[i + 1])
+    return text.replace("(", " ").replace(")", " ").split() or [""]
+
+
+def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
+    # Negative facts go to `w.forbidden`.
+    w = n.w
+    false = w.forbidden
+    if isinstance(facts, str):
+        _refuse(n, facts, "string")
+    valued = isinstance(facts, dict)
+    if not (valued or isinstance(facts, list)):
+        facts = list(facts)
+    # All at once, if all are ids, or all are spelled just as the pack does.
+    for attempt in range(valued, 2):
+        fill(true, 0, w.size if true is w.initial else w.width)
+        fill(false, 0, w.width)
+        if not attempt and facts and _read_at_once(n, facts, true, false):
+            return
+    for item in facts:
+        _check_clock(n)
+        value = facts[item] if valued else True
+        if n.number and n.number(item, value if valued else None, is_goal):
+            continue
+        fact = find_fact(n, item)
+        if value not in (False, True):
+            _refuse(n, item, "value")
+        if fact is None:
+            if bool(value) != (split(n, item)[0] == "not"):
+                n.never.append(item if is_goal else _refuse(n, item, "absent"))
+        elif (fact >= 0) == bool(value):
+            fact = max(fact, -1 - fact)
+            include(true, fact)
+        elif is_goal or not valued:
+            fact = max(fact, -1 - fact)
+            include(false, fact)
+
+
+def _read_at_once(n: Names, facts: "list[Any]", true: Words, false: Words) -> bool:
+    try:
+        if type(facts[0]) is int:
+            return max(facts) >> 30 == min(facts) >> 30 == 0 and bool(
+                _read_ids(n, array("i", facts), len(facts), true)
+            )
+        text = ("\n" + "\n".join(facts)).encode().replace(b"\nnot ", b"\n\xff")[1:]
+    except TypeError:
+        return False
+    return _find(n, text, len(text), true, false) == len(facts)
+
+
+def _check_clock(n: Names) -> None:
+    if n.timeout_ms is not None and ticks_diff(ticks_ms(), n.began) > n.timeout_ms:
+        raise LateError
+
+
+def _refuse(n: Names, item: "Any", what: str) -> "Any":
+    # Raises, unless `item` is a well-formed fact or step that can never be true or taken.
+    from caseplan.model.mistakes import explain
+
+    return explain(n.w, n.words, n.types, n.parameters, lambda each: split(n, each), item, what)
+
+
+@kernel
+def _add_negations(w: Workspace) -> None:
+    twins = w.twins
+    forbidden = w.forbidden
+    first = w.sizes.positives
+    for negation in range(first, first + w.sizes.negations):
+        fact = twins[negation - first]
+        if not holds(w.initial, fact):
+            include(w.initial, negation)
+        if holds(forbidden, fact):
+            exclude(forbidden, fact)
+            include(w.goal, negation)
+    w.negatives = False
+    for i in range(w.width):
+        if forbidden[i]:
+            w.negatives = True
+
+
+@kernel
+def _read_ids(n: Names, ids: Ints, count: int, true: Words) -> int:
+    for i in range(count):
+        fact = ids[i] - n.salt
+        if fact < 0 or fact >= n.w.sizes.positives:
+            return False
+        include(true, fact)
+    return True
+
+
+@kernel
+def _find(n: Names, text: Bytes, size: int, true: Words, false: Words) -> int:
+    # Put each line's fact into one of the two sets, and count them. -1 if one is no fact.
+    terms = n.w.terms
+    spelling = n.spelling
+    starts = n.starts
+    lines = line = 0
+    while line <= size:
+        negated = line < size and text[line] == _NOT
+        line += negated
+        code = word = 0
+        at = line
+        while at < size:
+            byte = text[at]
+            if byte > 32:
+                word = word * 101 + byte & 0xFFFF
+            elif byte == 10:
+                break
+            else:
+                code = code * 8093 + word & 0xFFFF
+                word = 0
+            at += 1
+        stop = at
+        slot = ((code * 8093 + word & 0xFFFF) * 8093 >> 2 & 0x3FFF) * n.slot_count >> 14
+        while at != stop + 1:
+            fact = n.slots[slot] - 1
+            if fact < 0:
+                return -1
+            slot = slot + 1 if slot + 1 < n.slot_count else 0
+            at = line
+            for i in range(terms[fact], terms[fact + 1]):
+                j = starts[terms[i]]
+                last = starts[terms[i] + 1] - 1
+                while j < last and at < stop and spelling[j] == text[at]:
+                    j += 1
+                    at += 1
+                if j < last or at > stop or (at < stop and text[at] != 32):
+                    at = line
+                    break
+                at += 1
+        n.found = fact
+        if negated:
+            include(false, fact)
+        else:
+            include(true, fact)
+        lines += 1
+        line = at
+    return lines
+
+
+@kernel
+def _spell(
+    w: Workspace, steps: Words, first: int, end: int, spelled: "Any", rows: "Any", names: "Any"
+) -> None:
+    schemas = w.schemas
+    arguments = w.arguments
+    wide = w.sizes.objects > 256
+    for step in range(first, end):
+        schema = 0
+        while first_action(schemas, schema + 1) <= steps[step]:
+            schema += 1
+        count = arity(w.symbols, schema)
+        at = (steps[step] - first_action(schemas, schema)) * count << wide
+        at += first_argument(schemas, schema)
+        row: Any = rows[schema]
+        for i in range(1, count + 1):
+            row[i] = names[
+                w.sizes.first_object + (arguments[at] | arguments[at + wide] << 8 * wide)
+            ]
+            at += 1 + wide
+        spelled[step - first] = tuple(row)

@@ -1,0 +1,67 @@
+"""The best plan in hand. It is always valid, so planning can be stopped at any time."""
+
+from caseplan.compat import const, room, words
+from caseplan.frame import Frame, Words, kernel
+from caseplan.model.actions import cost, run
+from caseplan.model.states import copy, move, solves
+from caseplan.model.workspace import Workspace
+
+NO_PLAN = const(0x3FFFFFFF)  # as a cost
+ROUGH = const(0x3FFFFFFE)  # the cost of a plan that any finished one replaces
+INVALID = const(-1)
+
+
+class Solution(Frame):
+    cost: int
+    length: int  # the steps outlast the problem, since the next one may continue them
+    w: Workspace
+    steps: Words
+    goal: Words  # that they were made for
+
+
+def load_solution(w: Workspace) -> Solution:
+    s = Solution()
+    s.w = w
+    s.cost = NO_PLAN
+    s.steps = room(w.most_steps)
+    s.goal = words(w.width)
+    return s
+
+
+@kernel
+def keep(s: Solution, rough: int) -> int:
+    """Replay `w.plan`, and keep it if it is cheaper, or as cheap and shorter. Return its cost.
+
+    A `rough` plan is kept only in place of none. Returns INVALID if the replay fails.
+    """
+    w = s.w
+    length = w.length
+    w.fuel -= 20 * length
+    copy(w.state, w.initial, w.size)
+    if run(w, w.state, w.plan, 0, length) < length or not solves(w, w.state):
+        return INVALID
+    price = ROUGH if rough else cost(w, w.plan, 0, length)
+    if price < s.cost or (price == s.cost and length < s.length):
+        s.cost = NO_PLAN  # in case of an interrupt
+        copy(s.steps, w.plan, length)
+        copy(s.goal, w.goal, w.width)
+        s.length = length
+        s.cost = price
+    return price
+
+
+@kernel
+def take_up(s: Solution) -> int:
+    """Put the shortest ending of the plan that solves the problem into `w.plan`. False if none."""
+    w = s.w
+    first = s.length
+    while first:
+        first -= 1
+        copy(w.state, w.initial, w.size)
+        stop = run(w, w.state, s.steps, first, s.length)
+        w.fuel -= 15 + 10 * (stop - first)
+        if stop == s.length and solves(w, w.state):
+            w.length = stop - first
+            move(w.plan, 0, s.steps, first, w.length)
+            return True
+    return False

@@ -1,0 +1,55 @@
+"""How to plan in one domain, as training found it."""
+
+from caseplan.compat import const
+from caseplan.frame import Frame
+from caseplan.model.workspace import UNLIMITED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.pack import Pack
+
+# What a pack's cases are.
+WHOLE_PLANS = const(0)
+GROUND_GOALS = const(1)
+LIFTED_GOALS = const(2)
+
+# A polishing recipe lists passes in base 4, the first in the lowest digit.
+HOIST = const(1)
+MERGE = const(2)
+DROP = const(3)  # every plan gets this one last, so a recipe need not end with it
+
+WORK_UNIT = const(1024)  # of the section EFRT
+
+
+class Strategy(Frame):
+    """The sections PLAN and EFRT."""
+
+    kind: int  # of the cases
+    reach: int  # the farthest that a whole-plan case is retrieved from, in facts
+    stride: int  # per-goal cases are tried in bands of this many steps, shortest first
+    polish: int  # the passes that follow planning from cases
+    search_polish: int  # and those that follow search
+    search_agenda: int  # whether search takes the goals one at a time
+    search_gaps: int  # whether it then splits each into a gap and an achiever
+    gaps: int  # and whether planning from cases does, when no case fits
+    lookahead: int
+    most_steps: int
+    arena_words: int
+
+    rival: int  # the work that search gets to beat a plan made from cases
+    effort: int  # the work that the improvement passes get
+    passes: int  # a bit for each of them: see assembly.py
+
+
+def load_strategy(pack: "Pack") -> Strategy:
+    """A pack without the section EFRT lets search run to its end, and has no passes."""
+    settings, efforts = pack.read_words(b"PLAN"), pack.read_words(b"EFRT", True)
+    if len(settings) != 11 or len(efforts) not in (0, 3):
+        raise pack.damaged("its settings have a wrong size")
+    s = Strategy()
+    s.kind, s.reach, s.stride, s.polish, s.search_polish, s.search_agenda = settings[:6]
+    s.search_gaps, s.gaps, s.lookahead, s.most_steps, s.arena_words = settings[6:]
+    s.rival = UNLIMITED
+    if efforts:
+        s.rival, s.effort, s.passes = efforts[0] * WORK_UNIT, efforts[1] * WORK_UNIT, efforts[2]
+    return s

@@ -1,0 +1,244 @@
+"""The planner that a program talks to."""
+
+from caseplan.assembly import Assembly, assemble
+from caseplan.compat import const, ticks_diff, ticks_ms
+from caseplan.cycle import DONE, IMPROVING, PLANNING
+from caseplan.model.actions import cost, run
+from caseplan.model.names import (
+    LateError,
+    fact_id,
+    find_actions,
+    goal_facts,
+    read_problem,
+    spell_steps,
+)
+from caseplan.model.routines import IMPOSSIBLE, RUNNING, abandon, advance, restart
+from caseplan.model.solution import NO_PLAN
+from caseplan.model.states import copy, holds, solves
+from caseplan.model.workspace import UNLIMITED
+from caseplan.pack import PLANNING as PLANNING_PACK
+from caseplan.pack import Pack
+from caseplan.search.relaxed import reached
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    Facts = Iterable[Any]
+
+SLICE = const(5000)  # the work that one step() does by default
+LEAST_ARENA = const(2048)
+MOST_ARENA = const(131070)
+_LEAST_WORK = const(1000)  # enough to get past the bookkeeping
+_TIMED_SLICE = const(2000)
+_LONGEST_SLICE = const(0x1000000)
+_NO_PROBLEM = const(-1)
+
+
+class Result:
+    """What came of a problem."""
+
+    def __init__(self) -> None:
+        self.status = "out_of_time"  # or "solved", "unsolvable" or "out_of_memory"
+        self.steps: list[tuple[str, ...]] = []
+        self.cost: float = 0
+        self.unreachable: list[Any] = []  # the goals that cannot be reached even alone
+        self.expansions = 0
+
+    def __repr__(self) -> str:
+        return "<Result %s, %d steps, cost %s>" % (self.status, len(self.steps), self.cost)
+
+
+class Planner:
+    """Plans in one domain. All memory but the names in and out is allocated here."""
+
+    parts: Assembly
+
+    def __init__(
+        self, path: str, learn: bool = False, cases: bool = True, arena: "int | None" = None
+    ) -> None:
+        """Load the pack at `path`.
+
+        With `learn`, the planner retains what it solves, in memory until `save()`. Without
+        `cases` it only searches. `arena` overrides the bytes that search may use, and a large one
+        allows longer plans too.
+        """
+        if learn and not cases:
+            raise ValueError("a planner without cases cannot learn")
+        if arena is not None and not LEAST_ARENA <= arena <= MOST_ARENA:
+            raise ValueError("the arena must be %d to %d bytes" % (LEAST_ARENA, MOST_ARENA))
+        self.goal: Any = ()
+        self.problem = 0  # changes whenever one is started
+        with Pack(str(path), PLANNING_PACK) as self.pack:
+            self.parts = assemble(self.pack, learn, cases, arena)
+        self.parts.cycle.status = _NO_PROBLEM
+
+    def plan(
+        self,
+        state: "Facts",
+        goal: "Facts",
+        avoid: "Iterable[Any]" = (),
+        timeout_ms: "float | None" = None,
+        effort: float = 1,
+    ) -> Result:
+        """Find a plan from `state` to `goal` that takes none of the steps in `avoid`."""
+        self.start(state, goal, avoid, effort, timeout_ms)
+        return self._finish(self.parts.names.began, timeout_ms)
+
+    def start(
+        self,
+        state: "Facts",
+        goal: "Facts",
+        avoid: "Iterable[Any]" = (),
+        effort: float = 1,
+        timeout_ms: "float | None" = None,
+    ) -> None:
+        """Begin on a problem, in place of any other. Call `step()` until it is true.
+
+        If reading the names takes longer than `timeout_ms`, the result is "out_of_time".
+        """
+        a = self.parts
+        cycle, strategy = a.cycle, a.strategy
+        if not effort >= 0:
+            raise ValueError("effort must be 0 or more")
+        try:
+            self._read(state, goal, avoid, timeout_ms)
+        except LateError:
+            cycle.status = RUNNING
+            return
+        cycle.finder.hopeless = len(a.names.never)
+        cycle.finder.rival = effort and int(min(strategy.rival * max(effort, 1), UNLIMITED))
+        cycle.effort = int(min(strategy.effort * effort, UNLIMITED))
+        cycle.stage = PLANNING
+        cycle.status = RUNNING
+        restart(cycle)
+
+    def step(self, work: int = SLICE) -> bool:
+        """Do about `work` units of planning, allocating nothing. True once it is finished."""
+        cycle = self.parts.cycle
+        return not cycle.depth or advance(cycle, max(_LEAST_WORK, min(work, _LONGEST_SLICE)))
+
+    def finish(self, timeout_ms: "float | None" = None) -> Result:
+        """Step until there is an answer, or for `timeout_ms`, and return the result."""
+        return self._finish(ticks_ms(), timeout_ms)
+
+    def improve(self, timeout_ms: "float | None" = None) -> Result:
+        """Go on with the last problem, for a plan that is no dearer than the last."""
+        self.resume()
+        return self.finish(timeout_ms)
+
+    def resume(self) -> None:
+        """Make `step()` go on with the last problem, until no pass can make its plan cheaper."""
+        cycle = self.parts.cycle
+        if cycle.status == _NO_PROBLEM:
+            raise ValueError("no problem has been started")
+        if cycle.stage == DONE and self.parts.solution.cost == NO_PLAN:
+            return
+        cycle.effort = UNLIMITED
+        if cycle.stage == PLANNING:
+            cycle.finder.rival = UNLIMITED
+        else:
+            cycle.stage = IMPROVING
+            abandon(cycle)
+        if not cycle.depth:
+            restart(cycle)
+
+    def hurry(self) -> None:
+        """If a plan has been found and is being made cheaper, take it as it is."""
+        if self.parts.solution.cost != NO_PLAN and self.parts.cycle.stage != DONE:
+            abandon(self.parts.cycle)
+
+    def result(self) -> Result:
+        """The answer to the problem last started: "out_of_time" if there is none yet."""
+        a = self.parts
+        best, status = a.solution, a.cycle.status
+        if status == _NO_PROBLEM:
+            raise ValueError("no problem has been started")
+        result = Result()
+        result.expansions = a.cycle.finder.expansions
+        if result.expansions < 0:
+            result.expansions = a.search.expansions
+        if best.cost != NO_PLAN:
+            result.status = "solved"
+            result.steps = spell_steps(a.names, best.steps, 0, best.length)
+            result.cost = cost(a.w, best.steps, 0, best.length)
+        elif status == IMPOSSIBLE:
+            result.status = "unsolvable"
+            result.unreachable = [goal for goal in self.goal if self._unreachable(goal)]
+        elif status:
+            result.status = "out_of_memory"
+        for amend in a.amendments:
+            amend(result)
+        return result
+
+    def fact(self, name: str) -> int:
+        """An id to pass in place of `name`, which saves reading it each time."""
+        return fact_id(self.parts.names, name)
+
+    def holds(self, steps: "Iterable[Any]", state: "Facts", goal: "Facts") -> bool:
+        """Whether `steps` still lead from `state` to `goal`. It ends any problem in progress."""
+        a = self.parts
+        w, best = a.w, a.solution
+        self._read(state, goal, (), None)
+        copy(w.state, w.initial, w.size)
+        # The rest of the last plan is known by its numbers, which saves looking names up.
+        steps = list(steps)
+        done = 0
+        first = best.length - len(steps)
+        if first >= 0 and spell_steps(a.names, best.steps, first, best.length) == steps:
+            done = run(w, w.state, best.steps, first, best.length) - first
+        for step in steps[done:]:
+            for w.plan[0] in find_actions(a.names, step):
+                if run(w, w.state, w.plan, 0, 1):
+                    break
+            else:
+                return False
+        return not a.names.never and bool(solves(w, w.state))
+
+    def observe(self, observer: "Callable[[int, int, int], Any]") -> None:
+        """Have `observer(event, a, b)` told what planning does: see model/events.py."""
+        w = self.parts.w
+        earlier = w.observer
+        w.observer = (lambda *e: (earlier(*e), observer(*e))) if earlier else observer
+
+    def save(self) -> bool:
+        """Write what has been learned to the pack, atomically. False if there was nothing."""
+        save = self.parts.save
+        return bool(save and save())
+
+    def _read(
+        self, state: "Facts", goal: "Facts", avoid: "Iterable[Any]", timeout_ms: "float | None"
+    ) -> None:
+        a = self.parts
+        names, cycle = a.names, a.cycle
+        names.began = ticks_ms()
+        names.timeout_ms = timeout_ms
+        cycle.status = _NO_PROBLEM
+        abandon(cycle)
+        cycle.stage = DONE
+        cycle.finder.expansions = 0
+        a.solution.cost = NO_PLAN
+        self.problem = self.problem + 1 & 0xFFFFFF
+        self.goal = goal if isinstance(goal, (str, dict)) else list(goal)
+        read_problem(names, state, self.goal, avoid)
+
+    def _finish(self, began: int, timeout_ms: "float | None") -> Result:
+        while not self.step(_LONGEST_SLICE if timeout_ms is None else _TIMED_SLICE):
+            if timeout_ms is not None and ticks_diff(ticks_ms(), began) >= timeout_ms:
+                self.hurry()
+                break
+        return self.result()
+
+    def _unreachable(self, goal: "Any") -> bool:
+        # The relaxed exploration that failed is still in the workspace.
+        a = self.parts
+        w = a.w
+        if goal in a.names.never or a.search.screened:
+            return goal in a.names.never
+        for fact in goal_facts(a.names, goal, self.goal):
+            if fact >= 0 and not reached(w, fact):
+                return True
+            if fact < 0 and w.negatives and holds(a.search.relaxed.stuck, -1 - fact):
+                return True
+        return False

@@ -1,1 +1,0 @@
-"""Planning from cases: retrieve, reuse, check and retain, with search behind them."""

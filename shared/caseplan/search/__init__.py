@@ -1,0 +1,1 @@
+"""Planning from scratch: best-first search, its heuristic, and proofs that there is no plan."""
