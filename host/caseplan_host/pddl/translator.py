@@ -211,8 +211,22 @@ class _Program:
         atoms = [*list(dict.fromkeys(body))[:_RULE_ATOMS], *typing] or [_START]
         rule = Rule([_atom(atom) for atom in atoms], _atom(head))
         rule.rename_duplicate_variables()
-        binary = SimpleNamespace(rules=split_rules.split_rule(rule, self._names))
+        parts = split_rules.split_rule(rule, self._names)
+        binary = SimpleNamespace(rules=[each for part in parts for each in self._keyed(part)])
         self.owners.update(dict.fromkeys(build_model.convert_rules(binary), self._owner))
+
+    def _keyed(self, rule: Any) -> list[Any]:  # noqa: ANN401
+        """The translator joins only on variables of a rule's head, so keep the others for a step."""
+        if rule.type != "join":
+            return [rule]
+        left, right = (set(_variables([("", *each.args)])) for each in rule.conditions)
+        dropped = sorted((left & right) - set(rule.effect.args))
+        if not dropped:
+            return [rule]
+        wider = _atom((next(self._names), *rule.effect.args, *dropped))
+        joining, projecting = Rule(rule.conditions, wider), Rule([wider], rule.effect)
+        joining.type, projecting.type = "join", "project"
+        return [joining, projecting]
 
 
 def _atom(atom: Atom) -> pddl.Atom:
