@@ -179,6 +179,8 @@ class Task:
     """
     changed: frozenset[str] = frozenset()
     """The functions that some action changes."""
+    factors: frozenset[str] = frozenset()
+    """The functions that divide, or that multiply another, and so may have to stay constant."""
     metric: tuple[tuple[Atom, Fraction], ...] = ()
     """The weighted sum whose growth is an action's cost. Empty if each action costs 1."""
     shorthands: dict[Atom, str] = field(default_factory=dict)

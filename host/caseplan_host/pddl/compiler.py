@@ -25,7 +25,7 @@ from caseplan_host.pddl.instance import Instance, read_instance
 from caseplan_host.pddl.instantiation import Instantiator, Reading
 from caseplan_host.pddl.matching import match_instance, missed_objects, other_prices
 from caseplan_host.pddl.mutexes import find_mutexes
-from caseplan_host.pddl.quantities import Quantities
+from caseplan_host.pddl.quantities import Quantities, factors
 from caseplan_host.pddl.schemas import Schema
 from caseplan_host.pddl.sequencing import Draft
 from caseplan_host.pddl.signatures import signature
@@ -149,7 +149,7 @@ class _Compiler:
 
         essential = expander.essential | _unguarded(actions, facts)
         changing = {*self._changed, *quantities.changed, *domain.definitions}
-        chosen = frozenset(schema.name for schema in domain.schemas if schema.chooses_duration)
+        chosen = quantities.chosen_durations
         return Task(
             name=vocabulary.domain,
             objects=self._universe.types,
@@ -176,6 +176,7 @@ class _Compiler:
             sequential_is_complete=not chosen and overlap_is_useless(domain.schemas, changing),
             chosen_durations=chosen,
             changed=quantities.changed,
+            factors=factors(domain),
             metric=quantities.metric,
             shorthands=texts,
         )

@@ -14,12 +14,12 @@ _UNBOUNDED = Sum((), Fraction(1))
 
 
 def durations(
-    schema: Schema, binding: Binding, expander: Expander
+    schema: Schema, binding: Binding, expander: Expander, longest: bool
 ) -> Iterator[tuple[Sum, Alternatives]]:
     """Each value that the duration may take, and when it does. A state allows at most one.
 
     Of a range it is the least if that is above zero, and else the greatest. Where effects depend
-    on it, as when charging, it is the greatest.
+    on it, as when charging, the caller asks for the `longest`.
     """
     assert schema.ending is not None
     bounds: list[tuple[str, Sum]] = []
@@ -31,7 +31,7 @@ def durations(
     exact, least, greatest = ([v for r, v in bounds if r == each] for each in ("=", ">=", "<="))
 
     choices: list[tuple[Sum, list[Alternatives]]]
-    if exact or (greatest and schema.chooses_duration):
+    if exact or (greatest and longest):
         choices = [(value, []) for value in exact[:1] or greatest]
     else:
         choices = [(value, [compare(value, ">")]) for value in least]

@@ -1,7 +1,7 @@
 """From a formula to its ground alternatives: quantifiers, derived predicates and constants go."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -136,10 +136,6 @@ class Expander(Algebra):
         value = evaluate(expression, value_of)
         return (Sum(), []) if value is None else (value, [frozenset(conditions)])
 
-    def present(self, names: Iterable[str]) -> Alternatives:
-        """The condition that the problem has these objects."""
-        return [frozenset((flags.absent(n), False) for n in names if n in self.setting.absent)]
-
     def _test(self, atom: Atom, value: bool) -> Alternatives:
         setting = self.setting
         if atom[0] in setting.definitions:
@@ -177,8 +173,9 @@ class Expander(Algebra):
     def _candidates(self, formula: Quantifier, binding: Binding) -> Sequence[str]:
         """The objects of the variable's type, less those for which a constant fact settles it."""
         variable, body = formula.variable, formula.body
-        joined = isinstance(body, Junction) and body.every != formula.every
-        for part in body.parts if joined and self.refuted is None else ():  # pyright: ignore
+        parts = body.parts if isinstance(body, Junction) and body.every != formula.every else ()
+        # A goal that fails is explained by every literal, so none is skipped for it.
+        for part in parts if self.refuted is None else ():
             if (
                 isinstance(part, Test)
                 and part.value != formula.every

@@ -33,6 +33,8 @@ class Instantiator:
         self._duration = Sum()
         self._weights = dict(quantities.metric)
         self._time = self._weights.get(TOTAL_TIME, Fraction(not quantities.metric))
+        if quantities.metric and TOTAL_TIME[0] in quantities.changed:
+            self._time = Fraction(0)  # The domain keeps its own total-time.
         # Without durative actions, time is counted in steps.
         self._step = {} if durative else {FIXED_COST: Sum((), self._time)}
 
@@ -44,11 +46,12 @@ class Instantiator:
         drafts: list[Draft] = []
         if schema.ending:
             ways = []
-            for duration, allowed in durations(schema, binding, expander):
+            longest = schema.name in self._quantities.chosen_durations
+            for duration, allowed in durations(schema, binding, expander, longest):
                 drafts += self._durative(schema, name, binding, duration, allowed)
         else:
             ways = expander.expand(schema.precondition, binding)
-            start = expander.conjoin([ways, expander.present(arguments)]) if self._lacks else ways
+            start = self._with_objects(ways, arguments)
             ways = [] if terms else ways
             if start:
                 outcomes = list(self._outcomes(schema.changes, binding))
@@ -59,9 +62,11 @@ class Instantiator:
                 self.readings.append(Reading(terms, {a for a, value in literals_of(way) if value}))
         return drafts
 
-    @property
-    def _lacks(self) -> bool:
-        return bool(self._expander.setting.absent)
+    def _with_objects(self, condition: Alternatives, names: Iterable[str]) -> Alternatives:
+        """The condition, and that the problem has these objects."""
+        absent = self._expander.setting.absent
+        present = frozenset((flags.absent(name), False) for name in names if name in absent)
+        return self._expander.conjoin([condition, [present]]) if present else condition
 
     def _certain(self, schema: Schema, binding: Binding) -> list[tuple[Atom, bool]]:
         setting = self._expander.setting
@@ -92,7 +97,7 @@ class Instantiator:
         last = list(self._outcomes(ending.changes, binding))
         cost = _payment(duration * self._time)
         values = {DURATION: duration, cost.fluent: cost.amount}
-        for way in expander.conjoin([allowed, expander.present(name[1:])]):
+        for way in self._with_objects(allowed, name[1:]):
             for begun in follow(Draft(name, way, values=values), start, first, expander):
                 yield from follow(begun, end, last, expander)
 
@@ -112,8 +117,7 @@ class Instantiator:
                     harmless = not (add or change.updates) and all(name in a[1:] for a in delete)
                     if not harmless and not all(needs(each, name) for each in conditions):
                         expander.essential.add(name)
-                if self._lacks:
-                    conditions = expander.conjoin([conditions, expander.present(inner.values())])
+                conditions = self._with_objects(conditions, inner.values())
                 writes, defined = self._writes(change.updates, binding)
                 given = (w.fluent for w in writes if not w.additive)
                 delete += tuple(map(flags.undefined, filter(self._quantities.doubtful, given)))

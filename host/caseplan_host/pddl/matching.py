@@ -112,9 +112,11 @@ def _compare_prices(instance: Instance, signature: Signature) -> None:
         here, there = ("undefined" if each is None else write_number(each) for each in values)
         options = " ".join(dict.fromkeys(f"--sensed {each[0]}" for each in terms))
         remedy = f"train with {options}" if instance.values.keys() >= {*terms} else "give it one"
+        linear = signature.factors.isdisjoint(each[0] for each in terms)
+        remedy = f"{remedy}, or {_AS_SAMPLE}" if linear else _OWN_PACK
         raise node.error(
             f"the value of {bracketed(term)} is {here} here, but {there} in the pack's samples; "
-            f"{remedy}, or {_AS_SAMPLE}"
+            f"{remedy}"
         )
 
 

@@ -36,7 +36,7 @@ def weigh(instance: Instance, changed: Collection[str]) -> dict[Atom, Fraction]:
 def cost_weights(instance: Instance, changed: Collection[str], durative: bool) -> Weights | None:
     """The part of the metric that actions pay: () if it counts steps, None if there is none."""
     weights = tuple(each for each in weigh(instance, changed).items() if each[0][0] != VIOLATED)
-    if not durative and weights == ((TOTAL_TIME, 1),):
+    if not durative and TOTAL_TIME[0] not in changed and weights == ((TOTAL_TIME, 1),):
         return ()
     return weights or None
 
@@ -48,4 +48,4 @@ def common_metric(samples: Sequence[Instance], changed: Collection[str], durativ
             return weights
     if TOTAL_COST[0] in changed:
         return ((TOTAL_COST, Fraction(1)),)
-    return ((TOTAL_TIME, Fraction(1)),) if durative else ()
+    return ((TOTAL_TIME, Fraction(1)),) if durative or TOTAL_TIME[0] in changed else ()

@@ -1,12 +1,12 @@
 """Which numbers are constants, which are fluents, and which only count as cost."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 
-from caseplan_host.pddl.arithmetic import DURATION, Sum, terms_in
+from caseplan_host.pddl.arithmetic import DURATION, Expression, Operation, Sum, terms_in
 from caseplan_host.pddl.derived import needed
 from caseplan_host.pddl.domain import Domain
-from caseplan_host.pddl.formulas import numbers_in
+from caseplan_host.pddl.formulas import Compare, leaves, numbers_in
 from caseplan_host.pddl.instance import Instance
 from caseplan_host.pddl.metrics import common_metric
 from caseplan_host.task import Atom
@@ -26,6 +26,9 @@ class Quantities:
         self.changed = frozenset(update.target[0] for update in updates)
         self.metric = common_metric(samples, self.changed, domain.durative)
         self.ignored = self.changed - self._read_functions(domain, samples, sensed)
+        self.chosen_durations = frozenset(
+            schema.name for schema in domain.schemas if schema.chooses_duration(self.ignored)
+        )
         self.values: dict[Atom, Fraction] = {
             term: value for each in samples[::-1] for term, (value, _) in each.values.items()
         }
@@ -73,3 +76,26 @@ class Quantities:
             if not more:
                 return read
             read |= more
+
+
+def factors(domain: Domain) -> frozenset[str]:
+    """The functions that divide, or that multiply another: as fluents they may not be linear."""
+    compared = [leaf for formula in domain.formulas for leaf in leaves(formula)]
+    expressions = [leaf.difference for leaf in compared if isinstance(leaf, Compare)]
+    expressions += [update.amount for schema in domain.schemas for update in schema.updates]
+    durations = [e for each in domain.schemas if each.ending for _, e in each.ending.duration]
+    terms = {term for expression in expressions + durations for term in _factors(expression)}
+    if DURATION in terms:
+        terms.update(term for expression in durations for term in terms_in(expression))
+    return frozenset(term[0] for term in terms - {DURATION})
+
+
+def _factors(expression: Expression) -> Iterator[Atom]:
+    if isinstance(expression, Operation):
+        terms = [list(terms_in(operand)) for operand in expression.operands]
+        if expression.operator == "/" and terms[1]:
+            yield from terms[1]
+        if expression.operator == "*" and sum(map(bool, terms)) > 1:
+            yield from (term for each in terms for term in each)
+        for operand in expression.operands:
+            yield from _factors(operand)

@@ -1,13 +1,13 @@
 """Reading actions, instantaneous and durative."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from caseplan_host.pddl.arithmetic import (
     DURATION,
-    NUMBER,
     TOTAL_COST,
+    TOTAL_TIME,
     Expression,
     Operation,
     terms_in,
@@ -84,12 +84,11 @@ class Schema:
         premises = [part for each in self.all_changes for part in (each.condition, each.earlier)]
         return [self.precondition, *later, *premises]
 
-    @property
-    def chooses_duration(self) -> bool:
-        """Whether the duration is left open, and matters to more than the cost."""
+    def chooses_duration(self, ignored: Collection[str]) -> bool:
+        """Whether the duration is left open, and matters to more than the `ignored` functions."""
         if not self.ending or any(relation == "=" for relation, _ in self.ending.duration):
             return False
-        amounts = [terms_in(each.amount) for each in self.updates if each.target != TOTAL_COST]
+        amounts = [terms_in(each.amount) for each in self.updates if each.target[0] not in ignored]
         return any(DURATION in terms for terms in (*amounts, *map(numbers_in, self.formulas)))
 
 
@@ -181,7 +180,7 @@ def _read_update(node: Node, scope: Scope) -> Update:
     functions = scope.vocabulary.functions
     if (left.word or left.head,) == TOTAL_COST:
         functions.setdefault(TOTAL_COST[0], ())
-        if right.head[:1].isalpha() and not NUMBER.fullmatch(right.head):
+        if right.head not in ("", "+", "-", "*", "/", *TOTAL_TIME):
             # A function that is used as a cost without being declared takes any objects.
             anything = (root_type(scope.vocabulary.types),)
             functions.setdefault(right.head, (anything,) * (len(right.items) - 1))

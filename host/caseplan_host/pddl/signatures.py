@@ -26,6 +26,7 @@ class Signature:
     changed: frozenset[str]
     ignored: frozenset[str]
     durative: bool
+    factors: frozenset[str]
     metric: tuple[tuple[Atom, Fraction], ...]
     shorthands: dict[Atom, str]
 
@@ -45,6 +46,7 @@ class Signature:
             "changed": sorted(self.changed),
             "ignored": sorted(self.ignored),
             "durative": self.durative,
+            "factors": sorted(self.factors),
             "metric": self.metric,
             "shorthands": list(self.shorthands.items()),
         }
@@ -71,6 +73,7 @@ class Signature:
                 frozenset(fields["changed"]),
                 frozenset(fields["ignored"]),
                 bool(fields["durative"]),
+                frozenset(fields["factors"]),
                 tuple((_names(term), _number(weight)) for term, weight in fields["metric"]),
                 {_names(fact): str(text) for fact, text in fields["shorthands"]},
             )
@@ -99,6 +102,7 @@ def signature(task: Task) -> Signature:
         task.changed,
         task.ignored,
         task.durative,
+        task.factors,
         task.metric,
         task.shorthands,
     )
@@ -112,6 +116,7 @@ def _before_numbers(functions: dict[str, Any]) -> dict[str, Any]:
         "changed": costs,
         "ignored": costs,
         "durative": False,
+        "factors": [],
         "metric": [([name], 1) for name in costs],
         "shorthands": [],
     }

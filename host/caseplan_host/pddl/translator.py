@@ -216,7 +216,7 @@ class _Program:
         self.owners.update(dict.fromkeys(build_model.convert_rules(binary), self._owner))
 
     def _keyed(self, rule: Any) -> list[Any]:  # noqa: ANN401
-        """The translator joins only on variables of a rule's head, so keep the others for a step."""
+        """The translator joins only on variables of a rule's head, so keep the rest a while."""
         if rule.type != "join":
             return [rule]
         left, right = (set(_variables([("", *each.args)])) for each in rule.conditions)
@@ -224,9 +224,10 @@ class _Program:
         if not dropped:
             return [rule]
         wider = _atom((next(self._names), *rule.effect.args, *dropped))
-        joining, projecting = Rule(rule.conditions, wider), Rule([wider], rule.effect)
-        joining.type, projecting.type = "join", "project"
-        return [joining, projecting]
+        return [
+            SimpleNamespace(type="join", conditions=rule.conditions, effect=wider),
+            SimpleNamespace(type="project", conditions=[wider], effect=rule.effect),
+        ]
 
 
 def _atom(atom: Atom) -> pddl.Atom:

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from math import inf
 from random import Random
 
 from caseplan_host.pddl.arithmetic import RELATIONS
@@ -23,7 +24,6 @@ _TRIES_PER_ERRAND = 800
 _GLANCES = 4
 """Helpful actions that are tried in a new state, ahead of its turn."""
 _FAILURES = 5
-_REFILLING = 0.7
 
 
 class Target:
@@ -78,26 +78,31 @@ class Round:
         self._machine, self._start, self._random = machine, start, random
         self._pins = [quota for quota in quotas if quota.pinned]
         self._quotas = [(q, q.facts & ~q.holding(start.facts)) for q in quotas if not q.pinned]
-        self._open = [target for target in targets if target.gap(start)]
-        self._kept = [target for target in targets if not target.gap(start)]
-        self._refills = refills & ~_writers(targets)
+        # A bound that holds already, or that any move upsets, is left until the end.
+        self._open = [t for t in targets if t.gap(start) and not t.writers & machine.moves]
+        self._kept = [target for target in targets if target not in self._open]
+        self._refills = refills & ~_writers(self._open)
         self._tries = _TRIES
 
     def run(self) -> tuple[State, float]:
-        """The best end, and the share of the goal that it leaves undone."""
+        """The best end, and the share of the goal that it leaves undone, plus 1 if it is untidy."""
         path = [self._start]
-        best = (2.0, self._start)
+        best = (inf, self._start)
         failures = 0
         while failures < _FAILURES and best[0]:
-            if self._undone(path[-1]) and (nearer := self._errand(self._refill(path[-1]))):
+            # A refill may use up something else, so every other try does without.
+            if self._undone(path[-1]) and (nearer := self._errand(path[-1], failures % 2 == 0)):
                 path.append(nearer)
                 continue
             end = self._tidy(path[-1])
             undone = self._undone(end or path[-1]) / max(self._undone(self._start), 1)
-            best = min(best, (undone + (end is None) / 2, end or path[-1]))
+            best = min(best, (undone + (end is None), end or path[-1]))
             failures += 1
             del path[max(1, len(path) - self._random.randint(1, failures * failures)) :]
         return best[1], best[0]
+
+    def starts_stranded(self) -> bool:
+        return self._tidy(self._start) is None
 
     def _missing(self, state: State) -> int:
         return sum(
@@ -119,22 +124,27 @@ class Round:
             narrowed = sum(target.gap(before) - target.gap(after) for target in moved)
         return min(closed, narrowed, 0) or closed + narrowed
 
-    def _refill(self, state: State) -> State:
-        if self._refills and self._random.random() < _REFILLING:
-            return next(self._successors(state, self._refills), state)
-        return state
+    def _refilled(self, state: State) -> State | None:
+        return next(self._successors(state, self._refills), None) if self._refills else None
 
-    def _errand(self, state: State) -> State | None:
+    def _errand(self, state: State, refill: bool) -> State | None:
+        """A state nearer to the goal. If a refill is within reach, it still is from there."""
+        refilled = self._refilled(state)
+        state = refilled if refill and refilled else state
+
+        def accept(end: State) -> bool:
+            return self._gain(state, end) > 0 and not (refilled and not self._refilled(end))
+
         short = [
             replace(quota, facts=new)
             for quota, new in self._quotas
             if (quota.holding(state.facts) & new).bit_count() < quota.unmet
         ]
         targets = [target for target in self._open if target.gap(state)]
-        return self._search(state, short, targets, lambda end: self._gain(state, end) > 0)
+        return self._search(state, short, targets, accept)
 
     def _tidy(self, state: State) -> State | None:
-        """Bring back what every goal has, and the bounds that held at the start."""
+        """Bring back what every goal has, and the bounds that were left until the end."""
 
         def untidiness(end: State) -> Number:
             loose = sum(not pin.holding(end.facts) for pin in self._pins)

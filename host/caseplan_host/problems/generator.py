@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from caseplan_host.problems.atlas import solvable_states
 from caseplan_host.problems.errands import Target
-from caseplan_host.problems.numeric import NumericProblems
+from caseplan_host.problems.numeric import IDLE, NumericProblems
 from caseplan_host.problems.scrambling import Scrambler
 from caseplan_host.problems.sensing import Sensors, Twins
 from caseplan_host.problems.shapes import Quota, default_shape, fit, loosen, pick_goal, study_goal
@@ -186,7 +186,7 @@ class Generator:
             return replace(template.sample, wishes=())
         values = [value for _, value in template.sample.values]
         for shape in ((template.quotas, template.targets), (default_shape(self._world), [])):
-            if best.shortfall >= 2:
+            if best.shortfall == IDLE:
                 best = numeric.attempt(template.state, *shape, values)
         return best.problem
 

@@ -13,10 +13,15 @@ from caseplan_host.problems.shapes import Quota, fit, pick_goal
 from caseplan_host.problems.world import World
 from caseplan_host.task import Bound, Problem
 
+IDLE = 4.0
+"""The shortfall of a problem in which there is nothing to do."""
+_READINGS = 4
+"""Values are drawn again, so many times, if they leave no way back to what every goal has."""
+
 
 class Attempt(NamedTuple):
     shortfall: float
-    """The share of the intended goal that the problem lacks. Above 1 if there is nothing to do."""
+    """The share of the intended goal that the problem lacks."""
     problem: Problem
 
 
@@ -48,12 +53,16 @@ class NumericProblems:
     ) -> Attempt:
         """A solvable problem from these facts, and from these values or else from new ones."""
         world, random = self._world, self._random
-        values = list(values or self._readings.draw(random))
-        for number, flag in self._doubtful.items():
-            values[number] *= not facts & flag
-        start = self._machine.state(facts, values)
         quotas = [fit(world, quota, facts, 1) for quota in shape]
-        end, shortfall = Round(self._machine, self._refills, start, quotas, targets, random).run()
+        readings_left = 0 if values else _READINGS
+        while True:
+            drawn = values or self._draw(facts)
+            start = self._machine.state(facts, drawn)
+            errands = Round(self._machine, self._refills, start, quotas, targets, random)
+            if not readings_left or not errands.starts_stranded():
+                break
+            readings_left -= 1
+        end, shortfall = errands.run()
 
         goal = set(pick_goal(world, quotas, facts, end.facts, random))
         bounds = []
@@ -67,7 +76,13 @@ class NumericProblems:
             "generated",
             world.atoms(facts),
             (tuple(sorted(goal)),),
-            values=tuple(zip(world.task.fluents, values, strict=True)),
+            values=tuple(zip(world.task.fluents, drawn, strict=True)),
             bounds=(tuple(sorted(set(bounds))),) if bounds else (),
         )
-        return Attempt(shortfall + 2 * idle, problem)
+        return Attempt(IDLE if idle else shortfall, problem)
+
+    def _draw(self, facts: int) -> list[Fraction]:
+        values = self._readings.draw(self._random)
+        for number, flag in self._doubtful.items():
+            values[number] *= not facts & flag
+        return values

@@ -1,5 +1,9 @@
 """A small clean domain and problem, which tests spoil in one way at a time."""
 
+import re
+from random import Random
+
+from caseplan_host.errors import InputError
 from caseplan_host.pddl import Source, compile_task
 
 TYPES = "(:types room parcel robot - object dock - room)"
@@ -55,3 +59,22 @@ def edit(text, *changes):
 def build(domain=DOMAIN, *problems, sensed=()):
     samples = [Source("problem.pddl", text) for text in problems or [PROBLEM]]
     return compile_task(Source("domain.pddl", domain), samples, sensed)
+
+
+def refused_slips(domain, problem, count):
+    """Spoil a word or two, so many times. Each result compiles, or is refused with its place."""
+    random = Random(0)
+    refused = 0
+    for _ in range(count):
+        files = [re.findall(r"[()]|[^\s()]+", text) for text in (domain, problem)]
+        words = random.choice(files)
+        for _ in range(random.randint(1, 2)):
+            place = random.choice([at for at, word in enumerate(words) if word not in "()"])
+            other = random.choice([word for word in words if word not in "()"])
+            words[place] = random.choice(["", "()", other, f"({other})", f"{words[place]} {other}"])
+        try:
+            build(*map(" ".join, files))
+        except InputError as error:
+            assert re.match(r"\w+\.pddl:1: ", str(error))
+            refused += 1
+    return refused

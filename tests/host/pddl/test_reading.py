@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from random import Random
 
 import pytest
 
@@ -19,6 +18,7 @@ from tests.host.pddl.courier import (
     TYPES,
     build,
     edit,
+    refused_slips,
 )
 
 SAVED = {
@@ -182,18 +182,4 @@ def test_files_that_are_missing_or_empty(tmp_path):
 
 
 def test_no_slip_of_the_hand_gives_a_traceback():
-    random = Random(0)
-    refused = 0
-    for _ in range(800):
-        files = [re.findall(r"[()]|[^\s()]+", text) for text in (DOMAIN, PROBLEM)]
-        words = random.choice(files)
-        for _ in range(random.randint(1, 2)):
-            place = random.choice([at for at, word in enumerate(words) if word not in "()"])
-            other = random.choice([word for word in words if word not in "()"])
-            words[place] = random.choice(["", "()", other, f"({other})", f"{words[place]} {other}"])
-        try:
-            build(*map(" ".join, files))
-        except InputError as error:
-            assert re.match(r"\w+\.pddl:1: ", str(error))
-            refused += 1
-    assert 500 < refused < 800
+    assert 500 < refused_slips(DOMAIN, PROBLEM, 800) < 800
