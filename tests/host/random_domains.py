@@ -27,8 +27,11 @@ from tests.host.formula_semantics import (
     values_in,
 )
 
-EXTRAS = ("numbers", "durations", "derived", "undefined", "objects")
-"""With the last two, samples may leave numbers without a value, and may differ in their objects."""
+EXTRAS = ("numbers", "durations", "derived", "timing", "undefined", "objects")
+"""With "timing", effects read ?duration and conditions from the start, and metrics weigh the time.
+With the last two, samples may leave numbers without a value, and may differ in their objects.
+unified-planning reads only the first two, and no action that always assigns and adds to one number.
+"""
 AMOUNTS = tuple(map(Fraction, ("0", "0.5", "1", "2")))
 
 
@@ -261,11 +264,11 @@ def with_extras(random, operator, extras, priced):
         later = [effect for effect in effects if random.random() < 0.5]
         effects = [effect for effect in effects if effect not in later]
         most = random.choice([least, least, Fraction(3)])
-        if numbers and most == least and random.random() < 0.2:
+        if numbers and "timing" in extras and most == least and random.random() < 0.2:
             later.append(("increase", ("fuel",), "?duration"))
         checks = [("and", *some(random_condition, 0)) for _ in range(2)]
         foreseen = ()
-        if random.random() < 0.2:
+        if "timing" in extras and random.random() < 0.2:
             flip = random.choice([("flag",), ("not", ("flag",))])
             foreseen = (random_condition(random, terms, 1, extras), flip)
         timing = Timing(least, most, *checks, ("and", *later, *some(random_effect)), foreseen)
@@ -307,7 +310,7 @@ def random_domain(random, extras=()):
     if not extras:
         return RandomDomain(operators, priced)
     operators = {n: with_extras(random, each, extras, priced) for n, each in operators.items()}
-    timed = priced and any(each.timing for each in operators.values())
+    timed = priced and "timing" in extras and any(each.timing for each in operators.values())
     weight = random.choice(AMOUNTS) * timed
     return RandomDomain(operators, priced, extras=extras, time_weight=weight)
 

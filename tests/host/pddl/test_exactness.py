@@ -143,7 +143,7 @@ def crowded_goal(random, scene):
     return replace(scene, goal=("and", *(clause() for _ in range(7))))
 
 
-@pytest.mark.parametrize("extras", [EXTRAS[:1], EXTRAS[1:2], EXTRAS[2:3], EXTRAS[:3], EXTRAS])
+@pytest.mark.parametrize("extras", [EXTRAS[:1], EXTRAS[1:4:2], EXTRAS[2:3], EXTRAS[:4], EXTRAS])
 def test_numbers_durations_and_derived_predicates_mean_what_their_formulas_do(extras, subtests):
     tally = Counter()
     for seed in SEEDS:
