@@ -31,7 +31,7 @@ def found(body):
 @pytest.mark.parametrize("arch", sorted({load_board(name).arch for name in board_names()}))
 def test_the_core_and_the_firmware_meet_no_fault(arch):
     programs = {path.name: path.read_bytes() for path in (ROOT / "firmware").glob("*.py")}
-    sources = mpy.core_sources() | programs
+    sources = mpy.core_sources(arch) | programs
     assert any(b"@micropython.viper" in source for source in sources.values())
     assert [fault for module in sources.items() for fault in faults(*module)] == []
 

@@ -62,7 +62,7 @@ def test_the_examples_plan_and_learn_and_tetris_plays(session, expected, rung, a
 
 def test_every_board_is_given_code_that_was_executed():
     def code(arch):  # the header names the architecture
-        return [data[4:] for data in mpy.compiled_files(mpy.core_sources(), arch).values()]
+        return [data[4:] for data in mpy.compiled_files(mpy.core_sources(arch), arch).values()]
 
     executed = [code(arch) for arch in ARCHITECTURES]
     assert [name for name in board_names() if code(load_board(name).arch) not in executed] == []

@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 from caseplan import Planner
 from caseplan.tetris import Board, load
+from caseplan_host.board import load_board
 from caseplan_host.board.uploading import upload
 from caseplan_host.cli import app
 from caseplan_host.errors import InputError
@@ -137,7 +138,7 @@ def frozen_names(code):
 @pytest.mark.parametrize("board", ["pico", "esp32"])
 def test_every_frozen_kernel_is_aligned_to_four_bytes(freeze, built, board):
     code = freeze(f"include('{board}/frozen/manifest.py')", built)
-    assert frozen_names(code) == set(mpy.core_sources())
+    assert frozen_names(code) == set(mpy.core_sources(load_board(board).arch))
     kernels = re.findall(r"fun_data_\w+\[\d+\] __attribute__.*", code)
     assert len(kernels) > 20 and all("aligned (4)" in kernel for kernel in kernels)
 
