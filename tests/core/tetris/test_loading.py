@@ -7,7 +7,7 @@ import pytest
 
 from caseplan.pack import PackError
 from caseplan.tetris import Board, load
-from caseplan_host.tetris import SHIPPED
+from caseplan_host.tetris import SHIPPED, session
 from tests.core.tetris import packs
 
 
@@ -20,6 +20,12 @@ def test_the_readers_are_unloaded_unless_the_program_has_them(rung, tmp_path):
     script = Path(__file__).with_name("unloading.py")
     moves = rung("unix32").run(script, [SHIPPED, write(tmp_path / "bad.cpk", 5)]).split()
     assert moves == [str(load(str(SHIPPED)).choose(Board(), 2))] * 2
+
+
+def test_the_bundled_player_plays_in_its_budget_of_heap(rung):
+    script, arguments = Path(session.__file__), [SHIPPED, 20, 0, 1, 1000, 0, 0]
+    played = rung("unix32").run(script, arguments, heap=19 * 1024)  # less the machine code
+    assert played == rung("cpython").run(script, arguments)
 
 
 def test_an_oversized_pack_is_refused_before_it_is_read(tmp_path):
