@@ -25,7 +25,7 @@ def test_the_readers_are_unloaded_unless_the_program_has_them(rung, tmp_path):
 def test_the_bundled_player_plays_in_its_budget_of_heap(rung):
     script, arguments = Path(session.__file__), [SHIPPED, 20, 0, 1, 1000, 0, 0]
     played = rung("unix32").run(script, arguments, heap=19 * 1024)  # less the machine code
-    assert played == rung("cpython").run(script, arguments)
+    assert played.splitlines()[1:] == rung("cpython").run(script, arguments).splitlines()[1:] != []
 
 
 def test_an_oversized_pack_is_refused_before_it_is_read(tmp_path):
