@@ -11,7 +11,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 WITHOUT_UNIX = """
 import sys
-import filelock, mpremote.transport_serial, pytest  # they choose by the system's name
+# These choose what to import by the system's name.
+import caseplan.desktop, filelock, mpremote.transport_serial, pytest
 
 class Refuse:
     def find_spec(name, *_):
