@@ -19,6 +19,7 @@ from caseplan.model.strategy import (
     load_strategy,
 )
 from caseplan.model.workspace import UNLIMITED, Workspace, load_workspace
+from caseplan.pack import PLANNING, Pack
 from caseplan.search.best_first import Search, load_search
 from caseplan.search.relaxed import load_relaxed
 
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from caseplan.cases.layout import Cases
-    from caseplan.pack import Pack
 
 _MOST_STEPS = const(8192)
 
@@ -48,7 +48,15 @@ class Assembly(Frame):
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
 
 
-def assemble(pack: "Pack", learn: bool, use_cases: bool, arena: "int | None") -> Assembly:
+def open_and_assemble(
+    path: str, learn: bool, use_cases: bool, arena: "int | None"
+) -> "tuple[Pack, Assembly]":
+    """The parts for the pack at `path`. The caller is to make the arena."""
+    with Pack(path, PLANNING) as pack:
+        return pack, _assemble(pack, learn, use_cases, arena)
+
+
+def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> Assembly:
     """Import, then allocate, then check.
 
     In that order, since an ESP32 takes machine code from the memory that buffers have left over.
@@ -101,7 +109,6 @@ def assemble(pack: "Pack", learn: bool, use_cases: bool, arena: "int | None") ->
         else:
             from caseplan.cases.write_ground import load_ground_writer as writer
 
-    collect()
     w = a.w = load_workspace(pack, sizes, 0)
     w.model = w
     w.runner = run_plain
@@ -113,7 +120,6 @@ def assemble(pack: "Pack", learn: bool, use_cases: bool, arena: "int | None") ->
     relaxed = load_relaxed(w, pack)
     explorer(relaxed)
     search = a.search = load_search(w, pack, relaxed)
-    collect()
     from caseplan.checks import check
 
     unload(check(pack, w, strategy, store, names, search))
@@ -121,13 +127,12 @@ def assemble(pack: "Pack", learn: bool, use_cases: bool, arena: "int | None") ->
     collect()
 
     w.arena_words = (arena or 0) // 2 or strategy.arena_words
-    w.arena = room(w.arena_words)
     w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
     w.most_steps = min(w.most_steps, w.arena_words - 1)
     w.plan = room(w.most_steps)
     prepare_steps(names)
     f = Finder()
-    f.pack = pack
+    f.path = pack.path
     f.search = search
     best = f.solution = load_solution(w)
     a.solution = best

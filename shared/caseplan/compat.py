@@ -9,13 +9,14 @@ import sys
 from array import array
 
 if sys.implementation.name == "micropython":
-    from gc import collect, threshold
+    from gc import collect
     from time import ticks_diff, ticks_ms, ticks_us
 
     def unload(module: str) -> None:
         """Let go of a module's code."""
         del sys.modules[module]
-        delattr(sys.modules["caseplan"], module.split(".")[1])
+        package, name = module.rsplit(".", 1)
+        delattr(sys.modules[package], name)
 
     def sync(file: object) -> None:
         """Make a written file durable. On a board, flushing does that."""
@@ -35,10 +36,6 @@ else:
 
     def collect() -> None:
         """Free the garbage before a large allocation. CPython already has."""
-
-    def threshold(amount: int = -1) -> int:
-        """Get or set the bytes allocated between collections. CPython needs none."""
-        return -1
 
     def unload(module: str) -> None:
         """Let go of a module's code. CPython has room for it."""
@@ -75,7 +72,6 @@ __all__ = (
     "ptr8",
     "ptr16",
     "ptr32",
-    "threshold",
     "ticks_diff",
     "ticks_ms",
     "ticks_us",

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from caseplan.model.routines import Routine
-    from caseplan.pack import Pack
 
 # Where the cycle begins when it is called, or called again after an interrupt.
 PLANNING = const(0)
@@ -37,7 +36,7 @@ class Finder(Part):
     # Each way's part, whether its searches look ahead, and the passes that polish its plan.
     ways: "Sequence[tuple[Part, int, Sequence[Part]]]"
     reuser: "Part | None"  # the way that uses cases
-    pack: "Pack"
+    path: "str"
 
 
 class Cycle(Runner):
@@ -165,5 +164,7 @@ def _tidy(f: Finder) -> Tidy:
 def _keep(f: Finder, rough: bool) -> int:
     price = keep(f.solution, rough)
     if price == INVALID:
-        raise f.pack.damaged("a plan made from its tables failed its replay")
+        from caseplan.pack import PackError
+
+        raise PackError("%s is damaged: a plan made from its tables failed its replay" % f.path)
     return price

@@ -1,7 +1,8 @@
 """The planner that a program talks to."""
 
-from caseplan.assembly import Assembly, assemble
-from caseplan.compat import const, ticks_diff, ticks_ms
+import sys
+
+from caseplan.compat import collect, const, room, ticks_diff, ticks_ms, unload
 from caseplan.cycle import DONE, IMPROVING, PLANNING
 from caseplan.model.actions import cost, run
 from caseplan.model.names import (
@@ -16,14 +17,14 @@ from caseplan.model.routines import IMPOSSIBLE, RUNNING, abandon, advance, resta
 from caseplan.model.solution import NO_PLAN
 from caseplan.model.states import copy, holds, solves
 from caseplan.model.workspace import UNLIMITED
-from caseplan.pack import PLANNING as PLANNING_PACK
-from caseplan.pack import Pack
 from caseplan.search.relaxed import reached
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
+
+    from caseplan.assembly import Assembly
 
     Facts = Iterable[Any]
 
@@ -53,7 +54,7 @@ class Result:
 class Planner:
     """Plans in one domain. All memory but the names in and out is allocated here."""
 
-    parts: Assembly
+    parts: "Assembly"
 
     def __init__(
         self, path: str, learn: bool = False, cases: bool = True, arena: "int | None" = None
@@ -70,8 +71,18 @@ class Planner:
             raise ValueError("the arena must be %d to %d bytes" % (LEAST_ARENA, MOST_ARENA))
         self.goal: Any = ()
         self.problem = 0  # changes whenever one is started
-        with Pack(str(path), PLANNING_PACK) as self.pack:
-            self.parts = assemble(self.pack, learn, cases, arena)
+        # The code that loads a pack makes way for the arena.
+        keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
+        from caseplan.assembly import open_and_assemble
+
+        self.pack, self.parts = open_and_assemble(str(path), learn, cases, arena)
+        del open_and_assemble
+        unload("caseplan.assembly")
+        if not (keep_reader or "caseplan.saving" in sys.modules):
+            del self.pack
+            unload("caseplan.pack")
+        collect()
+        self.parts.w.arena = room(self.parts.w.arena_words)
         self.parts.cycle.status = _NO_PROBLEM
 
     def plan(

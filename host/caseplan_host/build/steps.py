@@ -1,0 +1,57 @@
+"""The build from end to end: fold, lower, strip, link, write."""
+
+import ast
+import copy
+import functools
+from collections.abc import Mapping
+
+from caseplan_host.build.bytecode import Lowering
+from caseplan_host.build.folding import Folder
+from caseplan_host.build.frames import Frames
+from caseplan_host.build.linking import Linker
+from caseplan_host.build.program import Module, Program
+from caseplan_host.build.text import Stripper, write
+
+_ONLY_MARKS = ("kernel", "inline")
+
+
+def build_core(sources: Mapping[str, bytes], bits: int) -> dict[str, bytes]:
+    """The text for mpy-cross, by path. `bits` is the size of an address, or 0 for no kernels."""
+    return dict(_Build.of(tuple(sources.items()), bits).files)
+
+
+def build_script(sources: Mapping[str, bytes], bits: int, name: str, script: bytes) -> bytes:
+    """The same for a test or a tool that reaches inside the core. A user's program needs none."""
+    build = _Build.of(tuple(sources.items()), bits)
+    module = Module.parse(name, script)
+    return write([(0, build.linker.link(module, build.lower(module)))]).encode()
+
+
+class _Build:
+    def __init__(self, sources: Mapping[str, bytes], bits: int) -> None:
+        self.bits = bits
+        self.program = Program(sources)
+        self.frames = Frames(self.program, int(bits == 64))
+        trees = {}
+        for name, module in self.program.modules.items():
+            tree = trees[name] = self.lower(module)
+            tree.body = [s for s in tree.body if getattr(s, "name", "") not in _ONLY_MARKS]
+        self.linker = Linker(self.program, trees)
+        self.files = [
+            (path, write(pieces).encode()) for path, pieces in self.linker.files().items()
+        ]
+
+    @staticmethod
+    @functools.lru_cache(8)
+    def of(sources: tuple[tuple[str, bytes], ...], bits: int) -> "_Build":
+        return _Build(dict(sources), bits)
+
+    def lower(self, module: Module) -> ast.Module:
+        folder = Folder(
+            self.program,
+            module,
+            {"WIDE": self.frames.wide, "LINKS": self.bits and self.frames.links},
+        )
+        tree = folder.visit(copy.deepcopy(module.tree))
+        tree = Lowering(self.frames, module, tree, bool(self.bits)).visit(tree)
+        return Stripper(bool(self.bits)).visit(tree)
