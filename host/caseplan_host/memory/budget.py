@@ -153,7 +153,6 @@ def summary(store: Store, held: int) -> dict[str, Any]:
     settings = Settings.of(store)
     bound = guarantee(store)
     count = covered(records(store))
-    weighted = ", weighted by usage" if settings.weigh else ""
     return {
         "budget": store.budget,
         "used": store.used,
@@ -163,7 +162,6 @@ def summary(store: Store, held: int) -> dict[str, Any]:
         "guarantee": float(bound),
         "target_coverage": float(settings.coverage),
         "policy": settings.policy,
-        "usage_weights": settings.weigh,
         "declines_harmful": settings.decline,
         "probes": store.probes,
         "probes_held": held,
@@ -171,7 +169,7 @@ def summary(store: Store, held: int) -> dict[str, Any]:
         "tallies": dict(zip(TALLIES, tallies(store), strict=True)),
         "meaning": (
             f"Any one admission keeps at least {percent(bound)} of the probes covered before "
-            f"it{weighted}. A probe is a problem met while solving, and is covered when retrieval "
+            "it. A probe is a problem met while solving, and is covered when retrieval "
             f"accepts a stored case for it: {count} of the {held} probes held are covered. "
             "The bound does not compound over many admissions."
         ),
