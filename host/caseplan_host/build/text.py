@@ -68,11 +68,19 @@ def write(pieces: Iterable[tuple[int, list[ast.stmt]]]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _simple(node: ast.stmt) -> str:
+    # MicroPython makes no tuple for `a, b = c, d`, unless there are brackets around `c, d`.
+    match node:
+        case ast.Assign([ast.Tuple() as names], ast.Tuple() as values):
+            return f"{ast.unparse(names)[1:-1]} = {ast.unparse(values)[1:-1]}"
+    return ast.unparse(node)
+
+
 def _lines(body: list[ast.stmt], depth: int) -> Iterator[tuple[int, int, str, bool]]:
     for node in body:
         number = getattr(node, "lineno", 0)
         if not hasattr(node, "body"):
-            yield number, depth, ast.unparse(ast.fix_missing_locations(node)), True
+            yield number, depth, _simple(ast.fix_missing_locations(node)), True
             continue
         head = copy.copy(node)
         for block in _BLOCKS:

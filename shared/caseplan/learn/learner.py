@@ -94,7 +94,8 @@ def _save(lr: Learner) -> bool:
 
 
 def _learn(lr: Learner) -> "Routine":
-    w, e, retainer, keeper = lr.w, lr.episodes, lr.retainer, lr.keeper
+    w, e = lr.w, lr.episodes
+    retainer, keeper = lr.retainer, lr.keeper
     probes, writer, best = e.probes, retainer.writer, lr.solution
     while True:
         settle(keeper)

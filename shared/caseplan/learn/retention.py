@@ -55,7 +55,8 @@ def load_retainer(writer: Writer, probes: Probes, tidy: Tidy) -> Retainer:
 
 
 def _retain(r: Retainer) -> "Routine":
-    w, writer, keeper, probes = r.w, r.writer, r.keeper, r.probes
+    w, writer = r.w, r.writer
+    keeper, probes = r.keeper, r.probes
     draft, store = keeper.draft, keeper.store
     while True:
         # The case ends where its aim is first met.
