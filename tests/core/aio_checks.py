@@ -12,11 +12,16 @@ state, goal = json.loads(sys.stdin.readline())
 expected = planner.plan(state, goal).steps
 
 
+def forget_the_last_plan():
+    planner.plan(state, [])
+
+
 async def other_tasks_run_between_slices():
     planner.start(state, goal)
     slices = 1
     while not planner.step(500):
         slices += 1
+    forget_the_last_plan()
     task = asyncio.create_task(plan(planner, state, goal, work=500))
     turns = 0
     while not task.done():
@@ -58,5 +63,6 @@ for check in (
     no_task_gets_the_plan_of_another,
     a_cancelled_plan_leaves_the_planner_usable,
 ):
+    forget_the_last_plan()
     asyncio.run(check())
 print(json.dumps(expected))

@@ -3,11 +3,10 @@ from pathlib import Path
 
 from caseplan import Planner
 from caseplan_host.planning import packs
-from caseplan_host.runtime import mpy
 
 
-def test_each_part_of_the_package_can_be_imported_from_it(interpreter, tmp_path):
-    parts = {name.split("/")[1].removesuffix(".py") for name in mpy.core_sources()} - {"__init__"}
+def test_each_public_part_of_the_package_can_be_imported_from_it(interpreter, tmp_path):
+    parts = ("aio", "compat", "pack", "planner", "saving", "tetris")
     lines = [f"from caseplan import {part}\nprint({part}.__name__)\n" for part in sorted(parts)]
     (tmp_path / "job.py").write_text("".join(lines))
     assert interpreter.run(tmp_path / "job.py").split() == [f"caseplan.{p}" for p in sorted(parts)]

@@ -16,7 +16,7 @@ from unified_planning.engines import SequentialPlanValidator, ValidationResultSt
 from unified_planning.io import PDDLReader
 
 from caseplan import Planner
-from caseplan.planning.tables import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
 from caseplan_host.planning.compiling import train_pack

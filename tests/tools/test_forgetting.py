@@ -5,7 +5,7 @@ import json
 import pytest
 
 from caseplan_host.memory.policies import BY_NAME
-from caseplan_host.memory.records import Settings, records
+from caseplan_host.memory.records import Settings, records, tallies
 from tests.core.planning.worlds import TOWERS, build, problems
 from tools.forgetting import cost, drift
 from tools.forgetting.runs import learn
@@ -27,7 +27,7 @@ def empty(stream, policy="injury"):
 def test_the_boards_policy_run_as_a_rival_gives_the_same_store(stream, policy):
     own = learn(empty(stream, policy), stream)
     advised = learn(empty(stream), stream, BY_NAME[policy])
-    assert own.store.tallies[-1] > 50
+    assert tallies(own.store)[-1] > 50
     assert (advised.expansions, records(advised.store)) == (own.expansions, records(own.store))
     assert learn(empty(stream), stream, BY_NAME["random"]).from_cases < own.from_cases
 

@@ -13,6 +13,6 @@ with open(sys.argv[2]) as problems:
         state, goal = json.loads(line)
         gc.collect()  # reading the problem is not the planner's litter
         start = ticks_us()
-        result = planner.plan(state, goal)
+        result = planner.plan(state, goal, effort=0)
         us = ticks_diff(ticks_us(), start)
         print(json.dumps([result.status, us, result.steps or []]))

@@ -1,6 +1,6 @@
 """Time blocks-12 on real Pico firmware under rp2040js, which counts cycles at 125 MHz.
 
-The time is the whole of `planner.plan(state, goal)`: names in, a checked plan out.
+The time is the whole of `planner.plan(state, goal, effort=0)`: names in, a checked first plan out.
 """
 
 import argparse

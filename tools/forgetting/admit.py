@@ -8,36 +8,48 @@ import gc
 import json
 import sys
 
+from patching import substitute  # pyright: ignore[reportMissingImports]
+
 from caseplan import Planner
+from caseplan.assembly import Assembly
 from caseplan.compat import ticks_diff, ticks_us
-from caseplan.planning.retain import Learner
+from caseplan.learn.learner import Learner
+from caseplan.memory.admission import ADMITTED, Keeper, admit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.model.routines import Routine
 
 _ADMISSIONS = 200
 _SOLVES = 100
-_DELETED = 5  # in the tallies
 
 
 def admissions(planner: Planner, path: str) -> "list[int]":
-    learner, tallies = planner.learner, planner.store.tallies
-    assert learner
+    parts: Assembly = planner.parts
+    learner: Learner = parts.cycle.learner  # pyright: ignore[reportAssignmentType]
+    writer = learner.retainer.writer
     times: list[int] = []
+    began = 0
 
-    def step() -> bool:
-        planner.task.fuel = 0x1000000
-        began = deleted = 0
-        while learner.phase:
-            if learner.phase is Learner._draft:  # pyright: ignore[reportPrivateUsage]
-                began, deleted = ticks_us(), tallies[_DELETED]
-            learner.phase(learner)
-            if began and tallies[_DELETED] > deleted:
-                times.append(ticks_diff(ticks_us(), began))
-                began = 0
-        return True
+    def timed_writing(writing: "Routine") -> "Routine":
+        nonlocal began
+        while True:
+            began = ticks_us()
+            while not (answer := next(writing)):
+                yield
+            yield answer
 
-    learner.step = step
+    def timed_admit(keeper: Keeper) -> int:
+        outcome = admit(keeper)
+        if outcome == ADMITTED and keeper.count > (keeper.old >= 0):
+            times.append(ticks_diff(ticks_us(), began))
+        return outcome
+
+    writer.running = timed_writing(writer.running)
+    substitute(admit, timed_admit)
     with open(path) as stream:
         while len(times) < _ADMISSIONS and (line := stream.readline()):
-            planner.plan(*json.loads(line))
+            planner.plan(*json.loads(line), effort=0)
     return times
 
 
@@ -47,7 +59,7 @@ def solves(planner: Planner, path: str) -> "list[int]":
         for _ in range(_SOLVES):
             state, goal = json.loads(stream.readline())
             began = ticks_us()
-            planner.plan(state, goal)
+            planner.plan(state, goal, effort=0)
             times.append(ticks_diff(ticks_us(), began))
     return times
 
@@ -55,12 +67,13 @@ def solves(planner: Planner, path: str) -> "list[int]":
 def main() -> None:
     pack, stream = sys.argv[1:]
     planner = Planner(pack, learn=True)
+    parts: Assembly = planner.parts
     gc.collect()
     figures = {
-        "working": gc.mem_alloc() - planner.store.budget,  # pyright: ignore[reportAttributeAccessIssue]
+        "working": gc.mem_alloc() - parts.store.budget,  # pyright: ignore[reportAttributeAccessIssue]
         "admissions": admissions(planner, stream),
         "solves": solves(Planner(pack, cases=False), stream),
-        "cases": planner.store.count,
+        "cases": parts.store.count,
     }
     print(json.dumps(figures))
 

@@ -9,6 +9,7 @@ from statistics import median
 from caseplan_host.errors import InputError
 from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note
+from tools.forgetting.runs import PATCHING
 from tools.forgetting.streams import Workshop
 from tools.forgetting.tables import table, verdict
 
@@ -33,7 +34,7 @@ class Cost:
 
 def measure(pack: Path, stream: Path) -> Cost:
     """Fill the pack's store from `stream`, and time the admissions that follow."""
-    figures = json.loads(micropython().run(_SCRIPT, [pack, stream]))
+    figures = json.loads(micropython().run(_SCRIPT, [pack, stream], modules=[PATCHING]))
     if not figures["admissions"]:
         raise InputError(f"the problems of {stream.name} do not fill the store")
     return Cost(

@@ -18,13 +18,11 @@ UNBOUNDED = "unbounded"
 
 _VARIANTS = {
     "injury": {},
-    "injury, usage weights": {"weigh": True},
     "injury, declining": {"decline": True},
-    "injury, both": {"weigh": True, "decline": True},
     "per-byte": {"policy": "per-byte"},
     "per-byte, declining": {"policy": "per-byte", "decline": True},
 }
-DEFAULT = list(_VARIANTS)[Settings.weigh + 2 * Settings.decline]
+DEFAULT = list(_VARIANTS)[Settings.decline]
 _MOST_BEHIND = 2  # points
 
 
@@ -40,9 +38,7 @@ def compare(workshop: Workshop, name: str, count: int) -> dict[str, Run]:
     limits = budget.choose_limits(quarter, usual.coverage, usual.policy, sizes)
     for title in (*_VARIANTS, *RIVALS):
         note(f"{name}: {title}")
-        settings = replace(
-            Settings(quarter, *limits, weigh=False, decline=False), **_VARIANTS.get(title, {})
-        )
+        settings = replace(Settings(quarter, *limits, decline=False), **_VARIANTS.get(title, {}))
         rival = BY_NAME[title] if title in RIVALS else None
         runs[title] = learn(workshop.emptied(name, settings), stream, rival)
     return runs

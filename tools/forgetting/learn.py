@@ -8,10 +8,15 @@ import json
 import sys
 from binascii import hexlify
 
+from patching import substitute  # pyright: ignore[reportMissingImports]
+
 from caseplan import Planner
-from caseplan.memory.admission import Keeper
-from caseplan.memory.injury import Victims
-from caseplan.memory.store import Store
+from caseplan.assembly import Assembly
+from caseplan.memory.admission import Keeper, offer
+from caseplan.memory.injury import choose_victim
+from caseplan.memory.record import KEY_LENGTH, field, size_of
+from caseplan.memory.store import lookups
+from caseplan.model.events import LOOKED_UP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,44 +24,32 @@ if TYPE_CHECKING:
     from typing import TextIO
 
 
-class Timekeeper(Keeper):
-    """Reports the order in which cases are used, which the board has no room for."""
+def take_advice(planner: Planner) -> None:
+    """Report the order in which cases are used, which a board has no room for, and ask for victims."""
+    parts: Assembly = planner.parts
+    store = parts.store
+    order: list[int] = []
 
-    def __init__(self, keeper: Keeper) -> None:
-        super().__init__(keeper.store, keeper.abstract)
-        self.victims = Rival(self.store, self.draft)
+    def touch(data: bytearray, at: int) -> None:
+        start = at + store.key_at
+        print("used", _hex(data[start : start + field(data, at, KEY_LENGTH)]))
 
-    def offer(self, old: int) -> None:
-        self._touch(self.draft, 0)
-        super().offer(old)
+    def noted_offer(keeper: Keeper) -> None:
+        touch(keeper.draft, 0)
+        order.clear()
+        offer(keeper)
 
-    def reused(self, at: int) -> None:
-        self._touch(self.store.data, at)
-        super().reused(at)
+    def ask(keeper: Keeper) -> int:
+        if not order:
+            draft = keeper.draft
+            records = _hex(store.data[: store.end]), _hex(draft[: size_of(draft, 0)])
+            print("choose", lookups(store), keeper.old, *records)
+            order.extend(json.loads(sys.stdin.readline()))
+        return order.pop(0)
 
-    def _touch(self, data: bytearray, at: int) -> None:
-        start = at + self.store.key_at
-        print("used", _hex(data[start : start + (data[at + 8] | data[at + 9] << 8)]))
-
-
-class Rival(Victims):
-    """Takes its victims from the host."""
-
-    def __init__(self, store: Store, newcomer: bytearray) -> None:
-        super().__init__(store, newcomer)
-        self.order: list[int] = []
-
-    def clear(self) -> None:
-        super().clear()
-        self.order = []
-
-    def choose(self) -> int:
-        if not self.order:
-            store, draft = self.store, self.newcomer
-            records = _hex(store.data[: store.end]), _hex(draft[: draft[0] | draft[1] << 8])
-            print("choose", store.lookups, self.offsets[0], *records)
-            self.order = json.loads(sys.stdin.readline())
-        return self.order.pop(0)
+    planner.observe(lambda event, at, _: event == LOOKED_UP and at >= 0 and touch(store.data, at))
+    substitute(offer, noted_offer)
+    substitute(choose_victim, ask)
 
 
 def _hex(data: bytearray) -> str:
@@ -73,15 +66,12 @@ def _lines(stream: "TextIO") -> "Iterator[str]":
 
 def main() -> None:
     planner = Planner(sys.argv[1], learn=True)
-    planner.adapted_polish = 0  # per-goal cases are learned from the plan before its polishing
-    learner = planner.learner
-    assert learner
     if "rival" in sys.argv[3:]:
-        learner.keeper = learner.probes.keeper = Timekeeper(learner.keeper)
+        take_advice(planner)
     expansions = []
     with open(sys.argv[2]) as stream:
         for line in _lines(stream):
-            result = planner.plan(*json.loads(line))
+            result = planner.plan(*json.loads(line), effort=0)
             expansions.append(result.expansions if result.status == "solved" else -1)
     planner.save()
     print(json.dumps(expansions))

@@ -7,12 +7,14 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from caseplan import Planner
+from caseplan.memory.record import COVER, KEY_LENGTH, USES, field, size_of
 from caseplan.memory.store import Store
 from caseplan.memory.utility import utility
-from caseplan.pack import Pack
 from caseplan_host.memory.policies import Candidate, Policy, victims
 from caseplan_host.runtime import micropython
 
+PATCHING = Path(__file__).with_name("patching.py")
 _SCRIPT = Path(__file__).with_name("learn.py")
 
 
@@ -43,27 +45,27 @@ class _Adviser:
 
     def choose(self, lookups: str, replaced: str, data: str, draft: str) -> list[int]:
         """The offsets of enough victims to make room for the newcomer."""
-        stored = self._candidates(bytes.fromhex(data), int(lookups))
+        stored = self._candidates(bytearray.fromhex(data), int(lookups))
         stored.pop(int(replaced), None)
         cases, offsets = list(stored.values()), list(stored)
-        newcomer = self._candidates(bytes.fromhex(draft), 0)[0]
+        newcomer = self._candidates(bytearray.fromhex(draft), 0)[0]
         excess = sum(case.charge for case in (*cases, newcomer)) - self.limits.budget
         order = self.policy(cases, newcomer.cover, self.random)
         return [offsets[i] for i in victims(cases, order, excess)]
 
-    def _candidates(self, data: bytes, lookups: int) -> dict[int, Candidate]:
+    def _candidates(self, data: bytearray, lookups: int) -> dict[int, Candidate]:
         key_at, min_case = self.limits.key_at, self.limits.min_case
         found = {}
         at = 0
         while at < len(data):
-            size = data[at] | data[at + 1] << 8
+            size = size_of(data, at)
             key = at + key_at
             found[at] = Candidate(
                 max(size, min_case),
-                int.from_bytes(data[at + 10 : key], "little"),
-                data[at + 4] | data[at + 5] << 8,
+                int.from_bytes(data[at + COVER : key], "little"),
+                field(data, at, USES),
                 utility(data, at, lookups),
-                self.last_used[data[key : key + (data[at + 8] | data[at + 9] << 8)]],
+                self.last_used[bytes(data[key : key + field(data, at, KEY_LENGTH)])],
             )
             at += size
         return found
@@ -71,9 +73,9 @@ class _Adviser:
 
 def learn(pack: Path, stream: Path, rival: Policy | None = None) -> Run:
     """Teach `pack`, which is changed in place. For a rival, its store must start empty."""
-    adviser = rival and _Adviser(rival, Store(Pack(str(pack))))
+    adviser = rival and _Adviser(rival, Planner(str(pack)).parts.store)
     arguments = [pack, stream, *["rival"] * bool(rival)]
-    command, environment = micropython().invocation(_SCRIPT, arguments, heap=1 << 22)
+    command, environment = micropython().invocation(_SCRIPT, arguments, 1 << 22, [PATCHING])
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as process:
         assert process.stdin and process.stdout
@@ -84,4 +86,4 @@ def learn(pack: Path, stream: Path, rival: Policy | None = None) -> Run:
                 adviser.used(*words)
             else:
                 print(adviser.choose(*words), file=process.stdin, flush=True)
-    return Run(json.loads(line), Store(Pack(str(pack))))
+    return Run(json.loads(line), Planner(str(pack)).parts.store)

@@ -10,8 +10,7 @@ from pathlib import Path
 from random import Random
 
 from caseplan import Planner
-from caseplan.memory.store import Store
-from caseplan.pack import PLANNING, Pack
+from caseplan.pack import PLANNING
 from caseplan.saving import write
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import packs
@@ -82,12 +81,12 @@ class Workshop:
 
     def settings(self, name: str) -> Settings:
         """Those of the trained pack."""
-        return Settings.of(Store(Pack(str(self.trained(name)))))
+        return Settings.of(Planner(str(self.trained(name))).parts.store)
 
     def emptied(self, name: str, settings: Settings) -> Path:
         """A copy of the trained pack, with an empty store. It replaces the last copy."""
         planner, path = Planner(str(self.trained(name))), self.folder / "learning.cpk"
-        sections = packs.empty_store(planner.task.facts, planner.strategy.kind, settings)
+        sections = packs.empty_store(planner.parts.w.facts, planner.parts.strategy.kind, settings)
         write(str(path), PLANNING, sections, planner.pack)
         return path
 

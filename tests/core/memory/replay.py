@@ -7,8 +7,19 @@ import struct
 import sys
 from binascii import crc32, unhexlify
 
-from caseplan.memory.admission import PENDING, Keeper
-from caseplan.memory.store import Store
+from caseplan.memory.admission import (
+    PENDING,
+    Keeper,
+    admit,
+    count_lookup,
+    find_draft,
+    load_keeper,
+    offer,
+    set_cover,
+)
+from caseplan.memory.checking import check_store
+from caseplan.memory.record import KEY_LENGTH, field, size_of
+from caseplan.memory.store import Store, load_store
 from caseplan.pack import Pack
 
 if sys.implementation.name == "micropython":
@@ -17,39 +28,45 @@ else:
     heap_lock = heap_unlock = int
 
 
-def open_keeper(path):
-    store = Store(Pack(path))
+def open_store(path) -> Store:
+    pack = Pack(path)
+    store = load_store(pack)
+    check_store(store, pack)
+    return store
+
+
+def open_keeper(path) -> Keeper:
+    store = open_store(path)
 
     def abstract(buffer, at):
         """Drop the later half of the body."""
-        body_at = store.key_at + (buffer[at + 8] | buffer[at + 9] << 8)
-        return (body_at + (buffer[at] | buffer[at + 1] << 8)) // 2
+        return (store.key_at + field(buffer, at, KEY_LENGTH) + size_of(buffer, at)) // 2
 
-    return Keeper(store, abstract)
+    return load_keeper(store, abstract, store.max_case + 600)
 
 
-def admit(keeper):
-    keeper.offer(keeper.find())
+def admit_whole(keeper: Keeper):
+    offer(keeper)
     outcome = PENDING
     while outcome == PENDING:
-        outcome = keeper.step()
+        outcome = admit(keeper)
     return outcome
 
 
-def replay(keeper, draft, lookups):
+def replay(keeper: Keeper, draft, lookups):
+    store = keeper.store
     keeper.draft[: len(draft)] = draft
     heap_lock()
     for _ in range(lookups):
-        keeper.looked()
-    outcome = admit(keeper)
-    at = keeper.find()
+        count_lookup(keeper, -1)
+    outcome = admit_whole(keeper)
+    at = find_draft(keeper)
     if at >= 0:
-        keeper.reused(at)
-        keeper.cover(at, lookups % keeper.store.probes, lookups & 1)
+        count_lookup(keeper, at)
+        set_cover(keeper, at, lookups % store.probes, lookups & 1)
     heap_unlock()
-    sections = keeper.sections()
-    checksum = crc32(sections[b"CASE"], crc32(sections[b"MEMO"]))
-    print(outcome, keeper.store.used, keeper.store.count, *struct.pack("<I", checksum))
+    checksum = crc32(store.data[: store.end], crc32(store.memo))
+    print(outcome, store.used, store.count, *struct.pack("<I", checksum))
 
 
 def main():

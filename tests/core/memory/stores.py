@@ -7,16 +7,16 @@ from caseplan import pack, saving
 from caseplan.memory.admission import ADMITTED
 from caseplan_host.memory.budget import guarantee
 from caseplan_host.memory.records import Record, Settings, records, sections
-from tests.core.memory.replay import admit, open_keeper
+from tests.core.memory.replay import admit_whole, open_keeper
 
 
 class BrokenGuarantee(AssertionError):
     pass
 
 
-def plain(budget, min_case, max_case, probes=16, policy="injury", weigh=False, decline=False):
+def plain(budget, min_case, max_case, probes=16, policy="injury", decline=False):
     """Settings with the options off unless they are asked for."""
-    return Settings(budget, min_case, max_case, probes, policy, weigh=weigh, decline=decline)
+    return Settings(budget, min_case, max_case, probes, policy, decline=decline)
 
 
 def write(folder, settings, cases=(), lookups=0, name="store.cpk"):
@@ -43,7 +43,12 @@ def fill_draft(keeper, record):
 
 def offer(keeper, record):
     fill_draft(keeper, record)
-    return admit(keeper)
+    return admit_whole(keeper)
+
+
+def saved(keeper):
+    """What a save would write."""
+    return {b"MEMO": bytes(keeper.store.memo), b"CASE": keeper.store.data[: keeper.store.end]}
 
 
 def keys(keeper):
@@ -67,12 +72,7 @@ def check_store(store):
 
 def check_guarantee(store, before, newcomer, after):
     """Return the share of the coverage that an admission kept, if that is what `inspect` states."""
-    weights = dict.fromkeys(probes_of([*before, newcomer]), 1)
-    if Settings.of(store).weigh:
-        for record in before:
-            for probe in probes_of([record]):
-                weights[probe] = max(weights[probe], min(record.uses, 255))
-    had, has = (sum(weights[probe] for probe in probes_of(cases)) for cases in (before, after))
+    had, has = len(probes_of(before)), len(probes_of(after))
     bound = 1 if Settings.of(store).decline else guarantee(store)
     if has < bound * had:
         raise BrokenGuarantee(f"kept {has} of {had}, where {float(bound):.0%} is guaranteed")
@@ -98,12 +98,12 @@ def checked_offer(keeper, record):
     return kept
 
 
-def random_settings(random: Random, policy, weigh=False, decline=False):
+def random_settings(random: Random, policy, decline=False):
     probes = random.choice((16, 48, 128))
     min_case = 10 + probes // 8 + random.randint(6, 14)
     max_case = random.randint(min_case, min_case * 4)
     budget = random.randint(max_case, max_case * 16)
-    return plain(budget, min_case, max_case, probes, policy, weigh, decline)
+    return plain(budget, min_case, max_case, probes, policy, decline)
 
 
 def random_cases(random: Random, settings, count):

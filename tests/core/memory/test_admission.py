@@ -8,11 +8,20 @@ from random import Random
 import pytest
 
 from caseplan import pack, saving
-from caseplan.memory.admission import ADMITTED, DECLINED, PENDING
+from caseplan.memory import admission
+from caseplan.memory.admission import (
+    ADMITTED,
+    DECLINED,
+    PENDING,
+    count_lookup,
+    find_draft,
+    set_cover,
+)
 from caseplan.memory.forgetfulness import next_to_abstract
-from caseplan.memory.store import Store
+from caseplan.memory.store import lookups
 from caseplan_host.memory.budget import summary
 from caseplan_host.memory.records import POLICIES, records, sections
+from tests.core.memory.replay import open_keeper, open_store
 from tests.core.memory.stores import (
     case,
     check_store,
@@ -25,6 +34,7 @@ from tests.core.memory.stores import (
     probes_of,
     random_cases,
     random_settings,
+    saved,
     write,
 )
 
@@ -41,7 +51,7 @@ def test_every_interpreter_keeps_the_same_bytes_and_allocates_nothing(
     tmp_path, any_micropython, rung
 ):
     lines = []
-    for seed, options in enumerate(product(POLICIES, (False, True), (False, True))):
+    for seed, options in enumerate([*product(POLICIES, (False, True))] * 2):
         random = Random(seed)
         settings = random_settings(random, *options)
         lines.append(f"open {write(tmp_path, settings, name=f'{seed}.cpk')}")
@@ -91,7 +101,7 @@ def test_a_case_is_abstracted_only_two_levels_behind_the_one_below(tmp_path, lad
         for i, (levels, times) in enumerate(ladder)
     ]
     store = keeper_of(tmp_path, THREE, cases).store
-    at = next_to_abstract(store.data, store.end, store.min_case, 0, -1)
+    at = next_to_abstract(store, -1)
     assert (None if at < 0 else len(ladder) - 1 - at // 40) == chosen
 
 
@@ -201,7 +211,8 @@ def test_which_case_the_probes_overlook(tmp_path, uses, probes, others, budget, 
     settings = plain(budget, 20, 40)
     cases = [case(settings, 0, 20, probes, uses=uses)]
     cases += [case(settings, 1 + i, 20, [i % 15]) for i in range(others)]
-    assert keeper_of(tmp_path, settings, cases, lookups=2048).overlooked(0) == overlooked
+    keeper = keeper_of(tmp_path, settings, cases, lookups=2048)
+    assert admission.overlooked(keeper, 0) == overlooked
 
 
 def test_a_case_that_the_newcomer_makes_redundant_goes_first(tmp_path):
@@ -211,17 +222,14 @@ def test_a_case_that_the_newcomer_makes_redundant_goes_first(tmp_path):
     assert probes_of(records(keeper.store)) == {0, 1, 2, 3, 4}
 
 
-@pytest.mark.parametrize(
-    ("policy", "weigh", "victim"),
-    [("injury", False, 0), ("per-byte", False, 1), ("injury", True, 2)],
-)
-def test_each_policy_has_its_own_victim(tmp_path, policy, weigh, victim):
+@pytest.mark.parametrize(("policy", "victim"), [("injury", 0), ("per-byte", 1)])
+def test_each_policy_has_its_own_victim(tmp_path, policy, victim):
     cases = [
         case(THREE, 0, 20, [0], uses=9),
         case(THREE, 1, 80, [1, 2], uses=9),
         case(THREE, 2, 20, [3, 4, 5], uses=1),
     ]
-    keeper = keeper_of(tmp_path, replace(THREE, policy=policy, weigh=weigh), cases)
+    keeper = keeper_of(tmp_path, replace(THREE, policy=policy), cases)
     checked_offer(keeper, case(THREE, 9, 20))
     assert [record.key for record in cases if record.key not in keys(keeper)] == [cases[victim].key]
 
@@ -246,8 +254,8 @@ def test_an_admission_may_be_abandoned_at_any_step(tmp_path):
     for record in random_cases(random, settings, 400):
         before = keys(keeper)
         fill_draft(keeper, record)
-        keeper.offer(-1)
-        if all(keeper.step() == PENDING for _ in range(random.randint(1, 4))):
+        admission.offer(keeper)
+        if all(admission.admit(keeper) == PENDING for _ in range(random.randint(1, 4))):
             abandoned += 1
             assert keys(keeper) == before
         check_store(keeper.store)
@@ -258,31 +266,29 @@ def test_counters_age_and_never_overflow(tmp_path):
     path = str(tmp_path / "old.cpk")
     cases = [case(THREE, 0, 40), case(THREE, 1, 40, uses=200)]
     saving.write(path, pack.PLANNING, sections(THREE, cases, tallies=[2**30 - 1] * 6))
-    keeper = keeper_of(tmp_path, THREE)
-    keeper.__init__(Store(pack.Pack(path)), keeper.abstract)
+    keeper = open_keeper(path)
     for _ in range(70_000):
-        keeper.looked()
-        keeper.reused(0)
-        keeper.reused(0)
+        count_lookup(keeper, -1)
+        count_lookup(keeper, 0)
     offer(keeper, case(THREE, 2, 40))
-    saving.write(path, pack.PLANNING, keeper.sections())
-    store = Store(pack.Pack(path))
+    saving.write(path, pack.PLANNING, saved(keeper))
+    store = open_store(path)
     hot, cold, _ = records(store)
-    assert hot.uses == pytest.approx(2 * store.lookups, rel=0.01)
+    assert hot.uses == pytest.approx(lookups(store) / 2, rel=0.01)
     assert cold.uses == 0
-    assert store.tallies == [2**30 - 1] * 6
+    assert list(tallies(keeper).values()) == [2**30 - 1] * 6
 
 
 def test_changed_is_true_just_when_a_case_would_differ(tmp_path):
     for touch in (
-        lambda keeper: keeper.find(),
-        lambda keeper: keeper.cover(0, 9, True),
-        lambda keeper: keeper.cover(0, 8, False),
-        lambda keeper: keeper.cover(0, 9, False),
-        lambda keeper: keeper.cover(0, 8, True),
+        find_draft,
+        lambda keeper: set_cover(keeper, 0, 9, True),
+        lambda keeper: set_cover(keeper, 0, 8, False),
+        lambda keeper: set_cover(keeper, 0, 9, False),
+        lambda keeper: set_cover(keeper, 0, 8, True),
         lambda keeper: offer(keeper, case(THREE, 1, 99)),
     ):
         cases = [case(THREE, 0, 40, [9])]
         keeper = keeper_of(tmp_path, THREE, cases)
         touch(keeper)
-        assert keeper.changed == (keeper.sections() != sections(THREE, cases))
+        assert keeper.changed == (saved(keeper) != sections(THREE, cases))

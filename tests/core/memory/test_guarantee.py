@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from caseplan.memory import admission, injury
+from caseplan.memory import admission, editing, injury
 from caseplan.memory.admission import ADMITTED
 from caseplan_host.memory.budget import formula7_bytes, guarantee, required_bytes
 from caseplan_host.memory.policies import Candidate, minimal_injury, victims
@@ -27,12 +27,12 @@ from tests.core.memory.stores import (
 )
 
 
-def admit_at_random(folder, policy="injury", weigh=False, decline=False, seeds=range(12)):
+def admit_at_random(folder, policy="injury", decline=False, seeds=range(24)):
     """Return the least share of the coverage that any admission kept."""
     least = 1
     for seed in seeds:
         random = Random(seed)
-        settings = random_settings(random, policy, weigh, decline)
+        settings = random_settings(random, policy, decline)
         keeper = keeper_of(folder, settings, lookups=random.randint(0, 4000))
         for record in random_cases(random, settings, 80):
             least = min(least, checked_offer(keeper, record) or 1)
@@ -40,10 +40,9 @@ def admit_at_random(folder, policy="injury", weigh=False, decline=False, seeds=r
 
 
 @pytest.mark.parametrize("decline", [False, True])
-@pytest.mark.parametrize("weigh", [False, True])
 @pytest.mark.parametrize("policy", POLICIES)
-def test_every_admission_keeps_the_stated_share(tmp_path, policy, weigh, decline):
-    least = admit_at_random(tmp_path, policy, weigh, decline)
+def test_every_admission_keeps_the_stated_share(tmp_path, policy, decline):
+    least = admit_at_random(tmp_path, policy, decline)
     assert least == 1 if decline else least < 1
 
 
@@ -93,7 +92,7 @@ def abstracted_to_crumbs(folder):
     settings = plain(1600, 400, 400, probes=64)
     keeper = keeper_of(folder, settings)
     keeper.abstract = lambda buffer, at: 20
-    keeper.victims.offsets.extend(range(20))  # room for more than r
+    keeper.leaving.extend(range(20))  # room for more than r
     for i in range(2):
         offer(keeper, case(settings, i, 400, [2 * i, 2 * i + 1]))
     for i in range(10, 50):
@@ -106,26 +105,26 @@ def abstracted_to_crumbs(folder):
 MISTAKES = {
     "the greatest injury goes": (
         injury,
-        "order = injury * least_charge - least * charge",
-        "order = least * charge - injury * least_charge if chosen >= 0 else -1",
+        "order = injury * least_charge - v.injury * charge",
+        "order = v.injury * charge - injury * least_charge if chosen >= 0 else -1",
         admit_at_random,
     ),
     "injuries are not recomputed": (
         injury,
-        "_overlap(self)\n        return _least",
-        "self.count or _overlap(self)\n        return _least",
+        "if at == v.leaving[passed]:",
+        "if second and at == v.leaving[passed]:",
         twins,
     ),
     "injury per byte is rounded": (
         injury,
-        "order = injury * least_charge - least * charge",
-        "order = injury // charge - least // least_charge if chosen >= 0 else -1",
+        "order = injury * least_charge - v.injury * charge",
+        "order = injury // charge - v.injury // least_charge if chosen >= 0 else -1",
         small_injuries,
     ),
     "a small case is charged less than Cmin": (
         admission,
-        "max(_size(buffer, at), self.store.min_case)",
-        "_size(buffer, at)",
+        "max(size_of(buffer, at), s.min_case)",
+        "size_of(buffer, at)",
         abstracted_to_crumbs,
     ),
 }
@@ -139,10 +138,11 @@ def test_a_mistake_in_the_core_breaks_the_guarantee(tmp_path, monkeypatch, mista
     assert source.count(right) == 1
     mutant = {}
     exec(source.replace(right, wrong), mutant)
-    if module is injury:
-        monkeypatch.setattr(admission, "Victims", mutant["Victims"])
-    else:
-        monkeypatch.setattr("tests.core.memory.replay.Keeper", mutant["Keeper"])
+    name = "choose_victim" if module is injury else "_charge"
+    monkeypatch.setattr(admission, name, mutant[name])
+    if module is admission:  # the store is recounted by the same rule
+        recount = editing._recount
+        monkeypatch.setattr(editing, "_recount", lambda s: (recount(s), setattr(s, "used", s.end)))
     with pytest.raises(BrokenGuarantee):
         scenario(tmp_path)
 

@@ -4,16 +4,18 @@ import inspect
 import json
 import re
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import pytest
 from typer.testing import CliRunner
 
 from caseplan import Planner
+from caseplan.learn import episodes, learner, probes, retention
 from caseplan.memory import admission, injury
+from caseplan.model.events import LOOKED_UP, STARTED
 from caseplan_host.cli import app
-from caseplan_host.memory.records import POLICIES, TALLIES, Settings, records
+from caseplan_host.memory.records import POLICIES, TALLIES, Settings, records, tallies
 from caseplan_host.planning.inspection import read_case
 from tests.core.memory.stores import BrokenGuarantee, check_store, probes_of
 from tests.core.planning.worlds import ROOMS, TOWERS, build, problems
@@ -56,44 +58,45 @@ def retrievable(wi, wf, state, goal, reach):
 class Audit:
     """Watches each step of each admission that a learning planner makes."""
 
-    def __init__(self, folder, kind, policy="injury", limits=(), decline=False):
+    def __init__(self, patch, folder, kind, policy="injury", limits=(), decline=False):
         self.world, *usual = SUBJECTS[kind]
         settings = Settings(*limits or usual, probes=32, policy=policy, decline=decline)
         sensed = ["shut"] if self.world is ROOMS else []
         self.path = build(folder / "p.cpk", self.world, kind, sensed, settings, reach=1)
         self.planner = Planner(self.path, learn=True)
-        self.store, learner = self.planner.store, self.planner.learner
+        self.store, self.learner = self.planner.parts.store, self.planner.parts.cycle.learner
+        self.sample = self.learner.episodes.probes
         self.reach = 1 if kind == "whole" else None
         self.stated = Fraction(self.inspect()["guarantee"]) - Fraction(1, 10**12)
         self.probes = {}
         self.admissions = []  # the cases before and after
-        self._add, learner.probes.add = learner.probes.add, self.add
-        self._offer, learner.keeper.offer = learner.keeper.offer, self.offer
-        self._step, learner.keeper.step = learner.keeper.step, self.step
+        patch.setattr(learner, "add_probe", self.add)
+        patch.setattr(retention, "offer", self.offer)
+        patch.setattr(retention, "admit", self.step)
 
     def inspect(self):
         arguments = ["inspect", str(self.path), "--json"]
         return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
 
-    def run(self, count, seed=0):
+    def run(self, count, seed=0, effort=1):
         for problem in problems(self.world, count, seed):
-            self.planner.plan(*problem)
-        return dict(zip(TALLIES, self.store.tallies, strict=True))
+            self.planner.plan(*problem, effort=effort)
+        return dict(zip(TALLIES, tallies(self.store), strict=True))
 
     def facts(self, numbers):
-        task, spelled = self.planner.task, []
+        w, spelled = self.planner.parts.w, []
         for fact in numbers:
-            terms = task.terms[task.terms[fact] : task.terms[fact + 1]]
-            words = tuple(self.planner.names.words[term] for term in terms)
-            spelled.append(("not", *words) if fact >= task.positives else words)
+            terms = w.terms[w.terms[fact] : w.terms[fact + 1]]
+            words = tuple(self.planner.parts.names.words[term] for term in terms)
+            spelled.append(("not", *words) if fact >= w.sizes.positives else words)
         return frozenset(spelled)
 
-    def add(self, state, goal, fact, searched):
-        self._add(state, goal, fact, searched)
-        every = range(self.planner.task.facts)
+    def add(self, sample, state, fact, searched):
+        probes.add_probe(sample, state, fact, searched)
+        every, goal = range(self.planner.parts.w.facts), self.planner.parts.w.goal
         state, goal = ([f for f in every if s[f >> 4] >> (f & 15) & 1] for s in (state, goal))
         probe = self.facts(state), self.facts(goal if self.reach else [fact])
-        self.probes[self.planner.learner.probes.newest] = probe
+        self.probes[sample.newest] = probe
 
     def covered(self, cases):
         """The probes that `cases` cover, which must be what their bits say."""
@@ -106,12 +109,12 @@ class Audit:
             whole |= own
         return whole
 
-    def offer(self, old):
-        self._offer(old)
+    def offer(self, keeper):
+        admission.offer(keeper)
         self.before = records(self.store)
 
-    def step(self):
-        outcome = self._step()
+    def step(self, keeper):
+        outcome = admission.admit(keeper)
         check_store(self.store)
         if outcome:
             after = records(self.store)
@@ -122,19 +125,25 @@ class Audit:
         return outcome
 
 
+@pytest.fixture
+def audit_of(monkeypatch, tmp_path):
+    return partial(Audit, monkeypatch, tmp_path)
+
+
 def abstract_all(audit):
-    store, learner = audit.store, audit.planner.learner
+    store, keeper = audit.store, audit.learner.keeper
+    admission.keep_all(keeper)
     at = 0
     while at < store.end:
         while store.data[at + 3] & 15:
-            learner.keeper._abstract_stored(at)
+            admission._abstract_stored(keeper, at)
         at += store.data[at] | store.data[at + 1] << 8
 
 
 @pytest.mark.parametrize("policy", POLICIES)
 @pytest.mark.parametrize("kind", SUBJECTS)
-def test_every_admission_keeps_what_inspect_states(tmp_path, kind, policy):
-    audit = Audit(tmp_path, kind, policy)
+def test_every_admission_keeps_what_inspect_states(audit_of, kind, policy):
+    audit = audit_of(kind, policy)
     assert audit.run(120 if kind == "whole" else 30, seed=len(policy))["deleted"] > 30
     assert any(probes_of(before) - probes_of(after) for before, after in audit.admissions)
 
@@ -154,8 +163,8 @@ def test_every_admission_keeps_what_inspect_states(tmp_path, kind, policy):
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-def test_real_deletions_against_the_best_possible(tmp_path, policy):
-    audit = Audit(tmp_path, "whole", policy)
+def test_real_deletions_against_the_best_possible(audit_of, policy):
+    audit = audit_of("whole", policy)
     audit.run(120)
     compared = 0
     for before, after in audit.admissions:
@@ -178,18 +187,18 @@ def test_real_deletions_against_the_best_possible(tmp_path, policy):
 
 
 @pytest.mark.parametrize("kind", SUBJECTS)
-def test_abstraction_and_refinement_leave_the_coverage_unchanged(tmp_path, kind):
-    audit = Audit(tmp_path, kind, limits=(8192, 24, 200))
-    audit.run(8)
-    store, learner = audit.store, audit.planner.learner
-    learner.probes.add = lambda *probe: None
+def test_abstraction_and_refinement_leave_the_coverage_unchanged(audit_of, monkeypatch, kind):
+    audit = audit_of(kind, limits=(8192, 24, 200))
+    audit.run(8, effort=0)
+    store = audit.store
+    monkeypatch.setattr(learner, "add_probe", lambda *probe: None)
 
     def retrieved():
         """Each case's probes, by the real retriever and not by its bits."""
         found, at = {}, 0
         for record in records(store):
             found[record.key] = {
-                n for n in audit.probes if learner.probes.covers(store.data, at, n)
+                n for n in audit.probes if probes.accepted(audit.sample, store.data, at, n)
             }
             assert found[record.key] == audit.covered([record])
             at += record.size(store.probes)
@@ -201,26 +210,26 @@ def test_abstraction_and_refinement_leave_the_coverage_unchanged(tmp_path, kind)
     assert retrieved() == detailed
 
     abstract = {record.key: record.abstracted for record in records(store)}
-    assert not audit.run(8)["deleted"]
+    assert not audit.run(8, effort=0)["deleted"]
     assert any(record.abstracted < abstract.get(record.key, 0) for record in records(store))
     assert {key: probes for key, probes in retrieved().items() if key in detailed} == detailed
 
 
-def test_a_wrong_policy_breaks_the_guarantee(tmp_path, monkeypatch):
-    right = "order = injury * least_charge - least * charge"
-    wrong = "order = least * charge - injury * least_charge if chosen >= 0 else -1"
+def test_a_wrong_policy_breaks_the_guarantee(audit_of, monkeypatch):
+    right = "order = injury * least_charge - v.injury * charge"
+    wrong = "order = v.injury * charge - injury * least_charge if chosen >= 0 else -1"
     mutant = {}
     exec(inspect.getsource(injury).replace(right, wrong), mutant)
-    monkeypatch.setattr(admission, "Victims", mutant["Victims"])
+    monkeypatch.setattr(admission, "choose_victim", mutant["choose_victim"])
     with pytest.raises(BrokenGuarantee):
-        Audit(tmp_path, "lifted").run(30)
+        audit_of("lifted").run(30)
 
 
 @pytest.mark.parametrize("kind", SUBJECTS)
-def test_with_declining_no_admission_lowers_the_coverage(tmp_path, kind):
-    audit = Audit(tmp_path, kind, decline=True)
-    tallies = audit.run(120 if kind == "whole" else 20)
-    assert tallies["declined"] and tallies["deleted"]
+def test_with_declining_no_admission_lowers_the_coverage(audit_of, kind):
+    audit = audit_of(kind, decline=True)
+    counts = audit.run(120 if kind == "whole" else 20)
+    assert counts["declined"] and counts["deleted"]
     assert all(len(probes_of(new)) >= len(probes_of(old)) for old, new in audit.admissions)
 
 
@@ -230,48 +239,51 @@ def test_a_full_store_that_declines_still_learns_a_task_that_recurs(tmp_path):
     planner = Planner(path, learn=True)
     for problem in problems(TOWERS, 20) * 3:
         planner.plan(*problem)
-    assert settings.decline and planner.store.tallies[TALLIES.index("declined")]
+    assert settings.decline and tallies(planner.parts.store)[TALLIES.index("declined")]
     for problem in problems(TOWERS, 5, seed=1):
         assert any(planner.plan(*problem).expansions == 0 for _ in range(12))
 
 
-def test_searches_share_a_few_probes_and_other_lookups_take_turns(tmp_path):
-    audit = Audit(tmp_path, "lifted")
-    probes, task = audit.planner.learner.probes, audit.planner.task
-    assert all(probes.wants() for _ in range(10))
-    audit.run(8)
+def test_searches_share_a_few_probes_and_other_lookups_take_turns(audit_of):
+    audit = audit_of("lifted")
+    sample, w = audit.sample, audit.planner.parts.w
+    assert all(probes.wants_probe(sample) for _ in range(10))
+    audit.run(8, effort=0)
     assert len(audit.probes) == 32
-    assert sum(probes.wants() for _ in range(65536)) == 65536 // 32
+    assert sum(probes.wants_probe(sample) for _ in range(65536)) == 65536 // 32
     for searched, places in ((True, audit.store.count // 8 + 1), (False, 32)):
         taken = set()
         for _ in range(32):
-            probes.add(task.state, task.goal, 0, searched)
-            taken.add(probes.newest)
+            probes.add_probe(sample, w.state, 0, searched)
+            taken.add(sample.newest)
         assert taken == set(range(places))
 
 
-def test_a_lookup_becomes_a_probe_if_the_sample_lacks_its_case(tmp_path):
-    audit = Audit(tmp_path, "lifted", decline=True)
+def test_a_lookup_becomes_a_probe_if_the_sample_lacks_its_case(audit_of, monkeypatch):
+    audit = audit_of("lifted", decline=True)
     audit.run(20)
-    store, learner = audit.store, audit.planner.learner
-    learner.probes.wants = lambda: False
+    monkeypatch.setattr(episodes, "wants_probe", lambda sample: False)
+    heard = audit.learner.episodes
     for covered in (True, False):
-        for probe in range(store.probes):
-            learner.keeper.cover(0, probe, covered)
-        learner.begin()
-        learner.looked_up(0)
-        learner.looked_up(0)
-        assert bool(learner.noted) != covered
+        for probe in range(audit.store.probes):
+            admission.set_cover(audit.learner.keeper, 0, probe, covered)
+        for event in (STARTED, LOOKED_UP, LOOKED_UP):
+            episodes.hear(heard, event, 0, 0)
+        assert bool(heard.noted) != covered
 
 
 @pytest.mark.parametrize("kind", ["lifted", "ground"])
-def test_an_abstract_case_that_search_finds_again_gets_its_detail_back(tmp_path, kind):
-    audit = Audit(tmp_path, kind, limits=(16384, 24, 200))
+def test_an_abstract_case_that_search_finds_again_gets_its_detail_back(audit_of, kind):
+    audit = audit_of(kind, limits=(16384, 24, 200))
     # Retrieval is shown an empty store, so both runs make the same searches.
-    audit.planner.adapter.matcher = Planner(audit.path).adapter.matcher
-    audit.run(8)
+    cases, empty = audit.planner.parts.cases, Planner(audit.path).parts.cases
+    empty.w = cases.w
+    retrieve = cases.retrieve
+    cases.retrieve = lambda _, *wanted: retrieve(empty, *wanted)
+    cases.record = -1
+    audit.run(8, effort=0)
     detailed = records(audit.store)
     abstract_all(audit)
     assert any(record.abstracted for record in records(audit.store))
-    audit.run(8)
+    audit.run(8, effort=0)
     assert [r.body for r in records(audit.store)] == [r.body for r in detailed]

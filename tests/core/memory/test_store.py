@@ -6,9 +6,8 @@ from random import Random
 import pytest
 
 from caseplan import pack, saving
-from caseplan.memory.store import Store
 from caseplan_host.memory.records import LARGEST_BUDGET, LARGEST_CASE, records, sections
-from tests.core.memory.replay import open_keeper
+from tests.core.memory.replay import open_keeper, open_store
 from tests.core.memory.stores import case, check_store, offer, plain, random_cases, write
 
 SETTINGS = plain(200, 20, 60)
@@ -18,7 +17,7 @@ CASES = [case(SETTINGS, key, 30, [1], levels=1) for key in (b"aa", b"aab", b"ab"
 def load(folder, parts):
     path = str(folder / "store.cpk")
     saving.write(path, pack.PLANNING, parts)
-    return Store(pack.Pack(path))
+    return open_store(path)
 
 
 def test_a_store_loads_as_it_was_written(tmp_path):

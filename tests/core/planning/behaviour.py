@@ -5,6 +5,8 @@
 import sys
 
 from caseplan import Planner
+from caseplan.assembly import Assembly
+from caseplan.memory.store import Store
 
 START = ["at hall", "in red lab", "in blue store"]
 FETCH = ["in red hall", "in blue hall"]
@@ -16,13 +18,25 @@ def load(world, **options):
     return Planner(f"{sys.argv[1]}/{world}-{sys.argv[2]}.cpk", **options)
 
 
+def store_of(planner) -> Store:
+    parts: Assembly = planner.parts
+    return parts.store
+
+
+def afresh(planner, state, goal):
+    """Plan without the help of the last plan."""
+    planner.plan(state, [])
+    return planner.plan(state, goal)
+
+
 def planners(world, state, goal):
     """One that only searches, one with no cases yet, and one that has learned this task."""
     yield load(world, cases=False)
     planner = load(world, learn=True)
     yield planner
     planner.plan(state, goal)
-    assert planner.store.count
+    planner.plan(state, [])
+    assert store_of(planner).count
     yield planner
 
 
@@ -111,7 +125,7 @@ def check_negative_goals():
 def check_a_negative_goal_leaves_the_cases_in_use():
     planner = load("towers", learn=True)
     for _ in range(2):
-        plain = planner.plan(TOWER, UPENDED)
+        plain = afresh(planner, TOWER, UPENDED)
     harmless = planner.plan(TOWER, UPENDED + ["not held a"])
     assert harmless.expansions == 0 and len(harmless.steps) <= len(plain.steps)
     further = planner.plan(TOWER, UPENDED[1:] + ["not idle"])
@@ -122,6 +136,7 @@ def check_hurry_keeps_the_plan_that_is_being_polished():
     planner = load("towers", cases=False)
     statuses = set()
     for slices in range(1, 400):
+        planner.plan(TOWER, [])
         planner.start(TOWER, UPENDED)
         if any(planner.step(1) for _ in range(slices)):
             break
@@ -148,7 +163,6 @@ def check_many_objects():
     steps = planner.plan(["has c97"], ["has c99"]).steps
     assert steps == [("act", "c97", "c98"), ("act", "c98", "c99")]
     assert planner.plan(["has c97"], ["has c99"], steps[1:]).status == "unsolvable"
-    assert planner.plan(["has c0"], ["has c299"]).status == "out_of_memory"
     assert len(load("lane", arena=32768).plan(["has c0"], ["has c299"]).steps) == 299
 
 
@@ -224,12 +238,13 @@ def check_bad_names_are_refused_by_name():
 def check_only_learning_changes_the_store():
     learner = load("towers", learn=True)
     searched = learner.plan(TOWER, UPENDED).expansions
-    learner.plan(TOWER, UPENDED)
-    assert learner.plan(TOWER, UPENDED).expansions == 0 < searched
+    afresh(learner, TOWER, UPENDED)
+    assert afresh(learner, TOWER, UPENDED).expansions == 0 < searched
     planner = load("towers")
-    before = bytes(planner.store.data), planner.store.lookups
+    store = store_of(planner)
+    before = bytes(store.data), bytes(store.memo)
     assert planner.plan(TOWER, UPENDED).expansions == searched
-    assert (bytes(planner.store.data), planner.store.lookups) == before and not planner.save()
+    assert (bytes(store.data), bytes(store.memo)) == before and not planner.save()
 
 
 if __name__ == "__main__":

@@ -6,9 +6,12 @@ heap in use after each round, and the store.
 
 import gc
 import json
+import struct
 import sys
 
 from caseplan import Planner
+from caseplan.assembly import Assembly
+from caseplan.memory.store import MEMO
 
 if sys.implementation.name == "micropython":
     from gc import mem_alloc
@@ -26,7 +29,8 @@ def solve(planner, state, goal, work):
             pass
     finally:
         heap_unlock()
-    assert planner.store.end <= planner.store.used <= planner.store.budget
+    parts: Assembly = planner.parts
+    assert parts.store.end <= parts.store.used <= parts.store.budget
     return planner.result()
 
 
@@ -42,12 +46,10 @@ def main(path, work, rounds):
             solve(planner, state, goal, work)
         gc.collect()
         heaps[i] = mem_alloc()
-    store = planner.store
-    print(
-        json.dumps(
-            {"heaps": heaps, "tallies": store.tallies, "store": store.data[: store.end].hex()}
-        )
-    )
+    parts: Assembly = planner.parts
+    store = parts.store
+    tallies = struct.unpack(MEMO, store.memo)[8:]
+    print(json.dumps({"heaps": heaps, "tallies": tallies, "store": store.data[: store.end].hex()}))
 
 
 main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -3,7 +3,11 @@
 import pytest
 
 from caseplan import Planner
-from caseplan_host.memory.records import TALLIES, Settings, records
+from caseplan.memory import admission
+from caseplan.model.actions import run
+from caseplan.model.names import find_actions
+from caseplan.model.routines import FOUND, Part, launch
+from caseplan_host.memory.records import TALLIES, Settings, records, tallies
 from caseplan_host.planning.inspection import read_case
 from tests.core.planning import worlds
 from tests.core.planning.worlds import BAG, PAPER, ROOMS, TOWERS, build
@@ -13,25 +17,37 @@ DETAILED = ["(act a g)", "(act g h)", "(act h j)", "(act j c)", "(act b d)"]
 
 
 def cases(planner):
-    return [read_case(planner, record) for record in records(planner.store)]
+    return [read_case(planner, record) for record in records(planner.parts.store)]
 
 
 def abstract(planner, number=0):
     """Take one level from a stored case, as forgetfulness would."""
-    at = sum(record.size(planner.store.probes) for record in records(planner.store)[:number])
-    planner.learner.keeper._abstract_stored(at)
+    at = sum(
+        record.size(planner.parts.store.probes) for record in records(planner.parts.store)[:number]
+    )
+    keeper = planner.parts.cycle.learner.keeper
+    admission.keep_all(keeper)
+    admission._abstract_stored(keeper, at)
     return cases(planner)[number]
 
 
 def teach(planner, state, goal, steps):
     """Have the planner retain this very plan, as though search had found it."""
-    planner.start(state, goal)
-    task = planner.task
-    for task.length, step in enumerate(steps, 1):
-        task.plan[task.length - 1] = planner.names.actions(step)[0]
-    planner.search.expansions = 1
-    planner._polish(0, False)
-    assert planner.finish().status == "solved"
+    parts, teacher = planner.parts, Part()
+    w, finder = parts.w, parts.cycle.finder
+
+    def dictate(_):
+        for w.length, step in enumerate(steps, 1):
+            w.plan[w.length - 1] = find_actions(parts.names, step)[0]
+        run(w, w.state, w.plan, 0, w.length)
+        parts.search.expansions = 1
+        yield FOUND
+
+    launch(teacher, w, dictate)
+    ways, finder.ways = finder.ways, [(teacher, False, ())]
+    assert planner.plan(state, goal).status == "solved"
+    finder.ways = ways
+    planner.plan(state, [])  # or the next plan would be what remains of this one
 
 
 @pytest.fixture
@@ -73,7 +89,7 @@ def test_abstraction_and_refinement_go_a_level_at_a_time(tmp_path, kind):
     path = build(tmp_path / "p.cpk", lane, kind, settings=Settings(2048, 20, 100), gaps=0)
     planner = Planner(path, learn=True)
     planner.plan(["has a"], ["has g"])
-    number = max(range(planner.store.count), key=lambda n: len(cases(planner)[n]["steps"]))
+    number = max(range(planner.parts.store.count), key=lambda n: len(cases(planner)[n]["steps"]))
     forms = [cases(planner)[number], abstract(planner, number), abstract(planner, number)]
     assert [len(set(case["steps"]) - {"pln"}) for case in forms] == [6, 4, 2]
     assert [case["form"] for case in forms] == ["detailed", "abstract", "remembrance"]
@@ -123,7 +139,7 @@ def test_a_full_store_abstracts_before_it_deletes(tmp_path):
     planner = Planner(build(tmp_path / "p.cpk", TOWERS, "whole"), learn=True)
     for problem in worlds.problems(TOWERS, 200):
         planner.plan(*problem)
-        tallies = dict(zip(TALLIES, planner.store.tallies, strict=True))
-        if tallies["deleted"]:
+        counts = dict(zip(TALLIES, tallies(planner.parts.store), strict=True))
+        if counts["deleted"]:
             break
-    assert tallies["deleted"] and tallies["abstracted"]
+    assert counts["deleted"] and counts["abstracted"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
+from caseplan.model.events import PLANNED
 from caseplan.pack import PLANNING, Pack, PackError
 from caseplan_host.planning import packs
 from tests.core.planning import worlds
@@ -74,11 +75,9 @@ def test_a_wrong_pack_is_refused_or_harmless(rung, mutants):
 
 def test_a_plan_that_fails_its_replay_is_not_returned(tmp_path):
     planner = Planner(build(tmp_path / "p.cpk", ROOMS, "whole", ["shut"], search_polish=0))
+    w = planner.parts.w
+    planner.observe(lambda event, *_: event == PLANNED and setattr(w, "length", w.length - 1))
     planner.start(["at hall"], ["at store"])
-    while planner.phase is not Planner._polishing:
-        planner.task.fuel = 1000
-        planner.phase(planner)
-    planner.task.length -= 1
     with pytest.raises(PackError, match="replay"):
         planner.finish()
 

@@ -126,7 +126,10 @@ def test_what_is_saved_is_what_was_learned(tmp_path):
     again = Planner(path, learn=True)
     for problem in worlds.problems(TOWERS, 30, seed=1):
         assert again.plan(*problem).steps == learner.plan(*problem).steps
-    assert again.store.data[: again.store.end] == learner.store.data[: learner.store.end]
+    assert (
+        again.parts.store.data[: again.parts.store.end]
+        == learner.parts.store.data[: learner.parts.store.end]
+    )
 
 
 def test_saving_in_mid_problem_changes_no_plan(tmp_path):
@@ -136,10 +139,11 @@ def test_saving_in_mid_problem_changes_no_plan(tmp_path):
     interrupted = 0
     for slices, (first, second) in enumerate(zip(problems[::2], problems[1::2], strict=True)):
         for planner in (saver, other):
+            probes = planner.parts.cycle.learner.episodes.probes
             planner.start(*first)  # and abandon it while the cases' bits are being updated
-            while not planner.step(1) and planner.learner.probes.unmarked < 0:
+            while not planner.step(1) and probes.unmarked < 0:
                 pass
-            interrupted += planner.learner.probes.unmarked >= 0
+            interrupted += probes.unmarked >= 0
             planner.start(*second)
             for _ in range(slices % 12):
                 planner.step(1)

@@ -23,4 +23,4 @@ def test_an_old_pack_has_its_cases_and_can_learn_more(tmp_path, kind):
     result = planner.plan(*sample)
     assert result.status == "solved"
     assert result.expansions < Planner(path, cases=False).plan(*sample).expansions
-    assert planner.save() and Planner(path).store.count == planner.store.count
+    assert planner.save() and Planner(path).parts.store.count == planner.parts.store.count

@@ -2,8 +2,7 @@
 
 import random
 
-from caseplan.planning.polish import DROP, HOIST, MERGE
-from caseplan.planning.tables import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.strategy import DROP, GROUND_GOALS, HOIST, LIFTED_GOALS, MERGE, WHOLE_PLANS
 from caseplan_host import pddl
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import packs

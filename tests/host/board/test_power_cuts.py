@@ -66,7 +66,9 @@ seen = chr(cases[0])
 
 def save_job(form, neighbours, change):
     wanted = [f"caseplan/{name}.py" for name in ("__init__", "compat", "pack", "saving")]
-    core = mpy.compiled_files({name: mpy.core_sources()[name] for name in wanted}, mpy.BYTECODE)
+    core = mpy.compiled_files(
+        {name: mpy.core_sources(mpy.BYTECODE)[name] for name in wanted}, mpy.BYTECODE
+    )
     with tempfile.NamedTemporaryFile() as file:
         write(file.name, PLANNING, {b"TASK": bytes(range(256)) * 3, b"CASE": b"a" * 900})
         first = Path(file.name).read_bytes()

@@ -247,9 +247,9 @@ def test_a_garbled_transfer_replaces_nothing(board, pack, monkeypatch):
 
 
 def test_a_core_that_answers_wrongly_replaces_nothing(board, pack, monkeypatch):
-    sources = mpy.core_sources()
-    sources["caseplan/planning/planner.py"] += b"\nPlanner.step = lambda self: True\n"
-    monkeypatch.setattr(mpy, "core_sources", lambda: sources)
+    sources = mpy.written_sources()
+    sources["caseplan/planner.py"] += b"\nPlanner.step = lambda self: True\n"
+    monkeypatch.setattr(mpy, "written_sources", lambda: sources)
     refused(board, "self-test failed", pack)
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from caseplan import Planner
+from caseplan.model.events import LOOKED_UP
 from caseplan_host.errors import InputError
 from caseplan_host.memory.policies import BY_NAME
 from caseplan_host.memory.records import Settings
@@ -49,7 +50,7 @@ def test_every_policy_is_measured_at_every_size(pack):
         assert 0 < row["bytes"] <= row["budget"] and row["solved"] == 1
         assert row["median_us"] > 0 < row["mean_plan_length"]
     small, *_, whole = (row for row in table if row["policy"] == "per-byte")
-    assert whole["bytes"] == Planner(pack).store.used
+    assert whole["bytes"] == Planner(pack).parts.store.used
     assert 0 < small["coverage"] < whole["coverage"] <= 1
     assert small["mean_expansions"] > whole["mean_expansions"]
 
@@ -63,14 +64,13 @@ def test_the_figures_are_those_of_the_pruned_pack_on_the_given_problems(pack):
         run("prune", pack, "--budget", int(row["budget"]), "--policy", "utility", "-o", small)
         planner = Planner(small)
         results = [planner.plan(*problem) for problem in unseen]
-        assert (row["bytes"], row["cases"]) == (planner.store.used, planner.store.count)
+        assert (row["bytes"], row["cases"]) == (planner.parts.store.used, planner.parts.store.count)
         assert row["from_cases"] == sum(not result.expansions for result in results) / 8
         assert row["mean_plan_length"] == round(sum(len(r.steps) for r in results) / 8, 2)
 
     # With the whole store, coverage is the share of the lookups that retrieval answers.
-    planner, found = Planner(pack, learn=True), []
-    planner.learner.looked_up = lambda record, fact: found.append(record >= 0)
-    planner.learner = None
+    planner, found = Planner(pack), []
+    planner.observe(lambda event, record, _: event == LOOKED_UP and found.append(record >= 0))
     for problem in unseen:
         planner.plan(*problem)
     assert table[-1]["coverage"] == pytest.approx(sum(found) / len(found), abs=0.03)

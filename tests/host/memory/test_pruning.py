@@ -13,7 +13,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.memory import budget
 from caseplan_host.memory.demand import weighted_covers
 from caseplan_host.memory.policies import BY_NAME
-from caseplan_host.memory.records import Record, records
+from caseplan_host.memory.records import Record, records, tallies
 from tests.core.memory.stores import check_store, probes_of
 from tests.core.planning.worlds import LANE, TOWERS, build, problems
 from tests.host.memory.learned import learned, run
@@ -35,7 +35,7 @@ def prune(pack, size, *options, name="small.cpk"):
 @pytest.mark.parametrize("policy", BY_NAME)
 def test_a_pruned_pack_is_smaller_and_is_what_the_report_says(pack, policy):
     figures, planner = prune(pack, "1k", "--policy", policy)
-    store, before = planner.store, records(Planner(pack).store)
+    store, before = planner.parts.store, records(Planner(pack).parts.store)
     check_store(store)
     assert pack.read_bytes() == learned()
     assert os.path.getsize(planner.pack.path) < len(learned()) - 2000
@@ -62,7 +62,9 @@ def test_a_pruned_pack_is_smaller_and_is_what_the_report_says(pack, policy):
 def test_the_default_keeps_what_is_used_most(pack):
     def expansions(name):
         planner = Planner(pack.with_name(name))
-        return sum(planner.plan(*problem).expansions for problem in problems(TOWERS, 30, seed=9))
+        return sum(
+            planner.plan(*problem, effort=0).expansions for problem in problems(TOWERS, 30, seed=9)
+        )
 
     figures, _ = prune(pack, "1k")
     chance, _ = prune(pack, "1k", "--policy", "random", name="random.cpk")
@@ -83,44 +85,44 @@ def test_a_case_above_the_new_cmax_is_abstracted(tmp_path):
     learner = Planner(path, learn=True)
     steps = learner.plan(["has c0"], ["has c9"]).steps
     learner.save()
-    figures, planner = prune(path, 4 * (learner.store.used - 1))
-    (case,) = records(planner.store)
+    figures, planner = prune(path, 4 * (learner.parts.store.used - 1))
+    (case,) = records(planner.parts.store)
     assert (case.abstracted, figures["oversize"], figures["coverage_kept"]) == (1, 0, 1)
-    assert planner.store.tallies == learner.store.tallies
+    assert tallies(planner.parts.store) == tallies(learner.parts.store)
     assert planner.plan(["has c0"], ["has c9"]).steps == steps
 
 
 def test_a_case_that_cannot_fit_is_counted(pack):
     figures, _ = prune(pack, 160)
-    large = [r for r in records(Planner(pack).store) if r.size(64) > figures["max_case"]]
+    large = [r for r in records(Planner(pack).parts.store) if r.size(64) > figures["max_case"]]
     assert 0 < sum(not record.levels for record in large) <= figures["oversize"] <= len(large)
 
 
 def test_a_larger_budget_loses_nothing(pack):
     figures, planner = prune(pack, "8k")
-    assert records(planner.store) == records(Planner(pack).store)
-    assert (figures["coverage_kept"], planner.store.budget) == (1, 8192)
+    assert records(planner.parts.store) == records(Planner(pack).parts.store)
+    assert (figures["coverage_kept"], planner.parts.store.budget) == (1, 8192)
 
 
 def test_a_pack_that_was_cut_and_enlarged_learns_cases_of_every_size(pack):
     cut, small = prune(pack, 160)
     figures, planner = prune(pack.with_name("small.cpk"), "8k", name="large.cpk")
-    assert records(planner.store) == records(small.store)
-    usual = max(record.size(64) for record in records(Planner(pack).store))
+    assert records(planner.parts.store) == records(small.parts.store)
+    usual = max(record.size(64) for record in records(Planner(pack).parts.store))
     assert 1.5 * cut["max_case"] < usual <= figures["max_case"]
     assert figures["guarantee"] >= 0.63
     for problem in problems(TOWERS, 30):
         planner.plan(*problem)
-    assert max(record.size(64) for record in records(planner.store)) > 1.5 * cut["max_case"]
-    assert planner.store.tallies[2] == small.store.tallies[2]  # oversize
+    assert max(record.size(64) for record in records(planner.parts.store)) > 1.5 * cut["max_case"]
+    assert tallies(planner.parts.store)[2] == tallies(small.parts.store)[2]  # oversize
 
 
 @pytest.mark.parametrize("size", [161, 200, 300, 600])
 def test_a_slightly_larger_budget_keeps_each_case_and_cmax(pack, size):
     cut, small = prune(pack, 160)
     figures, planner = prune(pack.with_name("small.cpk"), size, name="large.cpk")
-    check_store(planner.store)
-    assert records(planner.store) == records(small.store)
+    check_store(planner.parts.store)
+    assert records(planner.parts.store) == records(small.parts.store)
     assert figures["max_case"] >= cut["max_case"]
     assert figures["guarantee"] >= 0.63
 
@@ -132,8 +134,8 @@ def test_a_stricter_guarantee_is_met(pack):
 
 def test_an_empty_store_can_be_resized(tmp_path):
     figures, planner = prune(build(tmp_path / "empty.cpk", TOWERS, "lifted"), 512)
-    assert (figures["cases"], planner.store.budget) == (0, 512)
-    assert planner.store.max_case >= 60
+    assert (figures["cases"], planner.parts.store.budget) == (0, 512)
+    assert planner.parts.store.max_case >= 60
 
 
 @pytest.mark.parametrize("way", ["same", "link", "hard link", "dots", "staged", "stranded"])
