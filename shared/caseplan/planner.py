@@ -4,6 +4,7 @@ import sys
 
 from caseplan.compat import collect, const, room, ticks_diff, ticks_ms, unload
 from caseplan.cycle import DONE, IMPROVING, PLANNING
+from caseplan.frame import use_up_crumbs
 from caseplan.model.actions import cost, run
 from caseplan.model.names import (
     LateError,
@@ -224,6 +225,7 @@ class Planner:
         a = self.parts
         names, cycle = a.names, a.cycle
         names.began = ticks_ms()
+        use_up_crumbs(self)
         names.timeout_ms = timeout_ms
         cycle.status = _NO_PROBLEM
         abandon(cycle)

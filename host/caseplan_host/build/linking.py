@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from caseplan_host.build.program import Module, Program, Symbol, core_import, defined
-from caseplan_host.build.shrinking import Pieces, move_loaders, shorten_names
+from caseplan_host.build.shrinking import Pieces, import_builtins, move_loaders, shorten_names
 
 LINES = 1000
 ROOT = "caseplan.planner"
@@ -18,9 +18,8 @@ ROOT = "caseplan.planner"
 LOADER = "caseplan.assembly"
 """This is unloaded once it has run, and all that it needs is in the file of ROOT."""
 
-_PUBLIC = ("", "aio", "compat", "frame", "pack", "planner", "saving", "tetris")
+_PUBLIC = ("", "aio", "compat", "pack", "planner", "saving", "tetris")
 _BUILT_IN = ("micropython", "const", "ptr8", "ptr16", "ptr32")  # to the compiler
-_IMPLIED = ("new_frame", "bind_field", "link_kernel")  # from caseplan.frame, by the lowering
 
 
 class Linker:
@@ -52,6 +51,7 @@ class Linker:
         files = dict(self._join())
         others = [files[host] for host in files if host not in (ROOT, LOADER)]
         self.moved = move_loaders(files[ROOT], files[LOADER], ROOT, others)
+        import_builtins(files[ROOT])
         nodes = (n for pieces in files.values() for _, p in pieces for s in p for n in ast.walk(s))
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
         for host, pieces in files.items():
@@ -94,9 +94,10 @@ class Linker:
                 return
             host, name = self.hosts[symbol[0]], self._name(symbol)
             host = LOADER if host == ROOT and name in self.moved else host
+            wanted = local in used or exports or self._must_load(module, local)
             if host == here or (node in top and here and not _is_public(module.name)):
                 renamed[local] = local = name
-            if host != here and (local in used or exports or self._is_needed(module, alias, used)):
+            if host != here and wanted:
                 yield ast.ImportFrom(
                     _flat(host), [ast.alias(name, None if name == local else local)], 0
                 )
@@ -115,14 +116,11 @@ class Linker:
         for node in tree.body:
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 node.name = renamed[node.name]
-        implied = [ast.alias(n) for n in _IMPLIED if n in used and n not in renamed]
-        return [ast.ImportFrom("caseplan.frame", implied, 0)] * bool(implied) + tree.body
+        return tree.body
 
-    def _is_needed(self, module: Module, alias: ast.alias, used: set[str]) -> bool:
+    def _must_load(self, module: Module, local: str) -> bool:
         # A kernel is called without its name, but its module must have been loaded.
-        local = alias.asname or alias.name
-        origin = self.hosts.get(module.imports[local][0])
-        return local in used or (local in module.linked and origin != ROOT)
+        return local in module.linked and self.hosts[module.imports[local][0]] != ROOT
 
     def _name(self, symbol: Symbol) -> str:
         module, name = symbol

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from caseplan_host.build.program import defined, marked
 
+_BUSY_BUILTINS = ("int", "isinstance", "len", "max", "min", "tuple", "type")
+
 Pieces = list[tuple[int, list[ast.stmt]]]
 """A file: the statements of each module in it, and how far their lines are moved down."""
 
@@ -66,6 +68,13 @@ def shorten_names(pieces: Pieces, wanted: set[str]) -> None:
         short = {old: f"_{i}" for i, old in enumerate(dict.fromkeys(arguments))}
         if keywords.isdisjoint(short) and not function.args.defaults:
             _rename(ast.walk(function), short)
+
+
+def import_builtins(pieces: Pieces) -> None:
+    """A built-in name is first looked for among the globals, and to miss it takes a whole pass."""
+    used = {n.id for s in _statements(pieces) for n in ast.walk(s) if isinstance(n, ast.Name)}
+    names = [ast.alias(name) for name in _BUSY_BUILTINS if name in used]
+    pieces[0][1].insert(0, ast.ImportFrom("builtins", names, 0))
 
 
 def _rename(nodes: Iterable[ast.AST], names: dict[str, str]) -> None:

@@ -12,6 +12,7 @@ from caseplan_host.build.linking import Linker
 from caseplan_host.build.program import Module, Program
 from caseplan_host.build.text import Stripper, write
 
+_HELPERS = ("new_frame", "bind_field", "link_kernel")  # that the lowering calls
 _ONLY_MARKS = ("kernel", "inline")
 
 
@@ -54,4 +55,6 @@ class _Build:
         )
         tree = folder.visit(copy.deepcopy(module.tree))
         tree = Lowering(self.frames, module, tree, bool(self.bits)).visit(tree)
+        if module.name != "caseplan.frame":
+            tree.body.insert(0, ast.ImportFrom("caseplan.frame", list(map(ast.alias, _HELPERS)), 0))
         return Stripper(bool(self.bits)).visit(tree)

@@ -7,18 +7,23 @@ as it is.
 """
 
 from caseplan_host.relaxing.container import rewrite_kernels
-from caseplan_host.relaxing.decoding import UnknownCodeError, decode
+from caseplan_host.relaxing.decoding import UnknownCodeError, decode, without_argument_check
 from caseplan_host.relaxing.encoding import assemble
 from caseplan_host.relaxing.simplifying import simplify
 
 
-def relax(module: bytes) -> bytes:
-    """An armv6m `.mpy` file that does the same in less code."""
-    return rewrite_kernels(module, _relax_function)
+def relax(module: bytes, inner: bool = False) -> bytes:
+    """An armv6m `.mpy` file that does the same in less code.
+
+    The kernels of an `inner` module are called by the core alone, so they need not count their
+    arguments.
+    """
+    return rewrite_kernels(module, lambda code: _relax_function(code, inner))
 
 
-def _relax_function(code: bytes) -> bytes:
+def _relax_function(code: bytes, inner: bool = False) -> bytes:
     try:
-        return assemble(simplify(decode(code)))
+        ops = decode(code)
+        return assemble(simplify(without_argument_check(ops) if inner else ops))
     except UnknownCodeError:
         return code

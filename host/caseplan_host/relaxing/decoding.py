@@ -47,6 +47,13 @@ def decode(code: bytes) -> list[Op]:
     )
 
 
+def without_argument_check(ops: list[Op]) -> list[Op]:
+    """Jump over the test that every function begins with, and over the call that raises."""
+    names = [op.name for op in ops]
+    test, after = names.index("branch"), names.index("call") + 1
+    return [*ops[:test], Op("jump", label=ops[after].label), *ops[test:]]
+
+
 def _decode_one(words: tuple[int, ...], at: int) -> tuple[list[Op], int]:
     word, following = words[at], words[at + 1] if at + 1 < len(words) else 0
     low, middle, high, top = (f"r{word >> shift & 7}" for shift in (0, 3, 6, 8))

@@ -103,7 +103,8 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
         if process.returncode:
             raise CompileError(f"{name} does not compile for {arch}:\n{message.strip()}")
         module = Path(scratch, "out.mpy").read_bytes()
-    return relaxing.relax(module) if arch == "armv6m" else module
+    inner = name.startswith("caseplan/") and not name.startswith("caseplan/tetris/")
+    return relaxing.relax(module, inner) if arch == "armv6m" else module
 
 
 def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -> Path:
