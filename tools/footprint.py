@@ -6,7 +6,6 @@ python -m tools.footprint PACK PROBLEM... --uf2 FIRMWARE    and figures from an 
 """
 
 import argparse
-import io
 import json
 import statistics
 import subprocess
@@ -20,7 +19,9 @@ from caseplan_host.board import board_names, load_board
 from caseplan_host.board.connection import connect
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
-from caseplan_host.planning import fit, packs
+from caseplan_host.planning import packs
+from caseplan_host.planning.heap import reckon
+from caseplan_host.relaxing.container import machine_code
 from caseplan_host.runtime import HeapError, mpy
 from tools import pico, rungs
 
@@ -37,40 +38,6 @@ class Footprint:
     """The least that the 32-bit unix port needs."""
     machine_code: int
     """The armv6m code of the modules in use."""
-
-
-def machine_code(module: bytes) -> int:
-    """The bytes of viper code in a `.mpy` file of version 6."""
-    file = io.BytesIO(module[4:])
-
-    def number() -> int:
-        value = 0
-        while (byte := file.read(1)[0]) & 128:
-            value = value << 7 | byte & 127
-        return value << 7 | byte
-
-    names, constants = number(), number()
-    for _ in range(names):
-        if not (size := number()) & 1:  # else it is built in
-            file.read(size // 2 + 1)
-    while constants:
-        kind = file.read(1)[0]
-        constants -= 1
-        if kind == 10:  # a tuple
-            constants += number()
-        elif kind >= 5:  # text, bytes or a number; the first two end in a NUL
-            file.read(number() + (kind <= 6))
-    total, functions = 0, 1
-    while functions:
-        header = number()
-        file.read(header >> 3)
-        if header & 3:
-            total += header >> 3
-            number()  # a viper function's scope, or where a native one's prelude is
-        functions += (number() if header & 4 else 0) - 1
-    if file.read():
-        raise ValueError("this is not the .mpy format that was expected")
-    return total
 
 
 def requests(pack: Path, problems: Sequence[Path]) -> str:
@@ -117,7 +84,7 @@ def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
     modules = run(512 * KB).split()
     code = sum(
         machine_code(data)
-        for path, data in mpy.compiled_files(mpy.core_sources(), "armv6m").items()
+        for path, data in mpy.compiled_files(mpy.core_sources("armv6m"), "armv6m").items()
         if path.removesuffix(".mpy").removesuffix("/__init__").replace("/", ".") in modules
     )
     return Footprint(least_heap(run, 512 * KB), code)
@@ -173,7 +140,7 @@ def main() -> None:
     found = footprint(given.pack, given.problems, given.learn)
     print(f"32-bit unix: the least heap is {found.heap // KB} KB")
     print(f"armv6m machine code, which that leaves out: {found.machine_code / KB:.1f} KB")
-    estimate = fit.heap_needed(Planner(str(given.pack), given.learn))
+    estimate = reckon(Planner(str(given.pack), given.learn), load_board("pico")).least
     print(f"--board reckons with {estimate / KB:.1f} KB", flush=True)
     if given.uf2:
         _on_pico(given.uf2, given.pack, given.problems, given.learn)

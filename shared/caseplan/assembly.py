@@ -122,8 +122,8 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     search = a.search = load_search(w, pack, relaxed)
     from caseplan.checks import check
 
-    unload(check(pack, w, strategy, store, names, search))
-    del check
+    check(pack, w, strategy, store, names, search)
+    unload("caseplan.checks")
     collect()
 
     w.arena_words = (arena or 0) // 2 or strategy.arena_words

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 def check(
     pack: "Pack", w: Workspace, strategy: Strategy, store: Store, names: Names, search: Search
-) -> str:
-    """Raise PackError unless every table, probe and case is in range. Returns the module's name."""
+) -> None:
+    """Raise PackError unless every table, probe and case is in range."""
     check_tables(pack, w, strategy, names)
     users, hops = search.relaxed.users, memoryview(search.relaxed.hops)
     if not (
@@ -39,4 +39,3 @@ def check(
         raise pack.damaged("its tables are inconsistent")
     check_store(store, pack)
     check_cases(pack, w, store, strategy.kind)
-    return __name__

@@ -14,7 +14,7 @@ if sys.implementation.name == "micropython":
 
     def unload(module: str) -> None:
         """Let go of a module's code."""
-        del sys.modules[module]
+        sys.modules.pop(module).__dict__.clear()  # in case a stale word on the stack points at it
         package, name = module.rsplit(".", 1)
         delattr(sys.modules[package], name)
 

@@ -77,7 +77,6 @@ class Planner:
         from caseplan.assembly import open_and_assemble
 
         self.pack, self.parts = open_and_assemble(str(path), learn, cases, arena)
-        del open_and_assemble
         unload("caseplan.assembly")
         if not (keep_reader or "caseplan.saving" in sys.modules):
             del self.pack

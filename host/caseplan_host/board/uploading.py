@@ -54,6 +54,7 @@ def upload(
         )
         if identity.platform == "esp32" and identity.free_heap < _LEAST_PSRAM:
             fit.check_pieces(load_board("esp32"), test.loaded)
+        fit.check_reserve(test.loaded, identity.arch, identity.platform, identity.free_heap)
         _check_unshadowed(board)
         files = {} if program is None else _main_file(board, program, replace_main)
         files |= _pack_files(board, path, discard_cases)

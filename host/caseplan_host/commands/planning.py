@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
+from caseplan_host.errors import InputError
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 
@@ -51,6 +52,10 @@ def train(
         typer.Option(metavar="PREDICATE", help="A predicate that sensors report. Repeatable."),
     ] = None,
     board: Annotated[str | None, typer.Option(metavar="NAME", help="Fit this board.")] = None,
+    reserve: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="With --board: the heap to leave for your program."),
+    ] = None,
     test: Annotated[
         list[Path] | None,
         typer.Option(metavar="PROBLEM", help="Solve this too, without training on it. Repeatable."),
@@ -70,6 +75,8 @@ def train(
     from caseplan_host.planning.compiling import train_pack
     from caseplan_host.planning.training import Options
 
+    if reserve is not None and board is None:
+        raise InputError("--reserve needs --board, to say whose heap")
     options = Options(
         parse_size(budget),
         parse_coverage(coverage),
@@ -78,6 +85,7 @@ def train(
         None if board is None else load_board(board),
         None if cases is Kind.AUTO else list(Kind).index(cases) - 1,
         empty,
+        None if reserve is None else parse_size(reserve),
     )
     if not train_pack(domain, samples, output, options, sensed or (), test or ()):
         raise typer.Exit(1)

@@ -1,43 +1,62 @@
-"""Whether a board has the memory for a pack."""
+"""Whether a board has the memory for a pack, and how large an arena it leaves room for."""
 
+import struct
 from collections import Counter
-from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
+from caseplan.pack import Pack
 from caseplan_host.errors import InputError
 from caseplan_host.planning.buffers import buffers
+from caseplan_host.planning.heap import reckon
 from caseplan_host.task import Task
 
 if TYPE_CHECKING:
     from caseplan_host.board import Board
 
-# The heap that a board needs beyond the buffers and the names: code, objects, and room to load.
-# By whether goals are taken one at a time, then by learning. A test holds them to measurement.
-_CODE_KB = {False: {False: 73, True: 98}, True: {False: 86, True: 127}}
-_WORD_BYTES = 40  # a name, as a string in a list
-_PROGRAM_BYTES = 8192  # what training leaves for the user's own code
-_LEAST_ARENA = {False: 4096, True: 8192}  # by learning, which is not worth a starved search
+USUAL_RESERVE = 8192
+"""What training leaves for the user's own program, unless it is told how much."""
+
+LEAST_ARENA = 4096
 
 
-def heap_needed(planner: Planner) -> int:
-    """The least heap in which a board runs `planner`, erring a little high."""
-    code = 1024 * _CODE_KB[True][bool(planner.parts.save)]
-    return code + _WORD_BYTES * len(planner.parts.names.words) + sum(buffers(planner).values())
+def reserve_section(reserve: int | None) -> dict[bytes, bytes]:
+    """What a pack keeps of `train --reserve`. A board never loads it."""
+    return {} if reserve is None else {b"ROOM": struct.pack("<I", reserve)}
+
+
+def reserve_of(pack: Pack) -> int:
+    """The heap that the pack was told to leave, or 0."""
+    return int.from_bytes(pack.read(b"ROOM", True), "little")
 
 
 def check(board: "Board", planner: Planner) -> None:
-    """Refuse a planner that the board cannot hold.
+    """Refuse a planner that the board cannot hold, beside the pack's reserve.
 
     A run under the board's heap does not show this: the unix port keeps machine code outside it.
     """
     check_pieces(board, planner)
-    if (needed := heap_needed(planner)) > board.heap:
-        other = ", or leave out --learn" if planner.parts.save else ""
+    needed, reserve = reckon(planner, board).least, reserve_of(planner.pack)
+    if needed + reserve > board.heap:
+        beside = f" beside the {reserve:,} reserved" if reserve else ""
+        other = ", or do without learning" if planner.parts.save else ""
         raise InputError(
-            f"this does not fit the {board.title}: it needs about {needed:,} bytes of heap, and "
-            f"there are {board.heap:,}. Train with --board {board.name}{other}"
+            f"this does not fit the {board.title}: it needs about {needed:,} bytes of heap{beside},"
+            f" and there are {board.heap:,}. Train with --board {board.name}{other}"
+        )
+
+
+def check_reserve(loaded: object, arch: str, platform: str, free: int) -> None:
+    """Refuse a planner that would not leave its pack's reserve of a board's `free` heap."""
+    if isinstance(loaded, Planner) and reserve_of(loaded.pack):
+        from caseplan_host.board import load_board
+
+        like = load_board("esp32" if (platform, arch) == ("esp32", "xtensawin") else "pico")
+        check(
+            replace(like, name="NAME", title="board", arch=arch, heap=free, largest_buffer=free),
+            loaded,
         )
 
 
@@ -51,37 +70,36 @@ def check_pieces(board: "Board", loaded: object) -> None:
 
 def summary(board: "Board", pack: Path) -> str:
     """How much of the board's heap a pack takes."""
-    planning, learning = (heap_needed(Planner(str(pack), learn)) for learn in (False, True))
-    fits = "" if learning <= board.heap else ", so it cannot learn there"
+    planning, learning = (reckon(Planner(str(pack), learn), board).least for learn in (False, True))
+    reserve = reserve_of(Pack(str(pack)))
+    less = f", less {reserve:,} reserved," if reserve else ""
+    fits = "" if learning + reserve <= board.heap else ", so it cannot learn there"
     return (
-        f"{board.title}: of {board.heap:,} bytes of heap it needs about {planning:,}, "
+        f"{board.title}: of {board.heap:,} bytes of heap{less} it needs about {planning:,}, "
         f"and {learning:,} to learn{fits}"
     )
 
 
-def room_for_arena(board: "Board", task: Task, tables: Mapping[bytes, bytes], budget: int) -> int:
-    """The largest arena that `board` has room for beside the rest. Refuses if that is too little.
+def room_for_arena(board: "Board", reserve: int, planner: Planner) -> int:
+    """The largest arena that `board` has room for beside the rest of `planner`. It may be 0."""
+    others = (size for name, size in buffers(planner).items() if name != "workspace.arena")
+    if max(others) > board.largest_buffer:
+        return 0
+    return min(reckon(planner, board).largest_arena(board.heap - reserve), board.largest_buffer)
 
-    It leaves room to learn if there is any, and always some for the user's program.
-    """
-    sizes = {f"the table {tag.decode()}": len(data) for tag, data in tables.items()}
-    name, largest = max((sizes | {"the case store": budget}).items(), key=lambda item: item[1])
-    if largest > board.largest_buffer < board.heap:
-        raise InputError(f"{_in_pieces(board, name, largest)}. {_largest_action(task)}")
-    total = sum(sizes.values())
-    operators = sum(1 + len(action.conditional) for action in task.actions)
-    taken = total + budget + _WORD_BYTES * tables[b"WORD"].count(b" ") + _PROGRAM_BYTES
-    working = {False: 4608 + 2 * operators + 16 * len(task.facts)}
-    working[True] = working[False] + 3072 + 16 * len(task.facts)
-    room = 0
-    for learn in (True, False):
-        room = board.heap - 1024 * _CODE_KB[True][learn] - working[learn] - taken
-        if room >= _LEAST_ARENA[learn]:
-            return min(room, board.largest_buffer)
-    raise InputError(
-        f"this does not fit the {board.title}: {total:,} bytes of tables and {budget:,} of cases "
-        f"are {_LEAST_ARENA[False] - room:,} too many for its heap of {board.heap:,}. "
-        f"{_largest_action(task)}"
+
+def refusal(board: "Board", reserve: int, planner: Planner, task: Task) -> InputError:
+    """Why `planner` leaves no room for an arena."""
+    sizes = {name: size for name, size in buffers(planner).items() if name != "workspace.arena"}
+    name, largest = max(sizes.items(), key=lambda item: item[1])
+    if largest > board.largest_buffer:
+        what = "the case store" if name == "store.data" else f"the table {name}"
+        return InputError(f"{_in_pieces(board, what, largest)}. {_largest_action(task)}")
+    need = reckon(planner, board)._replace(arena=LEAST_ARENA)
+    return InputError(
+        f"this does not fit the {board.title}: {need.code:,} bytes of code, {need.data:,} of tables"
+        f" and cases and {reserve:,} reserved are {need.least + reserve - board.heap:,} too many"
+        f" for its heap of {board.heap:,}. {_largest_action(task)}"
     )
 
 

@@ -4,7 +4,6 @@ Every limit here is a count of work, so a seed gives the same pack on any machin
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import count
@@ -20,6 +19,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.memory.budget import choose_limits
 from caseplan_host.planning import fit, packs
+from caseplan_host.planning.arena import Room
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.tables import Layout
 from caseplan_host.planning.teaching import Teacher, identity
@@ -46,13 +46,6 @@ _ONE_COMPARISON = 8_000_000
 FIRST_LESSONS = 6_000_000
 _LESSONS = 35_000_000
 
-_LEAST_ARENA = 8 * 1024
-_SMALL_ARENA = 12 * 1024
-_USUAL_ARENA = 16 * 1024
-_ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
-_LARGE_ARENA = 64 * 1024
-_SMALL_BOARD = 72 * 1024  # for tables and arena together
-_LARGE_TABLES = 100 * 1024
 ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
 
 
@@ -69,6 +62,8 @@ class Options:
     """The kind of case, or None to find out which serves."""
     empty: bool = False
     """Choose everything as usual, but leave the store empty."""
+    reserve: int | None = None
+    """The heap of `board` to leave for the user's program."""
 
 
 @dataclass(frozen=True)
@@ -104,9 +99,21 @@ class Trainer:
         self.paths = (scratch / f"{number}.cpk" for number in count())
         self.layout = Layout(task)
         self.tables = {False: self.layout.sections(False)}
+        # Refuse a hopeless budget, or a board that is too small, before any time is spent.
+        limits = choose_limits(options.budget, options.coverage, options.policy, [ROOMY.min_case])
+        empty = records.Settings(options.budget, *limits)
+        lean = Strategy(most_steps=256)
+        reserve = fit.USUAL_RESERVE if options.reserve is None else options.reserve
+        self.room = Room(task, options.board, reserve)
+        self.most_arena = self.room.most_arena(self._load(lean, empty))
         if self.layout.liftable:
-            with suppress(InputError):  # the index of constant atoms may be too large
+            try:  # the index of constant atoms may be too large for a pack, or for the board
                 self.tables[True] = self.layout.sections(True)
+                self.room.most_arena(self._load(replace(lean, kind=LIFTED_GOALS), empty))
+            except InputError:
+                if options.kind == LIFTED_GOALS:
+                    raise
+                self.tables.pop(True, None)
         liftable = True in self.tables
         self.per_goal = LIFTED_GOALS if liftable else GROUND_GOALS
         if options.kind == LIFTED_GOALS and not liftable:
@@ -114,14 +121,7 @@ class Trainer:
                 "cases cannot have variables here: that takes a domain with no conditional"
                 " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
             )
-        largest = self.tables[liftable]
-        self.most_arena = _default_arena(sum(map(len, largest.values())))
-        if options.board:
-            room = fit.room_for_arena(options.board, task, largest, options.budget)
-            self.most_arena = min(room, _LARGE_ARENA)
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
-        # Refuse a hopeless budget before any time is spent.
-        choose_limits(options.budget, options.coverage, options.policy, [ROOMY.min_case])
         simple = len(self.layout.operators.all) == len(task.actions)
         self.recipes = (0, MERGE, HOIST | MERGE << 2) if simple else (0,)
 
@@ -155,9 +155,17 @@ class Trainer:
         searcher = self._load(strategy, cases=False)
         without_cases = self._try(searcher, tests, _ONE_COMPARISON)
         samples = [attempt(trained, sample, _ONE_SAMPLE) for sample in self.task.samples]
-        strategy = self._size(strategy, with_cases + samples, without_cases + searched)
+        strategy = self.room.size(
+            strategy,
+            lambda sized, learn: self._load(sized, store, learn),
+            with_cases + samples,
+            without_cases + searched,
+        )
         return Trained(
-            self.tables[strategy.kind == LIFTED_GOALS] | strategy.section() | store,
+            self.tables[strategy.kind == LIFTED_GOALS]
+            | strategy.section()
+            | store
+            | fit.reserve_section(self.options.reserve),
             strategy,
             lessons,
             samples,
@@ -307,26 +315,6 @@ class Trainer:
         for sample in self.task.samples:
             attempt(planner, sample, _ONE_SAMPLE)
         return _Schooled(strategy, settings, _learned(planner), lessons)
-
-    def _size(self, strategy: Strategy, needed: list[Outcome], others: list[Outcome]) -> Strategy:
-        # Leave room for problems some times harder than any that was met.
-        peak = 2 * max(outcome.arena_words for outcome in needed + others)
-        relied_on = 2 * max(outcome.arena_words for outcome in needed)
-        relied_on *= 8 if strategy.kind == WHOLE_PLANS else 2  # there, search does most tasks
-        arena = max(_SMALL_ARENA, min(4 * peak, _USUAL_ARENA), relied_on) + 1023 & ~1023
-        longest = max(outcome.length for outcome in needed + others)
-        return replace(
-            strategy,
-            arena_words=min(arena, self.most_arena) // 2,
-            most_steps=min(max(256, 6 * longest), 8192),
-        )
-
-
-def _default_arena(tables: int) -> int:
-    # With no board named, keep the pack within a small board's heap if the tables allow it.
-    if tables > _LARGE_TABLES:
-        return _LARGE_ARENA
-    return min(max(_LEAST_ARENA, _SMALL_BOARD - tables), _ONE_PIECE) & ~1
 
 
 def _learned(planner: Planner) -> Sections:

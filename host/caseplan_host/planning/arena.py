@@ -1,0 +1,67 @@
+"""How much memory a pack's search and its plans get."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from caseplan import Planner
+from caseplan_host.planning import fit
+from caseplan_host.planning.packs import Strategy
+from caseplan_host.planning.trial import Outcome
+from caseplan_host.task import Task
+
+if TYPE_CHECKING:
+    from caseplan_host.board import Board
+
+_SMALL = 8 * 1024  # this much lies where the code that loaded the pack did
+_USUAL = 16 * 1024
+_ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
+_LARGE = 64 * 1024
+_SMALL_BOARD = 72 * 1024  # for tables and arena together
+_LARGE_TABLES = 100 * 1024
+_HARDER = 3  # how many times more than any problem of training took
+
+
+@dataclass(frozen=True)
+class Room:
+    """The memory that training may use: a board's, less `reserve`, or that of any small board."""
+
+    task: Task
+    board: "Board | None"
+    reserve: int
+
+    def most_arena(self, planner: Planner) -> int:
+        """The most bytes that the arena of `planner` could have. Refuses if that is too few."""
+        if not self.board:
+            tables = sum(size for _, size in planner.pack.sections.values())
+            if tables > _LARGE_TABLES:
+                return _LARGE
+            return min(max(_SMALL, _SMALL_BOARD - tables), _ONE_PIECE) & ~1
+        if not self.holds(planner):
+            raise fit.refusal(self.board, self.reserve, planner, self.task)
+        return min(fit.room_for_arena(self.board, self.reserve, planner), _LARGE) & ~1
+
+    def holds(self, planner: Planner) -> bool:
+        """Whether `planner` leaves room for an arena."""
+        return not self.board or bool(fit.room_for_arena(self.board, self.reserve, planner))
+
+    def size(
+        self,
+        strategy: Strategy,
+        load: Callable[[Strategy, bool], Planner],
+        needed: Sequence[Outcome],
+        others: Sequence[Outcome],
+    ) -> Strategy:
+        """Size the arena for the `needed` outcomes, and within reason for the `others`.
+
+        `load(strategy, learn)` gives the finished pack. Room to learn is left if search can spare it.
+        """
+        relied_on, peak = (2 * max(o.arena_words for o in each) for each in (needed, others))
+        wanted = max(_SMALL, min(_HARDER * peak, _USUAL), _HARDER * relied_on) + 1023 & ~1023
+        longest = max(outcome.length for outcome in (*needed, *others))
+        strategy = replace(strategy, most_steps=min(max(256, 6 * longest), 8192))
+        arena = min(wanted, self.most_arena(load(strategy, False)))
+        if self.board and self.holds(learner := load(strategy, True)):
+            beside_learning = self.most_arena(learner)
+            arena = min(arena, beside_learning) if beside_learning >= relied_on else arena
+        return replace(strategy, arena_words=arena // 2)

@@ -1,0 +1,105 @@
+"""The heap that a planner needs on a board, reckoned from its code and its workspace."""
+
+import ast
+from functools import cache
+from types import FunctionType
+from typing import TYPE_CHECKING, NamedTuple
+
+from caseplan import Planner
+from caseplan.frame import Frame
+from caseplan_host.planning.buffers import held, is_buffer
+from caseplan_host.relaxing.container import machine_code
+from caseplan_host.runtime import mpy
+
+if TYPE_CHECKING:
+    from caseplan_host.board import Board
+
+_BLOCK = 16  # the heap is handed out in these
+
+# These were fitted to the emulated Pico: `python -m tools.footprint --uf2` checks them.
+_FILE = 250  # a module, its path and its globals
+_FUNCTION = 80  # its objects, its name and its place among the globals
+_SAVER = 3400  # with the memory that it sets aside
+_LOOSE = 4000  # holes between objects, and a problem's names and its plan
+_LOADING = 12_000  # code that makes way for the arena, and what it cannot help leaving behind
+
+
+class Need(NamedTuple):
+    """Bytes."""
+
+    code: int
+    """Less the machine code that lies in memory which only code can use."""
+    data: int
+    """Tables, cases and working memory."""
+    arena: int
+
+    @property
+    def least(self) -> int:
+        """The least heap in which the planner loads and plans."""
+        return self.code + self.data + max(self.arena + _LOOSE, _LOADING)
+
+    def largest_arena(self, heap: int) -> int:
+        """The arena that would just fit in `heap`, or 0 if none would."""
+        room = heap - self.code - self.data
+        return room - _LOOSE if room >= _LOADING else 0
+
+
+def reckon(planner: Planner, board: "Board") -> Need:
+    """What `planner`, as it has been loaded here, would need on `board`."""
+    objects = [value for _, value in held(planner)]
+    modules = {value.__module__ for value in objects if isinstance(value, FunctionType)}
+    saves = "caseplan.saving" in {type(value).__module__ for value in objects}
+    paths = {f"caseplan/{name.partition('.')[2].replace('.', '_')}.py" for name in modules}
+    files = _loaded(board.arch, paths | {"caseplan/__init__.py", "caseplan/planner.py"})
+    code = sum(_file(board.arch, path).heap for path in files)
+    code -= min(sum(_file(board.arch, path).machine for path in files), board.code_memory)
+    arena = 2 * planner.parts.w.arena_words
+    return Need(code, sum(map(_size, objects)) - arena + _SAVER * saves, arena)
+
+
+class _File(NamedTuple):
+    heap: int
+    machine: int
+    imports: set[str]
+
+
+def _loaded(arch: str, paths: set[str]) -> set[str]:
+    # Those of `paths` that are files of their own, and all that they import.
+    found = list(paths & _core(arch)[0].keys())
+    for path in found:
+        found += _file(arch, path).imports - set(found)
+    return set(found)
+
+
+@cache
+def _core(arch: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    sources = mpy.core_sources(arch)
+    return sources, mpy.compiled_files(sources, arch)
+
+
+@cache
+def _file(arch: str, path: str) -> _File:
+    sources, compiled = _core(arch)
+    tree, module = ast.parse(sources[path]), compiled[path.removesuffix(".py") + ".mpy"]
+    functions = sum(isinstance(node, ast.FunctionDef | ast.Lambda) for node in ast.walk(tree))
+    names = (node.module or "" for node in tree.body if isinstance(node, ast.ImportFrom))
+    imports = {name.replace(".", "/") + ".py" for name in names} & sources.keys()
+    return _File(len(module) + _FILE + _FUNCTION * functions, machine_code(module), imports)
+
+
+def _size(value: object) -> int:
+    if is_buffer(value):
+        return _BLOCK + _blocks(memoryview(value).nbytes)  # pyright: ignore[reportArgumentType]
+    if isinstance(value, str):
+        return _BLOCK + _blocks(len(value.encode()) + 1)
+    if isinstance(value, list | tuple):
+        return _BLOCK + _blocks(4 * len(value))
+    if isinstance(value, Frame):
+        numbers = sum(isinstance(field, int) for field in vars(value).values())
+        generator = 6 * _BLOCK * hasattr(value, "running")
+        return 3 * _BLOCK + _blocks(12 * len(vars(value)) - 8 * numbers) + generator
+    return 0
+
+
+def _blocks(size: int) -> int:
+    return -(-size // _BLOCK) * _BLOCK
