@@ -169,7 +169,7 @@ def test_after_ctrl_c_at_any_line_the_pack_is_whole_and_saving_works(path, ignor
 @pytest.mark.parametrize("form", ["littlefs", "FAT"])
 def test_a_save_needs_no_heap_beyond_what_loading_took(any_micropython, path, form):
     write(str(path), PLANNING, SECTIONS | {b"S%03d" % n: bytes(n) for n in range(100, 130)})
-    arguments, modules = [form, path], [HERE / "ram_flash.py"]
+    arguments, modules = [form, path], [HERE / "ram_flash.py", HERE / "hoarding.py"]
     assert any_micropython.run(HERE / "full_heap.py", arguments, 130_000, modules=modules) == "ok\n"
 
 

@@ -12,7 +12,8 @@ from patching import substitute  # pyright: ignore[reportMissingImports]
 
 from caseplan import Planner
 from caseplan.assembly import Assembly
-from caseplan.memory.admission import Keeper, offer
+from caseplan.learn.learner import Learner
+from caseplan.memory.admission import offer
 from caseplan.memory.injury import choose_victim
 from caseplan.memory.record import KEY_LENGTH, field, size_of
 from caseplan.memory.store import lookups
@@ -25,21 +26,22 @@ if TYPE_CHECKING:
 
 
 def take_advice(planner: Planner) -> None:
-    """Report the order in which cases are used, which a board has no room for, and ask for victims."""
+    """Report the order in which cases are used, and ask the host for victims."""
     parts: Assembly = planner.parts
-    store = parts.store
+    learner: Learner = parts.cycle.learner  # pyright: ignore[reportAssignmentType]
+    store, keeper = parts.store, learner.keeper
     order: list[int] = []
 
     def touch(data: bytearray, at: int) -> None:
         start = at + store.key_at
         print("used", _hex(data[start : start + field(data, at, KEY_LENGTH)]))
 
-    def noted_offer(keeper: Keeper) -> None:
+    def noted_offer(_: object) -> None:
         touch(keeper.draft, 0)
         order.clear()
         offer(keeper)
 
-    def ask(keeper: Keeper) -> int:
+    def ask(_: object) -> int:
         if not order:
             draft = keeper.draft
             records = _hex(store.data[: store.end]), _hex(draft[: size_of(draft, 0)])
