@@ -163,3 +163,19 @@ def test_many_goals_are_searched_as_greedily_as_few(tmp_path):
     path = build(tmp_path / "mop.cpk", mop, "whole", lookahead=0, arena_words=20000)
     result = Planner(path).plan([], goal)
     assert (len(result.steps), result.expansions) == (150, 150)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arch", ["armv7emsp", "xtensawin", "rv32imc"])
+@pytest.mark.parametrize(("name", "kind"), [("towers", "lifted"), ("rooms", "whole"), SESSIONS[4]])
+def test_the_other_boards_step_with_a_locked_heap_too(rung, folder, arch, name, kind):
+    found, expected = (session(rung(r), folder, name, kind, count=12) for r in (arch, "cpython"))
+    assert found == expected
+
+
+@pytest.mark.parametrize("name", ["cart", "arm"])
+def test_a_trained_pack_steps_with_a_locked_heap(any_micropython, trained, name):
+    """Training turns on the passes and the searches that the packs above lack."""
+    problem = json.dumps(packs.load(trained(name)).sample()) + "\n"
+    output = any_micropython.run(HERE / "session.py", [trained(name), 5000, 1], None, problem)
+    assert json.loads(output.splitlines()[0])[0] == "solved"
