@@ -100,14 +100,17 @@ def _find(f: Finder) -> "Routine":
         allow(w, UNLIMITED)
         search.screened = search.expansions = w.length = 0
         f.expansions = reused = -1  # `reused` is the cost of the plan from cases
-        status = FULL
         if not f.hopeless and solves(w, w.initial):
             _keep(f, False)
             yield FOUND
             continue
         # What remains of the last plan stands unless a cheaper one is found. So a robot that plans
         # again after every step gets nearer each time.
-        if not f.hopeless and best.goal == w.goal and take_up(best):
+        best.untried = best.length if best.goal == w.goal and not f.hopeless else 0
+        while not (status := take_up(best)):
+            yield
+        if status == FOUND:
+            _keep(f, True)
             yield _tidy(f)
             _keep(f, False)
 

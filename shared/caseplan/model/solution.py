@@ -3,6 +3,7 @@
 from caseplan.compat import const, room, words
 from caseplan.frame import Frame, Words, kernel
 from caseplan.model.actions import cost, run
+from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING
 from caseplan.model.states import copy, move, solves
 from caseplan.model.workspace import Workspace
 
@@ -14,6 +15,7 @@ INVALID = const(-1)
 class Solution(Frame):
     cost: int
     length: int  # the steps outlast the problem, since the next one may continue them
+    untried: int  # endings of them, for `take_up`
     w: Workspace
     steps: Words
     goal: Words  # that they were made for
@@ -52,16 +54,18 @@ def keep(s: Solution, rough: int) -> int:
 
 @kernel
 def take_up(s: Solution) -> int:
-    """Put the shortest ending of the plan that solves the problem into `w.plan`. False if none."""
+    """Put the shortest ending of the plan that solves the problem into `w.plan`."""
     w = s.w
-    first = s.length
-    while first:
-        first -= 1
+    while s.untried:
+        if w.fuel <= 0:
+            return RUNNING
+        s.untried -= 1
+        first = s.untried
         copy(w.state, w.initial, w.size)
         stop = run(w, w.state, s.steps, first, s.length)
         w.fuel -= 15 + 10 * (stop - first)
         if stop == s.length and solves(w, w.state):
             w.length = stop - first
             move(w.plan, 0, s.steps, first, w.length)
-            return True
-    return False
+            return FOUND
+    return EXHAUSTED
