@@ -59,6 +59,8 @@ class Folder(ast.NodeTransformer):
             raise home.error(function, "an inline function has one statement")
         body = self._within(home, line.value if isinstance(line, ast.Return) else line)
         names = [argument.arg for argument in function.args.args]
+        if len(node.args) != len(names) or node.keywords:
+            raise self.module.error(node, f"{name} takes {len(names)} arguments, by position")
         values = dict(zip(names, map(self.visit, node.args), strict=True))
         used = [n.id for n in ast.walk(body) if isinstance(n, ast.Name)]
         for each, value in values.items():

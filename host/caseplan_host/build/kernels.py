@@ -151,6 +151,8 @@ class _Kernel(ast.NodeTransformer):
             return self.visit(node)
         if not self.frame:
             raise self.scope.module.error(node, "a kernel that calls another must be given a frame")
+        if self.scope.frames.link(self.scope.module, node.id) < 0:
+            raise self.scope.module.error(node, f"no kernel of the core calls {node.id}")
         self.scope.module.linked.add(node.id)
         links = self._slot("ptr32", template(self.frame), 1 + self.wide)
         return self._read("object", links, self.scope.frames.link(self.scope.module, node.id))
