@@ -185,3 +185,5 @@ class Task:
     """The weighted sum whose growth is an action's cost. Empty if each action costs 1."""
     shorthands: dict[Atom, str] = field(default_factory=dict)
     """Facts that stand for disjunctions in the samples' goals, each with its PDDL."""
+    parameters: dict[str, tuple[frozenset[str], ...]] = field(default_factory=dict)
+    """The objects that each parameter of each action admits."""

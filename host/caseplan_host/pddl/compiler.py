@@ -163,6 +163,10 @@ class _Compiler:
                 schema.name: _relations(translator.at_once(schema, domain), self._constant)
                 for schema in domain.schemas
             },
+            parameters={
+                schema.name: tuple(frozenset(self._universe[p.type]) for p in schema.parameters)
+                for schema in domain.schemas
+            },
             mutexes=(),
             samples=(),
             vocabulary=vocabulary,

@@ -4,7 +4,7 @@ import re
 import struct
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
@@ -118,7 +118,8 @@ class Layout:
         return {tag: pack_words(table) for tag, table in tables.items()} | {
             **strings,
             b"KIND": bytes(self.firsts[4]) + bytes(kinds[name] for name in self.objects),
-            b"TYPE": self._types(),
+            b"TYPE": self._types(task.predicates[name] for name in self.predicates),
+            b"PARM": self._types(map(self._parameters, self.schemas)),
             b"FOLD": " ".join(_other_spellings(self.words)).encode(),
         }
 
@@ -231,8 +232,12 @@ class Layout:
                 row += [t if isinstance(t, int) else 32 + self._object[t] for t in terms]
         return _lists(list(rows.values()))
 
-    def _types(self) -> bytes:
-        slots = [slot for name in self.predicates for slot in self.task.predicates[name]]
+    def _parameters(self, schema: str) -> tuple[frozenset[str], ...]:
+        # The compiler's own actions have no declared types.
+        return self.task.parameters.get(schema, (frozenset(self.objects),) * self.arity[schema])
+
+    def _types(self, signatures: Iterable[tuple[frozenset[str], ...]]) -> bytes:
+        slots = [slot for signature in signatures for slot in signature]
         bits = "".join("01"[name in slot] for slot in slots for name in self.objects)
         return int(bits[::-1] or "0", 2).to_bytes(len(bits) // 8 + 1, "little")
 
