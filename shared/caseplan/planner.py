@@ -122,8 +122,8 @@ class Planner:
         cycle.finder.rival = effort and int(min(strategy.rival * max(effort, 1), UNLIMITED))
         cycle.effort = int(min(strategy.effort * effort, UNLIMITED))
         cycle.stage = PLANNING
-        cycle.status = RUNNING
         restart(cycle)
+        cycle.status = RUNNING  # last, so that an interrupt leaves no problem half started
 
     def step(self, work: int = SLICE) -> bool:
         """Do about `work` units of planning, allocating nothing. True once it is finished."""
