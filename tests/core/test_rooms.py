@@ -9,7 +9,8 @@ import pytest
 
 import caseplan
 from caseplan.model.strategy import DROP, HOIST, MERGE
-from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
+from caseplan_host.planning import packs
+from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 
 CORE = Path(caseplan.__file__).parent
 ROWS = [
@@ -35,7 +36,9 @@ def imports():
         if isinstance(node, ast.ImportFrom):
             assert not node.level, "the build step knows absolute imports only"
             if node.module.split(".")[0] == "caseplan":
-                return [module(f"{node.module}.{a.name}") or module(node.module) for a in node.names]
+                return [
+                    module(f"{node.module}.{a.name}") or module(node.module) for a in node.names
+                ]
         if isinstance(node, ast.Import):
             return [module(a.name) for a in node.names if a.name.split(".")[0] == "caseplan"]
         return []
@@ -106,7 +109,7 @@ def test_a_pack_loads_only_what_it_uses(rung, tmp_path, name, world, kind, use, 
     sensed = ["shut"] * (world is ROOMS)
     pack = build(tmp_path / "p.cpk", world, kind, sensed, polish=polish, search_polish=polish)
     (tmp_path / "job.py").write_text(LOADING)
-    given = json.dumps(problems(world, 2)[1], ensure_ascii=False)
+    given = json.dumps(packs.load(pack).sample(), ensure_ascii=False)
     # The build step writes `cases.whole` as `cases_whole`.
     loaded = rung(name).run(tmp_path / "job.py", [pack, use], stdin=given).replace("_", ".").split()
     found = {module for module in OPTIONAL if f"caseplan.{module.replace('_', '.')}" in loaded}

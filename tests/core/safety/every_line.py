@@ -5,6 +5,7 @@ is interrupted and examined. Prints the lines that were tried, and what went wro
 """
 
 import contextlib
+import gc
 import json
 import os
 import signal
@@ -75,7 +76,9 @@ def examine(planner, problems, where, turn):
         if not turn & 2:
             check_saved(planner)
     except BaseException:
-        print("failed", where, turn % 4, json.dumps(traceback.format_exc(-2)), flush=True)
+        print(
+            "failed", where, turn % 4, json.dumps(traceback.format_exc(-2, chain=False)), flush=True
+        )
     os._exit(0)
 
 
@@ -146,5 +149,8 @@ def interrupt_saving(planner):
     return counts
 
 
+# Neither the collector nor the disk is under test, and they would take most of the time.
+gc.disable()
+os.fsync = lambda descriptor: None
 learner, planning = interrupt_planning()
 print("tried", *sorted(planning | interrupt_saving(learner)))

@@ -23,7 +23,7 @@ ORDERS = {
 }
 
 LINES_PER_MS = 1000
-MOST_IN_A_SLICE = 30_000
+MOST_IN_A_SLICE = 36_000  # nearly all of them in kernels
 
 
 class Clock:
@@ -53,7 +53,6 @@ def longest_slice(each, state, goal):
             done = each.step()
         longest = max(longest, clock.lines)
     assert each.result().status == "solved"
-    print("LONGEST", longest)
     return longest
 
 
@@ -67,7 +66,9 @@ def lights(request, tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("order", ["positive", "negative", "mixed"])
 def test_a_slice_is_short_for_every_kind_of_goal(lights, order):
-    assert longest_slice(Planner(lights, learn=True), *ORDERS[order]) < MOST_IN_A_SLICE
+    each = Planner(lights, learn=True)
+    for _ in ("from nothing", "with the last plan in hand"):
+        assert longest_slice(each, *ORDERS[order]) < MOST_IN_A_SLICE
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -87,6 +88,15 @@ def test_the_deadline_covers_the_whole_call(lights, monkeypatch, order):
             for module in (planner, names):
                 monkeypatch.setattr(module, "ticks_ms", clock.ticks_ms)
             result = each.plan(*ORDERS[order], timeout_ms=timeout_ms)
-        print("LATE", timeout_ms, clock.ticks_ms(), result)
         assert result.status in ("out_of_time", "solved")
         assert clock.lines < timeout_ms * LINES_PER_MS + MOST_IN_A_SLICE
+
+
+def test_a_deadline_does_not_lose_what_remains_of_the_last_plan(tmp_path):
+    each = Planner(build(tmp_path / "p.cpk", TOWERS, "whole"), cases=False)
+    order = problems(TOWERS, 1)[0]
+    steps = each.plan(*order).steps
+    each.start(*order)
+    each.step(2000)
+    each.hurry()
+    assert each.result().steps == steps

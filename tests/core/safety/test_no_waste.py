@@ -69,7 +69,9 @@ def test_one_box_takes_the_cart_no_longer_than_search_does(tmp_path, trained, ag
     pack = old_pack("cart", tmp_path) if age == "old" else trained("cart")
     state, goal = request(pack, INPUTS / "cart-one-box/problem.pddl")
     assert len(Planner(pack).plan(state, goal).steps) == 9
-    assert Simulator(pack).flaw(state, goal, Planner(pack).plan(state, goal, effort=0).steps) is None
+    assert (
+        Simulator(pack).flaw(state, goal, Planner(pack).plan(state, goal, effort=0).steps) is None
+    )
 
 
 @pytest.mark.slow

@@ -33,7 +33,9 @@ def crowded(folder, world, kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("world", "kind"), [(ROOMS, "whole"), (BAG, "ground"), (ROOMS, "lifted")])
+@pytest.mark.parametrize(
+    ("world", "kind"), [(ROOMS, "whole"), (BAG, "ground"), (ROOMS, "lifted")], ids=KINDS
+)
 def test_an_exception_at_every_line(rung, tmp_path, world, kind):
     pack, solved = crowded(tmp_path, world, kind)
     state, goal = solved[0]
@@ -43,14 +45,15 @@ def test_an_exception_at_every_line(rung, tmp_path, world, kind):
     assert not failures, "\n".join(failures[:30])
     files = {place.partition(":")[0] for place in tried.split()}
     assert {"memory/editing.py", "memory/injury.py", "learn/probes.py", "saving.py"} <= files
-    print(len(tried.split()))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_real_interrupts(rung, tmp_path, kind):
     pack, draw = build(tmp_path / "p.cpk", TOWERS, kind), Random(0)
-    command, environment = rung("unix64").micropython.invocation(HERE / "interrupted.py", [pack, 80])
+    command, environment = rung("unix64").micropython.invocation(
+        HERE / "interrupted.py", [pack, 80]
+    )
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as process:
         print(json.dumps(problems(TOWERS, 50)), file=process.stdin, flush=True)

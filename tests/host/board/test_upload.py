@@ -197,7 +197,7 @@ def test_an_awkward_file_name_stays_text(board, pack, tmp_path):
 def test_stale_sources_and_modules_go(board, pack):
     before = snapshot(board)
     put(board, "/lib/caseplan/pack.py", b"raise SystemError")
-    put(board, "/lib/caseplan/memory/gone.mpy", b"")
+    put(board, "/lib/caseplan/tetris/gone.mpy", b"")
     upload(pack, board.port)
     assert snapshot(board) == before
 

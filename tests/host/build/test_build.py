@@ -16,7 +16,7 @@ from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
 SESSION = Path(__file__).parents[2] / "core/planning/session.py"
 HEAD = """\
 from caseplan.compat import const
-from caseplan.frame import Frame, Words, inline, kernel
+from caseplan.frame import Frame, Kernel, Words, inline, kernel
 from caseplan.memory.record import COVER, covers, size_of
 class Gauge(Frame):
     level: int
@@ -55,6 +55,7 @@ def test_a_frame_is_the_same_to_a_kernel_and_to_bytecode(interpreter, script):
         from array import array
         class Twin(Gauge):
             other: Gauge
+            filler: Kernel
         @kernel
         def fill(g: Gauge, cells: Words, count: int) -> int:
             for i in range(1, count):
@@ -63,9 +64,9 @@ def test_a_frame_is_the_same_to_a_kernel_and_to_bytecode(interpreter, script):
             return not g.level
         @kernel
         def both(t: Twin) -> int:
-            fill(t.other, t.other.cells, 4)
+            t.filler(t.other, t.other.cells, 4)
             t.level = -t.other.level if t.other.level < 0 else ~t.other.level
-            return fill(t, t.cells, 3) + 2 * (t.level == 3)
+            return t.filler(t, t.cells, 3) + 2 * (t.level == 3)
         def main():
             t = Twin()
             other = t.other = Gauge()
@@ -73,6 +74,7 @@ def test_a_frame_is_the_same_to_a_kernel_and_to_bytecode(interpreter, script):
             t.cells = array("H", [7, 0, 0])
             other.cells = array("H", [65000, 0, 0, 0])
             t.note = "kept"
+            t.filler = fill
             print(both(t), t.level, other.level, list(t.cells), list(other.cells), t.note)
         main()
     """)
@@ -104,6 +106,7 @@ def test_assigning_several_names_allocates_nothing(rung, script):
         ("for i in g.cells: pass", "a kernel loops over range"),
         ("for i in range(0, 9, 2): pass", "has no step"),
         ("a, b = 1, 2", "one variable at a time"),
+        ("return run(g)", "no kernel of the core calls run"),
         ("COVER = 3", "COVER is a constant"),
         ("return size_of", "can only be called"),
         ("return size_of(g.cells, int(g.level))", "would not evaluate at just once"),

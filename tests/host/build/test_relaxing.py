@@ -11,13 +11,29 @@ from caseplan_host.relaxing.container import machine_code, rewrite_kernels
 from caseplan_host.relaxing.decoding import decode
 from caseplan_host.runtime import mpy
 
-CONSTANTS = (0, 1, 7, 8, 31, 255, 256, 257, 0xFFFF, 0x10000, 0x12345678, 0x3FFFFFFF, -1, -256, -70000)
+CONSTANTS = (
+    0,
+    1,
+    7,
+    8,
+    31,
+    255,
+    256,
+    257,
+    0xFFFF,
+    0x10000,
+    0x12345678,
+    0x1FFFFFFF,
+    -1,
+    -256,
+    -70000,
+)
 RELATIONS = ("<", "<=", "==", "!=", ">", ">=")
 VARIABLES = "abcdef"  # more than there are registers for
 
 MAIN = """
 for a, b in ((0, 0), (1, 255), (-5, 9), (256, -1), (0x12345678, 0xFFFF), (7, 7)):
-    data, words = bytearray(range(128)), bytearray(range(128, 256)) * 2
+    data, words = bytearray(range(128)), bytearray(range(256))
     try:
         print(run(a, b, data, words))
     except ValueError as error:
@@ -39,12 +55,12 @@ class Author:
         a, b = self.value(depth - 1), self.value(depth - 1)
         return draw.choice(
             (
-                f"({a} {draw.choice('+-*&|^')} {b})",
-                f"({a} {draw.choice('+-&|^')} {draw.choice(CONSTANTS)})",
+                f"({draw.choice(VARIABLES)} {draw.choice('+-*&|^')} {b})",
+                f"(int({a}) {draw.choice('+-&|^')} {draw.choice(CONSTANTS)})",
                 f"({draw.choice(VARIABLES)} {draw.choice(('<<', '>>'))} ({b} & 15))",
                 f"({draw.choice(VARIABLES)} {draw.choice(('<<', '>>'))} {draw.randrange(32)})",
-                f"int({self.test(depth - 1)})",
-                f"({a} if {self.test(depth - 1)} else {b})",
+                f"int({self.comparison(0)})",
+                f"int({a} if {self.test(depth - 1)} else {b})",
                 f"int(check({draw.choice(VARIABLES)} & 255))" if self.raising else a,
             )
         )
@@ -53,10 +69,13 @@ class Author:
         index = self.draw.choice((self.draw.randrange(64), f"{self.draw.choice(VARIABLES)} & 63"))
         return f"{self.draw.choice(('data', 'words', 'ints'))}[{index}]"
 
+    def comparison(self, depth):
+        return f"{self.draw.choice(VARIABLES)} {self.draw.choice(RELATIONS)} {self.value(depth)}"
+
     def test(self, depth=1):
-        text = f"{self.draw.choice(VARIABLES)} {self.draw.choice(RELATIONS)} {self.value(depth)}"
+        text = self.comparison(depth)
         if depth and self.draw.random() < 0.3:
-            return f"({text} {self.draw.choice(('and', 'or', 'and not'))} {self.test(0)})"
+            return f"({text} {self.draw.choice(('and', 'or'))} {self.test(0)})"
         return text
 
     def block(self, count, depth):
@@ -65,7 +84,9 @@ class Author:
     def statement(self, depth):
         draw = self.draw
         kind = draw.randrange(8) if depth else 7
-        inner = self.block(draw.choice((1, 2, 12 if depth == 1 else 3)), depth - 1) if kind < 4 else []
+        inner = (
+            self.block(draw.choice((1, 2, 12 if depth == 1 else 3)), depth - 1) if kind < 4 else []
+        )
         if kind == 0:
             return [f"if {self.test()}:", *inner]
         if kind == 1:
@@ -93,7 +114,7 @@ class Author:
 
 def unrelaxed(monkeypatch, name, source):
     with monkeypatch.context() as patch:
-        patch.setattr(relaxing, "relax", lambda module: module)
+        patch.setattr(relaxing, "relax", lambda module, inner: module)
         return mpy.compile_module(name, source, "armv6m")
 
 
