@@ -9,7 +9,7 @@ import sys
 from array import array
 
 if sys.implementation.name == "micropython":
-    from gc import collect
+    from gc import collect, mem_free, threshold
     from time import ticks_diff, ticks_ms, ticks_us
 
     def unload(module: str) -> None:
@@ -36,6 +36,13 @@ else:
 
     def collect() -> None:
         """Free the garbage before a large allocation. CPython already has."""
+
+    def threshold(amount: int = -1) -> int:
+        """Get or set the bytes allocated between collections. CPython needs none."""
+        return -1
+
+    def mem_free() -> int:
+        return 0
 
     def unload(module: str) -> None:
         """Let go of a module's code. CPython has room for it."""
@@ -69,6 +76,8 @@ __all__ = (
     "collect",
     "const",
     "micropython",
+    "mem_free",
+    "threshold",
     "ptr8",
     "ptr16",
     "ptr32",

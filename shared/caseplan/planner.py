@@ -2,7 +2,7 @@
 
 import sys
 
-from caseplan.compat import collect, const, room, ticks_diff, ticks_ms, unload
+from caseplan.compat import collect, const, mem_free, threshold, room, ticks_diff, ticks_ms, unload
 from caseplan.cycle import DONE, IMPROVING, PLANNING
 from caseplan.frame import use_up_crumbs
 from caseplan.model.actions import cost, run
@@ -35,6 +35,7 @@ MOST_ARENA = const(131070)
 _LEAST_WORK = const(1000)  # enough to get past the bookkeeping
 _TIMED_SLICE = const(2000)
 _LONGEST_SLICE = const(0x1000000)
+_AMPLE = const(110000)  # bytes of heap
 _NO_PROBLEM = const(-1)
 
 
@@ -74,9 +75,15 @@ class Planner:
         self.problem = 0  # changes whenever one is started
         # The code that loads a pack makes way for the arena.
         keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
-        from caseplan.assembly import open_and_assemble
+        # Garbage that piles up leaves the heap in pieces, which matters if there is little of it.
+        usual = threshold()
+        threshold(max(2048, (mem_free() - _AMPLE) // 2))
+        try:
+            from caseplan.assembly import open_and_assemble
 
-        self.pack, self.parts = open_and_assemble(str(path), learn, cases, arena)
+            self.pack, self.parts = open_and_assemble(str(path), learn, cases, arena)
+        finally:
+            threshold(usual)
         unload("caseplan.assembly")
         if not (keep_reader or "caseplan.saving" in sys.modules):
             del self.pack
