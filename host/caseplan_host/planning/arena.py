@@ -13,7 +13,7 @@ from caseplan_host.task import Task
 if TYPE_CHECKING:
     from caseplan_host.board import Board
 
-_SMALL = 8 * 1024  # this much lies where the code that loaded the pack did
+_SMALL = 6 * 1024
 _USUAL = 16 * 1024
 _ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE = 64 * 1024

@@ -10,7 +10,7 @@ from caseplan import Planner
 from caseplan.pack import Pack
 from caseplan_host.errors import InputError
 from caseplan_host.planning.buffers import buffers
-from caseplan_host.planning.heap import reckon
+from caseplan_host.planning.heap import LEAST_ARENA, reckon
 from caseplan_host.task import Task
 
 if TYPE_CHECKING:
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 USUAL_RESERVE = 8192
 """What training leaves for the user's own program, unless it is told how much."""
-
-LEAST_ARENA = 4096
 
 
 def reserve_section(reserve: int | None) -> dict[bytes, bytes]:

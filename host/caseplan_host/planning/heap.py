@@ -14,14 +14,17 @@ from caseplan_host.runtime import mpy
 if TYPE_CHECKING:
     from caseplan_host.board import Board
 
+LEAST_ARENA = 4096
 _BLOCK = 16  # the heap is handed out in these
 
 # These were fitted to the emulated Pico: `python -m tools.footprint --uf2` checks them.
 _FILE = 250  # a module, its path and its globals
-_FUNCTION = 80  # its objects, its name and its place among the globals
-_SAVER = 3400  # with the memory that it sets aside
-_LOOSE = 4000  # holes between objects, and a problem's names and its plan
-_LOADING = 12_000  # code that makes way for the arena, and what it cannot help leaving behind
+_FUNCTION = 72  # its objects, its name and its place among the globals
+_SAVER = 2200  # what it sets aside
+_LOOSE = 1500  # holes between objects
+
+
+_PASSING = {"caseplan/assembly.py", "caseplan/pack.py"}
 
 
 class Need(NamedTuple):
@@ -32,16 +35,18 @@ class Need(NamedTuple):
     data: int
     """Tables, cases and working memory."""
     arena: int
+    passing: int
+    """The code that loads the pack. Its place is left in small pieces for the user's program."""
 
     @property
     def least(self) -> int:
         """The least heap in which the planner loads and plans."""
-        return self.code + self.data + max(self.arena + _LOOSE, _LOADING)
+        return self.code + self.data + self.arena + self.passing
 
     def largest_arena(self, heap: int) -> int:
         """The arena that would just fit in `heap`, or 0 if none would."""
-        room = heap - self.code - self.data
-        return room - _LOOSE if room >= _LOADING else 0
+        room = heap - self.least + self.arena
+        return room if room >= LEAST_ARENA else 0
 
 
 def reckon(planner: Planner, board: "Board") -> Need:
@@ -53,8 +58,9 @@ def reckon(planner: Planner, board: "Board") -> Need:
     files = _loaded(board.arch, paths | {"caseplan/__init__.py", "caseplan/planner.py"})
     code = sum(_file(board.arch, path).heap for path in files)
     code -= min(sum(_file(board.arch, path).machine for path in files), board.code_memory)
+    passing = sum(_file(board.arch, path).heap for path in _PASSING - files)
     arena = 2 * planner.parts.w.arena_words
-    return Need(code, sum(map(_size, objects)) - arena + _SAVER * saves, arena)
+    return Need(code, sum(map(_size, objects)) - arena + _SAVER * saves, arena, passing + _LOOSE)
 
 
 class _File(NamedTuple):
