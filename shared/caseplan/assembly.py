@@ -73,15 +73,21 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     recipes = [[recipe >> at & 3 for at in range(0, 16, 2)] for recipe in recipes]
 
     explorer = finder = with_rules = load_cases = load_recall = None
-    load_chain = load_way = load_learner = writer = None
+    load_chain = load_way = load_learner = writer = extras = None
     polishers: dict[int, Any] = {}
     if pack.size(b"COST"):
         from caseplan.search.cheapest import by_cost as explorer
     else:
         from caseplan.search.breadth import by_breadth as explorer
     if pack.size(b"RULE"):
-        from caseplan.improve.needless_in_turn import find_in_turn as finder
         from caseplan.model.rules import with_rules
+    if pack.version > 1:
+        from caseplan.extras import import_extras
+
+        extras = import_extras(pack)
+    number_words = extras[0] if extras else 0
+    if with_rules or number_words:
+        from caseplan.improve.needless_in_turn import find_in_turn as finder
     else:
         from caseplan.improve.needless_at_once import find_at_once as finder
     if HOIST in recipes[0] + recipes[1]:
@@ -109,7 +115,7 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
         else:
             from caseplan.cases.write_ground import load_ground_writer as writer
 
-    w = a.w = load_workspace(pack, sizes, 0)
+    w = a.w = load_workspace(pack, sizes, number_words)
     w.model = w
     w.runner = run_plain
     w.pricer = price_plain
@@ -120,9 +126,12 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     relaxed = load_relaxed(w, pack)
     explorer(relaxed)
     search = a.search = load_search(w, pack, relaxed)
-    from caseplan.checks import check
+    from caseplan.checks import check, rows
 
     check(pack, w, strategy, store, names, search)
+    if extras:
+        extras[1](a, rows)
+        unload("caseplan.extras")
     unload("caseplan.checks")
     collect()
 

@@ -22,7 +22,7 @@ from caseplan.search.relaxed import reached
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
     from caseplan.assembly import Assembly
@@ -42,8 +42,11 @@ _NO_PROBLEM = const(-1)
 class Result:
     """What came of a problem."""
 
+    durations: "Sequence[float]" = ()  # of each step, if the domain has durative actions
+    reason = ""  # why "no_plan_found" is not "unsolvable"
+
     def __init__(self) -> None:
-        self.status = "out_of_time"  # or "solved", "unsolvable" or "out_of_memory"
+        self.status = "out_of_time"  # docs/api.md lists the others
         self.steps: list[tuple[str, ...]] = []
         self.cost: float = 0
         self.unreachable: list[Any] = []  # the goals that cannot be reached even alone

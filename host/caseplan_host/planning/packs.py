@@ -14,6 +14,7 @@ from caseplan.pack import PLANNING, Pack
 from caseplan.saving import write
 from caseplan_host import pddl
 from caseplan_host.memory import records
+from caseplan_host.planning.numbers import spell_bound, spell_number
 from caseplan_host.planning.tables import pack_words
 from caseplan_host.task import Literal, Problem, Task
 
@@ -70,7 +71,7 @@ def host_section(
 
 def save(path: Path, sections: dict[bytes, bytes]) -> None:
     """Write a planning pack, atomically."""
-    write(os.fspath(path), PLANNING, sections)
+    write(os.fspath(path), PLANNING, sections, version=2 if b"AMNT" in sections else 1)
 
 
 def spell(literals: Iterable[Literal]) -> list[str]:
@@ -80,12 +81,14 @@ def spell(literals: Iterable[Literal]) -> list[str]:
 
 def spell_goal(problem: Problem, alternative: int) -> list[str]:
     """One alternative of a problem's goal as `Planner.plan` takes it."""
-    return spell(problem.goals[alternative])
+    bounds = problem.bounds[alternative] if problem.bounds else ()
+    return spell(problem.goals[alternative]) + [spell_bound(bound) for bound in bounds]
 
 
 def spell_state(problem: Problem) -> list[str]:
     """A problem's state as `Planner.plan` takes it."""
-    return [" ".join(atom) for atom in problem.state]
+    values = [f"{' '.join(atom)} = {spell_number(value)}" for atom, value in problem.values]
+    return [" ".join(atom) for atom in problem.state] + values
 
 
 class PlanningPack:
@@ -116,7 +119,7 @@ class PlanningPack:
         """The state and goal of the first sample that has one, as `Planner.plan` takes them."""
         problems = [pddl.read_problem(source, self.signature) for source in self.samples]
         problem = next((problem for problem in problems if problem.goals), problems[0])
-        return spell_state(problem), spell(problem.goals[0] if problem.goals else ())
+        return spell_state(problem), spell_goal(problem, 0) if problem.goals else []
 
 
 def load(path: Path | str) -> PlanningPack:

@@ -17,14 +17,14 @@ from caseplan.planner import LEAST_ARENA, MOST_ARENA, Planner
 from caseplan_host.errors import InputError
 from caseplan_host.outputs import check_pack_place
 from caseplan_host.planning import fit, solve
-from caseplan_host.planning.packs import spell, spell_state
+from caseplan_host.planning.packs import spell, spell_goal, spell_state
 from caseplan_host.task import Problem
 
 if TYPE_CHECKING:
     from caseplan_host.board import Board
 
 # When a goal has alternatives, the answer is the one that comes first here, then the cheapest.
-_PREFERENCE = ("solved", "out_of_memory", "out_of_time", "unsolvable")
+_PREFERENCE = ("solved", "out_of_memory", "out_of_time", "no_plan_found", "unsolvable")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def answers(
 
 def requests(problem: Problem) -> list[dict[str, Any]]:
     """A problem as the solving script reads it: one request for each alternative of its goal."""
-    return [{"state": spell_state(problem), "goal": spell(goal)} for goal in problem.goals or [()]]
+    goals = [spell_goal(problem, number) for number in range(len(problem.goals))]
+    return [{"state": spell_state(problem), "goal": goal} for goal in goals or [[]]]
 
 
 def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:

@@ -9,8 +9,10 @@ from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
 from caseplan_host.errors import InputError
+from caseplan_host.planning.numbers import OTHER_TEST, Numbers
 from caseplan_host.planning.operators import compile_operators, invert
 from caseplan_host.planning.ordering import orderings, ranks
+from caseplan_host.planning.pricing import Pricing
 from caseplan_host.task import Atom, Task
 
 MOST_WORDS = 65535
@@ -18,6 +20,7 @@ MOST_WORDS = 65535
 
 _MOST_CONDITIONS = 250
 _MOST_OPERATORS = 16000
+_MOST_BITS = 16000
 _NARROW = 256  # objects that a byte can number
 _KINDS = 7  # bits in a variable's mask
 
@@ -27,20 +30,37 @@ class Layout:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.operators = compile_operators(task)
+        self.numbers = Numbers(task) if task.fluents else None
+        self.pricing = Pricing(task, self.numbers and self.numbers.scales)
+        self.operators = compile_operators(task, self.numbers)
+        self._tests = self.numbers.atoms() if self.numbers else []
+        tests = sorted({atom[0] for atom in self._tests})
         self.arity = {action.name[0]: len(action.name) - 1 for action in task.actions}
         self.schemas = sorted(self.arity)
         self.predicates = sorted(set(task.predicates) - task.constant)
         self.negations = sorted({task.facts[fact][0] for fact in self.operators.negated})
         self.constants = sorted(task.constant)
         self.objects = sorted(task.objects)
-        groups = (self.schemas, self.predicates, self.negations, self.constants, self.objects)
-        self.words = [word for group in groups for word in group]
-        self.firsts = [sum(map(len, groups[:i])) for i in range(len(groups))]
-        self._schema, self._predicate, self._negation, self._constant, self._object = (
-            {word: first + i for i, word in enumerate(group)}
-            for first, group in zip(self.firsts, groups, strict=True)
+        groups = (
+            self.schemas,
+            self.predicates,
+            self.negations,
+            tests,
+            self.constants,
+            self.objects,
         )
+        self.words = [word for group in groups for word in group]
+        firsts = [sum(map(len, groups[:i])) for i in range(len(groups))]
+        self._schema, self._predicate, self._negation, self._test, self._constant, self._object = (
+            {word: first + i for i, word in enumerate(group)}
+            for first, group in zip(firsts, groups, strict=True)
+        )
+        self.firsts = firsts[:3] + firsts[4:]
+        if self.operators.facts > _MOST_BITS:
+            raise InputError(
+                f"the domain has {self.operators.facts:,} facts, negations and comparisons;"
+                f" a pack holds {_MOST_BITS:,}"
+            )
         longest = max((len(operator.pre) for operator in self.operators.all), default=0)
         if longest > _MOST_CONDITIONS or len(self.operators.all) > _MOST_OPERATORS:
             raise InputError(
@@ -65,15 +85,18 @@ class Layout:
         every = operators.all
         atoms = [self._term(self._predicate, atom) for atom in task.facts]
         atoms += [self._term(self._negation, task.facts[fact]) for fact in operators.negated]
+        first_test = len(atoms)
+        atoms += [self._term(self._test, atom) for atom in self._tests]
         if lifted:
             atoms += [self._term(self._constant, atom) for atom in self._needed_constants()]
         actions = [self._term(self._schema, action.name) for action in task.actions]
-        costs = [task.actions[operator.action].cost for operator in every]
+        costs = [self.pricing.costs[operator.action] for operator in every]
         least = min(costs, default=1)
         mean = max(1, round(sum(costs) / max(1, len(costs))))
         goal_predicates = {a[0] for s in task.samples for goal in s.goals for a, _ in goal}
         named = [*task.facts, *(task.facts[fact] for fact in operators.negated)]
         likely = {i for i, atom in enumerate(named) if atom[0] in goal_predicates}
+        likely |= {first_test + t for t in self.numbers.likely_goals()} if self.numbers else set()
         codes = [_hash(word) for word in self.words]
         schemas, arguments = self._arguments(actions)
         index, symbols = self._index(atoms if lifted else None)
@@ -91,7 +114,7 @@ class Layout:
             b"USER": [0, *accumulate(map(len, users))],
             b"MAKE": _lists(self._makers(likely)),
             b"RULE": self._rules(),
-            b"COST": costs if max(costs, default=1) > least else [],
+            b"COST": costs if max(costs, default=1) > least or self.pricing.varies else [],
             b"TWIN": operators.negated,
             b"MUTX": _lists(operators.mutexes),
             b"AFTR": _spans(orderings(operators, likely)),
@@ -108,6 +131,15 @@ class Layout:
             b"ARGS": arguments,
             b"HOPS": b"".join(users),
         }
+        if self.pricing.needed:
+            strings[b"AMNT"], tables[b"PAYS"], tables[b"TIME"] = self.pricing.amounts()
+            strings[b"DOUB"] = self.pricing.doubt()
+        if self.numbers:
+            strings[b"FUNC"] = self.numbers.functions()
+            tables |= self._number_tables(self.numbers)
+            named = [[codes[word] for word in atom] for atom in atoms[first_test::2]]
+            slots = _slots(named[: len(task.fluents)])
+            tables[b"GHSH"] = [slot and first_test + 2 * slot - 1 for slot in slots]
         for tag, table in (tables | strings).items():
             if len(table) > MOST_WORDS:
                 raise InputError(
@@ -121,6 +153,20 @@ class Layout:
             b"TYPE": self._types(task.predicates[name] for name in self.predicates),
             b"PARM": self._types(map(self._parameters, self.schemas)),
             b"FOLD": " ".join(_other_spellings(self.words)).encode(),
+        }
+
+    def _number_tables(self, numbers: Numbers) -> dict[bytes, list[int]]:
+        prices = self.pricing.prices()
+        distinct = sorted({price for price in prices if price})
+        sums, results = numbers.sum_rows(distinct)
+        row = {price: len(sums) - len(distinct) + i for i, price in enumerate(distinct)}
+        return {
+            b"SUMS": _lists(sums),
+            b"RSLT": results,
+            b"SETS": _lists([operator.sets for operator in self.operators.all]),
+            b"WTCH": _lists(numbers.watchers),
+            b"GAGE": numbers.gauge_words(),
+            b"PRIC": [row[price] if price else 0 for price in prices],
         }
 
     def _term(self, symbols: dict[str, int], atom: Atom) -> tuple[int, ...]:
@@ -172,12 +218,15 @@ class Layout:
         first_object = self.firsts[4]
         members: dict[int, list[int]] = defaultdict(list)
         for number, atom in enumerate(atoms or ()):
-            members[atom[0]].append(number)
+            if atom[0] != self._test.get(OTHER_TEST):
+                members[atom[0]].append(number)
+        arities = {self._test[atom[0]]: len(atom) - 1 for atom in self._tests}
         rows: list[list[int]] = []
         symbols = [field for name in self.schemas for field in (self.arity[name], 0, 0)]
         slots = 0
         for symbol in range(self.firsts[1], first_object):
-            arity = len(self.task.predicates[self.words[symbol]])
+            name = self.words[symbol]
+            arity = arities[symbol] if symbol in arities else len(self.task.predicates[name])
             if atoms and not members[symbol]:
                 symbols += [arity if symbol < self.firsts[3] else 0, 0, slots]
             else:

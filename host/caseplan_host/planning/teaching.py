@@ -62,4 +62,9 @@ class Teacher:
 
 def identity(problem: Problem) -> object:
     """Equal for problems that differ only in their names, or the order of their facts."""
-    return frozenset(problem.state), frozenset(map(frozenset, problem.goals))
+    return (
+        frozenset(problem.state),
+        frozenset(map(frozenset, problem.goals)),
+        problem.values,
+        problem.bounds,
+    )

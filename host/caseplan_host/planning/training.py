@@ -122,7 +122,7 @@ class Trainer:
                 " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
             )
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
-        simple = len(self.layout.operators.all) == len(task.actions)
+        simple = len(self.layout.operators.all) == len(task.actions) and not task.fluents
         self.recipes = (0, MERGE, HOIST | MERGE << 2) if simple else (0,)
 
     def run(self) -> Trained:

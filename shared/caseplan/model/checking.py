@@ -28,7 +28,9 @@ def check_tables(pack: "Pack", w: Workspace, strategy: Strategy, names: Names) -
         and 1 <= strategy.stride <= 24
         and 1 <= strategy.most_steps <= 8192
         and strategy.arena_words >= 1024
-        and not (w.rules and {strategy.polish, strategy.search_polish} - {0, DROP})
+        and not (
+            (w.rules or w.size > w.width) and {strategy.polish, strategy.search_polish} - {0, DROP}
+        )
     ):
         raise pack.damaged("its sizes are inconsistent")
     if not (_operators(w) and _spellings(w, names) and _actions(pack, w)):

@@ -38,7 +38,10 @@ class Names(Frame):
     never: "list[Any]"  # the goals that no state of this pack holds
     began: "Any"  # when the problem was given, in `ticks_ms`
     timeout_ms: "float | None"
-    number: "Callable[[Any, Any, bool], bool] | None"  # reads an item if it is about a number
+    # These are set if the pack has numbers: see readings.py.
+    take_numbers: "Callable[[Any, bool], Any] | None"  # reads them, and returns the other items
+    settle_numbers: "Callable[[], None] | None"
+    number_facts: "Callable[[Any, Any], list[int]] | None"  # the tests that an item stands for
 
 
 class LateError(Exception):
@@ -73,17 +76,15 @@ def read_problem(n: Names, state: "Any", goal: "Any", avoid: "Any") -> None:
     w = n.w
     lift_bars(w, AVOIDED)
     n.never = []
-    if n.number:
-        n.number(None, None, False)
     _read_facts(n, state, w.initial, False)
     if w.forbidden != w.nothing:
         _refuse(n, state, "state")
     _read_facts(n, goal, w.goal, True)
     _add_negations(w)
-    if n.number:
-        n.number(None, None, True)
+    if n.settle_numbers:
+        n.settle_numbers()
     for step in (avoid,) if isinstance(avoid, str) else avoid:
-        _check_clock(n)
+        check_clock(n)
         w.barred |= 2
         for action in find_actions(n, step):
             w.needs[action] = AVOIDED
@@ -102,14 +103,15 @@ def find_fact(n: Names, item: "Any") -> "int | None":
     parts = split(n, item)
     negated = parts[0] == "not" and len(parts) > 1
     text = " ".join(parts[negated:]).encode()
-    if _find(n, text, len(text), w.queue, w.queue) < 0:
+    if find_lines(n, text, len(text), w.queue, w.queue) < 0:
         return _refuse(n, item, "fact")
     return -1 - n.found if negated else n.found
 
 
 def fact_id(n: Names, name: "Any") -> int:
     """The id of a fact that the pack can represent."""
-    fact = find_fact(n, name)
+    tests = n.number_facts and n.number_facts(name, None)
+    fact = tests[0] if tests else find_fact(n, name)
     if fact is None:
         return _refuse(n, name, "absent")
     return n.salt + fact if fact >= 0 else fact - n.salt
@@ -117,6 +119,8 @@ def fact_id(n: Names, name: "Any") -> int:
 
 def goal_facts(n: Names, item: "Any", goal: "Any") -> "list[int]":
     """The facts that an item of `goal` asks for, and -1 minus each that it forbids."""
+    if tests := n.number_facts and n.number_facts(item, goal):
+        return tests
     fact = find_fact(n, item)
     if fact is None:
         return []
@@ -181,17 +185,17 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
     valued = isinstance(facts, dict)
     if not (valued or isinstance(facts, list)):
         facts = list(facts)
+    if n.take_numbers:
+        facts = n.take_numbers(facts, is_goal)
     # All at once, if all are ids, or all are spelled just as the pack does.
     for attempt in range(valued, 2):
-        fill(true, 0, w.size if true is w.initial else w.width)
+        fill(true, 0, w.width)
         fill(false, 0, w.width)
         if not attempt and facts and _read_at_once(n, facts, true, false):
             return
     for item in facts:
-        _check_clock(n)
+        check_clock(n)
         value = facts[item] if valued else True
-        if n.number and n.number(item, value if valued else None, is_goal):
-            continue
         fact = find_fact(n, item)
         if value not in (False, True):
             _refuse(n, item, "value")
@@ -215,10 +219,11 @@ def _read_at_once(n: Names, facts: "list[Any]", true: Words, false: Words) -> bo
         text = ("\n" + "\n".join(facts)).encode().replace(b"\nnot ", b"\n\xff")[1:]
     except TypeError:
         return False
-    return _find(n, text, len(text), true, false) == len(facts)
+    return find_lines(n, text, len(text), true, false) == len(facts)
 
 
-def _check_clock(n: Names) -> None:
+def check_clock(n: Names) -> None:
+    """Raise LateError if the deadline has passed."""
     if n.timeout_ms is not None and ticks_diff(ticks_ms(), n.began) > n.timeout_ms:
         raise LateError
 
@@ -259,8 +264,8 @@ def _read_ids(n: Names, ids: Ints, count: int, true: Words) -> int:
 
 
 @kernel
-def _find(n: Names, text: Bytes, size: int, true: Words, false: Words) -> int:
-    # Put each line's fact into one of the two sets, and count them. -1 if one is no fact.
+def find_lines(n: Names, text: Bytes, size: int, true: Words, false: Words) -> int:
+    """Put each line's fact into one of the two sets, and count them. -1 if one is no fact."""
     terms = n.w.terms
     spelling = n.spelling
     starts = n.starts

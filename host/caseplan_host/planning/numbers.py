@@ -1,0 +1,153 @@
+"""A task's comparisons and assignments as the core's tests and sums (docs/pack-format.md)."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from caseplan.model.numbers import BIAS, FLUENT_BITS, WEIGHT_BIAS
+from caseplan_host.pddl.writer import write_number
+from caseplan_host.planning.scaling import Scales, Sum, effects, normalized, opposite
+from caseplan_host.task import Assignment, Atom, Bound, Comparison, Task
+
+AT_MOST = "<="
+"""Begins the name of a gauge's second test. The first has the gauge's own."""
+OTHER_TEST = ":test"
+
+
+class Numbers:
+    """The tests, of which each gauge has two, and then the sums that are assigned."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        scales = self.scales = Scales(task)
+        self.gauges = [scales.gauge(terms) for terms in scales.gauges]
+        parts = list(effects(task.actions))
+        compared = {c: scales.tests(c) for c in {c for part in parts for c in part.comparisons}}
+        fixed = sorted({test for tests in compared.values() for test in tests})
+        self.tests = [Sum(t, -BIAS) for terms, _ in self.gauges for t in (terms, opposite(terms))]
+        number = {test: len(self.tests) + i for i, test in enumerate(fixed)}
+        self.tests += fixed
+        self._compared = {each: {number[t] for t in tests} for each, tests in compared.items()}
+        assignments = sorted({each for part in parts for each in part.assignments})
+        self.results = [(each[0], scales.result(each)) for each in assignments]
+        self._rows = {each: len(self.tests) + i for i, each in enumerate(assignments)}
+        self.watchers: list[list[int]] = [[] for _ in task.fluents]
+        for i, test in enumerate(self.tests):
+            for fluent, _ in test.terms:
+                self.watchers[fluent].append(i)
+        self._helped: dict[tuple[tuple[int, ...], bool], set[int]] = {}
+
+    def needed(self, comparisons: Iterable[Comparison]) -> set[int]:
+        """The tests that the comparisons come to."""
+        return {test for each in comparisons for test in self._compared[each]}
+
+    def rows(self, assignments: Iterable[Assignment]) -> tuple[int, ...]:
+        """The sums that the assignments store."""
+        return tuple(self._rows[each] for each in assignments)
+
+    def helped(self, rows: tuple[int, ...], alone: bool) -> set[int]:
+        """The tests that storing `rows` may make true; `alone` if the action stores no others."""
+        if (rows, alone) not in self._helped:
+            results = dict(self.results[row - len(self.tests)] for row in rows)
+            groups = [results] if alone else [{f: each} for f, each in results.items()]
+            self._helped[rows, alone] = {
+                test
+                for group in groups
+                for fluent in group
+                for test in self.watchers[fluent]
+                if self._may_raise(test, group, alone)
+            }
+        return self._helped[rows, alone]
+
+    def atoms(self) -> list[Atom]:
+        """A name for each test."""
+        sums = [(f":sum-{i + 1}",) for i in range(len(self.gauges) - len(self.task.fluents))]
+        pairs = [(name, (AT_MOST + name[0], *name[1:])) for name in (*self.task.fluents, *sums)]
+        others = [(OTHER_TEST,)] * (len(self.tests) - 2 * len(pairs))
+        return [atom for pair in pairs for atom in pair] + others
+
+    def likely_goals(self) -> set[int]:
+        """The tests like those that the samples' goals ask for."""
+        bounds = [normalized(b) for s in self.task.samples for each in s.bounds for b in each]
+        names = {
+            prefix + bound.terms[0][0][0]
+            for bound in bounds
+            for prefix, barred in (("", "<"), (AT_MOST, ">"))
+            if barred not in bound.relation
+        }
+        return {i for i, atom in enumerate(self.atoms()) if atom[0] in names or ":sum-" in atom[0]}
+
+    def sum_rows(self, prices: Sequence[Sum]) -> tuple[list[list[int]], list[int]]:
+        """The rows of the section SUMS, and the section RSLT."""
+        results = [*self.results, *((0, each) for each in prices)]
+        rows = [
+            [*_stored(each.constant), *(word for term in each.terms for word in _term(*term))]
+            for each in (*self.tests, *(each for _, each in results))
+        ]
+        return rows, [word for fluent, each in results for word in (fluent, each.divisor)]
+
+    def gauge_words(self) -> list[int]:
+        """The section GAGE."""
+        spare = [0] * (len(self.gauges) - len(self.task.fluents))
+        columns = (self.gauges, self.scales.limits + spare, self.scales.sides + spare)
+        return [
+            word
+            for (_, scale), limit, side in zip(*columns, strict=True)
+            for word in (*_stored(scale), *_stored(limit), side)
+        ]
+
+    def functions(self) -> bytes:
+        """The section FUNC."""
+        task = self.task
+        constant = set(task.vocabulary.functions) - task.ignored - task.changed - task.sensed
+        sums = [
+            spell_sum([(task.fluents[fluent], weight) for fluent, weight in terms])
+            for terms in self.scales.gauges[len(task.fluents) :]
+        ]
+        lines = [" ".join(sorted(task.ignored)), " ".join(sorted(constant)), *sums]
+        return "\n".join(lines).encode()
+
+    def _may_raise(self, number: int, results: dict[int, Sum], alone: bool) -> bool:
+        test = self.tests[number]
+        after: dict[int, Fraction] = defaultdict(Fraction)
+        gain = Fraction(0)
+        for fluent, weight in test.terms:
+            result = results.get(fluent, Sum(((fluent, 1),), 0))
+            gain += Fraction(weight * result.constant, result.divisor)
+            for other, factor in result.terms:
+                after[other] += Fraction(weight * factor, result.divisor)
+        terms = {fluent: weight for fluent, weight in after.items() if weight}
+        if terms == dict(test.terms):
+            return gain > 0
+        known = not terms and number >= 2 * len(self.gauges) and (alone or len(test.terms) == 1)
+        return not known or gain + test.constant >= 0
+
+
+def spell_sum(terms: Sequence[tuple[Atom, Fraction]]) -> str:
+    """Such as "level a - 2 * level b"."""
+    parts = [
+        f"{'+' if weight > 0 else '-'} {f'{abs(weight)} * ' * (abs(weight) != 1)}{' '.join(atom)}"
+        for atom, weight in terms
+    ]
+    return " ".join(parts).removeprefix("+ ")
+
+
+def spell_number(value: Fraction | int) -> str:
+    """Exactly: as a decimal, or else as a fraction."""
+    text = write_number(value)
+    return text if Fraction(text) == value else str(value)
+
+
+def spell_bound(bound: Bound) -> str:
+    """A bound as `Planner.plan` takes it."""
+    bound = normalized(bound)
+    return f"{spell_sum(bound.terms)} {bound.relation} {spell_number(bound.value)}"
+
+
+def _stored(number: int) -> tuple[int, int]:
+    return number + BIAS & 0xFFFF, number + BIAS >> 16
+
+
+def _term(fluent: int, weight: int) -> tuple[int, int]:
+    weight += WEIGHT_BIAS
+    return weight >> 16 << FLUENT_BITS | fluent, weight & 0xFFFF

@@ -1,0 +1,113 @@
+"""Loading and checking the tables of numbers. This is unloaded once it has run."""
+
+from caseplan.compat import words
+from caseplan.model.names import Names
+from caseplan.model.numbers import (
+    BIAS,
+    FLUENT_MASK,
+    GAUGE,
+    LIMIT,
+    SCALE,
+    Numbers,
+    stored,
+    weight,
+)
+from caseplan.model.readings import Readings
+from caseplan.model.workspace import Workspace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from caseplan.pack import Pack
+
+
+def load_numbers(w: Workspace, names: Names, pack: "Pack", rows: "Any") -> Readings:
+    """Raises PackError unless all is in range."""
+    n = _read_tables(w, pack)
+    r = _load_readings(n, names, pack)
+    if not (_tables(n, r, rows) and _ranges(n)):
+        raise pack.damaged("its numbers are inconsistent")
+    return r
+
+
+def _read_tables(w: Workspace, pack: "Pack") -> Numbers:
+    n = Numbers()
+    n.w = w
+    n.width = w.width
+    n.first_test = w.sizes.positives + w.sizes.negations
+    n.tests = w.facts - n.first_test
+    n.fluents = w.size - w.width >> 1
+    read = pack.read_words
+    n.sums = read(b"SUMS")
+    n.results = read(b"RSLT")
+    n.sets = read(b"SETS")
+    n.watchers = read(b"WTCH")
+    n.prices = read(b"PRIC")
+    n.gauge = read(b"GAGE")
+    n.gauges = len(n.gauge) // GAUGE
+    n.sides = bytearray(n.fluents)
+    n.pending = words(w.size)
+    n.changed = words(n.fluents)
+    n.scratch = words(w.size)
+    return n
+
+
+def _load_readings(n: Numbers, names: Names, pack: "Pack") -> Readings:
+    r = Readings()
+    r.n = n
+    r.names = names
+    r.asked = words(n.width)
+    gauges = r.gauges = Names()
+    gauges.w = n.w
+    gauges.spelling = names.spelling
+    gauges.starts = names.starts
+    gauges.slots = pack.read_words(b"GHSH")
+    gauges.slot_count = len(gauges.slots)
+    lines = str(pack.read(b"FUNC"), "utf-8").split("\n")
+    r.ignored, r.constant, r.sums = lines[0].split(), " ".join(lines[1:2]).split(), lines[2:]
+    return r
+
+
+def _tables(n: Numbers, r: Readings, rows: "Any") -> bool:
+    w, slots = n.w, r.gauges.slots
+    count = n.tests + len(n.results) // 2
+    first_row = w.operators + 1
+    return (
+        len(n.gauge) == GAUGE * (n.fluents + len(r.sums))
+        and 2 * n.gauges <= n.tests
+        and rows(n.sums, count, 0x10000)
+        and rows(n.watchers, n.fluents, n.tests)
+        and rows(n.sets, w.operators, count)
+        and all(row >= n.tests for row in memoryview(n.sets)[first_row:])
+        and all(
+            n.results[i] < n.fluents and n.results[i + 1]
+            for i in range(0, 2 * (count - n.tests), 2)
+        )
+        and len(n.prices) in (0, w.weighted and w.actions)
+        and all(not row or n.tests <= row < count for row in n.prices)
+        and 0 < len(slots) <= 0x8000
+        and min(slots) == 0
+        and all(not slot or 0 < slot - n.first_test <= 2 * n.fluents for slot in slots)
+    )
+
+
+def _ranges(n: Numbers) -> bool:
+    # No sum can leave the small integers.
+    sums, gauge = n.sums, n.gauge
+    for at in range(0, len(gauge), GAUGE):
+        if not (0 < stored(gauge, at + SCALE) < BIAS and 0 <= stored(gauge, at + LIMIT) < BIAS):
+            return False
+    for row in range(sums[0] - 1):
+        start, end = sums[row], sums[row + 1]
+        if end == start or (end - start) & 1 or stored(sums, start) >= BIAS:
+            return False
+        reach = 0
+        for at in range(start + 2, end, 2):
+            fluent = sums[at] & FLUENT_MASK
+            if fluent >= n.fluents:
+                return False
+            reach += abs(weight(sums, at)) * stored(gauge, GAUGE * fluent + LIMIT)
+        if reach >= BIAS:
+            return False
+    return True

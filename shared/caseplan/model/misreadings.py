@@ -1,0 +1,65 @@
+"""Saying what is wrong with a number. It is imported only then."""
+
+from caseplan.model.names import Names, split
+from caseplan.model.numbers import GAUGE, LIMIT, SCALE, Numbers, stored
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_CAUSES = {
+    "form": " is not like 'battery = 73' or 'battery >= 20.5'",
+    "state": ": a state gives each number its value, as in 'battery = 73'",
+    "twice": ": the state gives that number another value too",
+    "ignored": ": no action reads that number, so the pack does not keep it; --sensed would",
+}
+
+
+def explain_number(
+    n: Numbers,
+    names: Names,
+    sums: "list[str]",
+    constant: "list[str]",
+    item: "Any",
+    what: str,
+    gauge: int,
+) -> None:
+    """Raise ValueError."""
+    if what in _CAUSES:
+        raise ValueError(repr(item) + _CAUSES[what])
+    if what == "name":
+        raise ValueError("%r%s" % (item, _unknown(names, sums, constant, item)))
+    terms, fact = n.w.terms, n.first_test + 2 * gauge
+    name = " ".join(names.words[word] for word in terms[terms[fact] : terms[fact + 1]])
+    if what == "missing":
+        raise ValueError("the state gives no value for %r: add one, as in '%s = 0'" % (name, name))
+    scale = stored(n.gauge, GAUGE * gauge + SCALE)
+    if what == "range":
+        limit = stored(n.gauge, GAUGE * gauge + LIMIT) // scale
+        raise ValueError(
+            "%r: this pack holds %s from -%d to %d; train with a sample that has such a value"
+            % (item, name, limit, limit)
+        )
+    raise ValueError(
+        "%r: this pack holds %s in steps of 1/%d, and no way of rounding it is safe%s; round it"
+        " yourself, or train with a sample that has such a value"
+        % (item, name, scale, " for this goal" if what == "side" else "")
+    )
+
+
+def _unknown(names: Names, sums: "list[str]", constant: "list[str]", item: "Any") -> str:
+    if type(item) is int:
+        return " is not the id of a number in this pack"
+    parts = split(names, item)
+    sizes = names.w.sizes
+    if "+" in parts or "-" in parts or "*" in parts:
+        return ": a goal may bound only the sums that a sample's goal does: %s" % (
+            ", ".join(sums) or "none"
+        )
+    if parts[0] in constant:
+        return (
+            ": this pack takes that as constant; if it can change, train with --sensed " + parts[0]
+        )
+    if parts[0] in names.words[sizes.first_predicate : sizes.first_negation]:
+        return " is a fact, so its value must be True or False"
+    return ": this pack has no such number"
