@@ -27,10 +27,11 @@ def import_extras(pack: "Pack") -> "tuple[int, Callable[[Assembly, Any], None]]"
     from caseplan.model.amounts import amount_at, with_amounts
 
     fluents = 0
-    heed_numbers = heed_readings = None
+    heed_numbers = heed_readings = heed_resources = None
     if pack.size(b"WTCH", True):
         from caseplan.model.numbers import heed_numbers
         from caseplan.model.readings import heed_readings
+        from caseplan.search.resources import heed_resources
 
         fluents = pack.read_words(b"WTCH")[0] - 1
         if not 0 < fluents <= _MOST_FLUENTS:
@@ -40,10 +41,11 @@ def import_extras(pack: "Pack") -> "tuple[int, Callable[[Assembly, Any], None]]"
         amounts = with_amounts(pack, a)
         if not _amounts(a.w, amounts, fluents, amount_at):
             raise pack.damaged("its costs or durations are inconsistent")
-        if heed_numbers and heed_readings:
+        if heed_numbers and heed_readings and heed_resources:
             readings = load_numbers(a.w, a.names, pack, rows)
             heed_numbers(readings.n)
             heed_readings(readings, amounts)
+            heed_resources(a.search)
 
     return 2 * fluents, add_extras
 

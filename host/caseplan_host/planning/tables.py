@@ -114,7 +114,7 @@ class Layout:
             b"USER": [0, *accumulate(map(len, users))],
             b"MAKE": _lists(self._makers(likely)),
             b"RULE": self._rules(),
-            b"COST": costs if max(costs, default=1) > least or self.pricing.varies else [],
+            b"COST": costs if max(costs, default=1) > least or self.numbers else [],
             b"TWIN": operators.negated,
             b"MUTX": _lists(operators.mutexes),
             b"AFTR": _spans(orderings(operators, likely)),

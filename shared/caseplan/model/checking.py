@@ -19,7 +19,8 @@ def check_tables(pack: "Pack", w: Workspace, strategy: Strategy, names: Names) -
     """Raise PackError unless they are all in range."""
     s = w.sizes
     if not (
-        s.positives + s.negations <= w.facts <= min(s.atoms, _MOST)
+        (w.size > w.width or s.positives + s.negations == w.facts)
+        and s.positives + s.negations <= w.facts <= min(s.atoms, _MOST)
         and w.actions <= w.operators <= _MOST
         and s.first_predicate <= s.first_negation <= s.first_constant <= s.first_object
         and s.first_object + s.objects == len(names.words) < 0x4000

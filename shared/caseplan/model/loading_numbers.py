@@ -26,7 +26,7 @@ def load_numbers(w: Workspace, names: Names, pack: "Pack", rows: "Any") -> Readi
     """Raises PackError unless all is in range."""
     n = _read_tables(w, pack)
     r = _load_readings(n, names, pack)
-    if not (_tables(n, r, rows) and _ranges(n)):
+    if not (w.weighted == w.operators and _tables(n, r, rows) and _ranges(n)):
         raise pack.damaged("its numbers are inconsistent")
     return r
 
@@ -50,6 +50,7 @@ def _read_tables(w: Workspace, pack: "Pack") -> Numbers:
     n.pending = words(w.size)
     n.changed = words(n.fluents)
     n.scratch = words(w.size)
+    n.repeats = words(w.facts + 1)
     return n
 
 

@@ -57,6 +57,7 @@ class Numbers(Frame):
     pending: Words  # a state, whose fluents are UNSET between steps
     changed: Words  # the fluents that are set there
     scratch: Words  # a state
+    repeats: Words  # of each step of a relaxed plan
     # What `run` and `cost` would be without numbers.
     runner: Kernel
     pricer: Kernel

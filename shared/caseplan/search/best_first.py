@@ -5,7 +5,7 @@ over its successors: the helpful actions first, then, at a worse priority, all t
 """
 
 from caseplan.compat import const, words
-from caseplan.frame import Words, inline, kernel
+from caseplan.frame import Kernel, Words, inline, kernel
 from caseplan.model.actions import lift_bars, protect, run
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING, Part, launch
 from caseplan.model.states import copy, fill, holds, meets, move
@@ -23,13 +23,14 @@ if TYPE_CHECKING:
 
 # A node: these words, its state, the steps from its parent, and its helpful actions.
 _PARENT = const(0)
-_SAME_HASH = const(1)
+SAME_HASH = const(1)
 _NEXT = const(2)  # in its bucket of the open list, which is a ring
 _CURSOR = const(3)
 _COUNTS = const(4)  # steps from its parent << 8 | helpful actions
-_STATE = const(5)
+STATE = const(5)
 
-_CHAINS = const(128)
+CHAINS = const(128)
+SURCHARGES = const(250)  # the most that numbers add to a priority
 _UNHELPFUL = const(3)  # added to the priority of the other successors
 _LONGEST_PATH = const(255)
 _SUCCESSOR = const(100)  # work
@@ -52,21 +53,27 @@ class Search(Part):
     steps: int  # in `path`, from there; -1 if `w.trial` has been dealt with
     chain: int  # the hash of `w.trial`
     room: int  # in `path`
+    planned: int  # steps in the relaxed plan
     relaxed: Relaxed
     buckets: Words  # the last node of each
     chains: Words
     path: Words
     groups: Words  # of facts, of which at most one holds
     spared: "array[int] | None"  # facts that the next search may not delete
+    # From resources.py, if the pack has numbers.
+    reckon: Kernel
+    find_rival: Kernel
 
 
 def load_search(w: Workspace, pack: "Pack", heuristic: Relaxed) -> Search:
     s = Search()
     s.relaxed = heuristic
-    s.priorities = w.facts + 2 + _UNHELPFUL  # a relaxed plan has a step a fact at most
+    longest = w.facts + 1  # a relaxed plan has a step a fact at most
+    longest += SURCHARGES * (w.size > w.width)
+    s.priorities = longest + 1 + _UNHELPFUL
     s.buckets = words(s.priorities)
-    s.chains = words(_CHAINS)
-    s.room = min(w.facts + 1, _LONGEST_PATH)
+    s.chains = words(CHAINS)
+    s.room = min(longest, _LONGEST_PATH)
     s.path = words(s.room)
     s.groups = pack.read_words(b"MUTX")
     launch(s, w, _search)
@@ -101,7 +108,7 @@ def _search(s: Search) -> "Routine":
         if s.spared:
             protect(w, s.spared)
         fill(s.buckets, 0, s.priorities)
-        fill(s.chains, 0, _CHAINS)
+        fill(s.chains, 0, CHAINS)
         copy(w.trial, w.state, w.size)
         s.top = 1
         s.lowest = s.priorities
@@ -137,18 +144,23 @@ def _next_state(s: Search) -> int:
             continue
         if meets(w, state, w.target, s.negatives):
             return _trace_back(s)
+        if size != w.width:
+            if not s.find_rival(w.model, s, state):
+                return _NEW
+            s.steps = -1
+            continue
         code = 0
         for i in range(size):
             code = (code + state[i] & 0xFFFF) * 8093 >> 3 & 0xFFFF
-        s.chain = (code ^ code >> 7) & (_CHAINS - 1)
+        s.chain = (code ^ code >> 7) & (CHAINS - 1)
         node = s.chains[s.chain]
         while node:
             i = 0
-            while i != size and arena[node + _STATE + i] == state[i]:
+            while i != size and arena[node + STATE + i] == state[i]:
                 i += 1
             if i == size:
                 break
-            node = arena[node + _SAME_HASH]
+            node = arena[node + SAME_HASH]
         else:
             return _NEW
         s.steps = -1
@@ -168,26 +180,29 @@ def _expand(s: Search, estimate: int) -> int:
         estimate = extract(r)
         if estimate < 0:
             return RUNNING
+    s.planned = estimate
+    if w.size != w.width:
+        estimate = s.reckon(w.model, s, estimate)
     s.expansions += 1
     s.allowed -= 1
     node = s.top
-    at = node + _STATE + w.size + steps
+    at = node + STATE + w.size + steps
     if at + r.helpers > w.arena_words or s.allowed < 0 or spent(w):
         return FULL
     s.top = at + r.helpers
     arena[node + _PARENT] = s.parent
-    arena[node + _SAME_HASH] = s.chains[s.chain]
+    arena[node + SAME_HASH] = s.chains[s.chain]
     arena[node + _CURSOR] = 0
     arena[node + _COUNTS] = steps << 8 | r.helpers
     s.chains[s.chain] = s.parent = node
-    move(arena, node + _STATE, w.trial, 0, w.size)
+    move(arena, node + STATE, w.trial, 0, w.size)
     move(arena, at - steps, s.path, 0, steps)
     for i in range(r.helpers):
         arena[s.top - 1 - i] = r.helpful[i]
     best = estimate <= s.lowest
     _enqueue(s, node, estimate if r.helpers else estimate + _UNHELPFUL)
     if best and s.lookahead:
-        steps = look_ahead(r, estimate, s.path, s.room)
+        steps = look_ahead(r, s.planned, s.path, s.room)
         if steps > 1:
             s.steps = steps
     return RUNNING
@@ -216,12 +231,12 @@ def _take_successor(s: Search) -> int:
         return False
     last = s.buckets[s.lowest]
     node = arena[last + _NEXT]
-    move(state, 0, arena, node + _STATE, w.size)
+    move(state, 0, arena, node + STATE, w.size)
     cursor = arena[node + _CURSOR]
     helpers = arena[node + _COUNTS] & 255
     actions = w.actions
     if cursor < helpers:
-        action = arena[node + _STATE + w.size + (arena[node + _COUNTS] >> 8) + cursor]
+        action = arena[node + STATE + w.size + (arena[node + _COUNTS] >> 8) + cursor]
     else:
         pre = w.pre
         action = cursor - helpers
@@ -268,7 +283,7 @@ def _trace_back(s: Search) -> int:
     while node:
         steps = arena[node + _COUNTS] >> 8
         end -= steps
-        move(w.plan, end, arena, node + _STATE + w.size, steps)
+        move(w.plan, end, arena, node + STATE + w.size, steps)
         node = arena[node + _PARENT]
     copy(w.state, w.trial, w.size)
     return FOUND

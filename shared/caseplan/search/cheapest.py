@@ -2,11 +2,8 @@
 
 from array import array
 
-from caseplan.compat import const
 from caseplan.frame import kernel
-from caseplan.search.relaxed import GIVEN, NO_HOP, UNREACHED, WANTED, Relaxed
-
-_FAR = const(0x3FFFFF)  # distances stop here, so that 250 of them add up below 2**30
+from caseplan.search.relaxed import FAR, GIVEN, NO_HOP, UNREACHED, WANTED, Relaxed
 
 
 def by_cost(r: Relaxed) -> None:
@@ -59,11 +56,14 @@ def _explore(r: Relaxed) -> int:
             # Even, and a little above the cost, so that no action is taken for nothing.
             total = 8 * w.costs[operator] + 2
             for j in range(pre[operator], pre[operator + 1]):
-                total += distance[pre[j]] & (_FAR - 1)
-            total = total if total < _FAR else _FAR - 1
+                total += distance[pre[j]] & (FAR - 1)
+            total = total if total < FAR else FAR - 1
             fuel -= 20
             for j in range(add[operator], add[operator + 1]):
                 fact = add[j]
+                if fact >= r.first_test:
+                    tail = r.reach_tests(w.model, r, operator, total, tail)
+                    break
                 if supporter[fact] >= WANTED:
                     distance[fact] = total | UNREACHED - supporter[fact]
                     supporter[fact] = operator

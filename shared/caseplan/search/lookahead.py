@@ -76,6 +76,9 @@ def look_ahead(r: Relaxed, count: int, path: Words, room: int) -> int:
             plan[at] = GIVEN
             if length < room:
                 path[length] = action_of(w, operator)
-                length = run(w, state, path, length, length + 1)
+                i = length
+                length = run(w, state, path, i, i + 1)
+                if w.size != w.width and length != i and r.again(w.model, r, operator):
+                    plan[at] = operator
     w.fuel -= work
     return length

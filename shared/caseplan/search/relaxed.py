@@ -19,6 +19,7 @@ GIVEN = const(0xFFFD)
 WANTED = const(0xFFFE)  # in the target, and not reached yet
 UNREACHED = const(0xFFFF)
 
+FAR = const(0x3FFFFF)  # distances stop here, so that 250 of them add up below 2**30
 MOST_HELPERS = const(255)
 NO_HOP = const(255)
 
@@ -29,6 +30,7 @@ class Relaxed(Frame):
     left: int  # facts of the target not reached yet
     negatives: int  # whether the forbidden facts must be deleted too
     helpers: int
+    first_test: int  # see numbers.py
     work: int  # done since it was last set to 0
     w: Workspace
     # Fact: the operators that need it; last, those that need none. `users` has the offsets of the
@@ -42,12 +44,16 @@ class Relaxed(Frame):
     stuck: Words  # the forbidden facts that no reached operator deletes
     distance: Ints  # of each fact, if actions differ in cost
     explorer: Kernel
+    # From resources.py, if the pack has numbers.
+    reach_tests: Kernel
+    again: Kernel
 
 
 def load_relaxed(w: Workspace, pack: "Pack") -> Relaxed:
     """The caller sets `explorer`: one of breadth.py and cheapest.py."""
     r = Relaxed()
     r.w = w
+    r.first_test = w.sizes.positives + w.sizes.negations
     r.users = pack.read_words(b"USER")
     r.hops = pack.read(b"HOPS")
     r.unmet = bytearray(w.operators)
