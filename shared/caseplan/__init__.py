@@ -4,6 +4,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.planner import Planner as Planner
 
+AS_WRITTEN = True  # the build step leaves this part out
+if AS_WRITTEN:
+    import sys
+
+    if sys.implementation.name == "micropython":
+        raise ImportError("caseplan's source needs building: use `caseplan upload` or `build`")
+
 
 def __getattr__(name: str) -> object:
     # Imported on demand, so that a Tetris program does not pay for the planner's code.

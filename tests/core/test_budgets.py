@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import pytest
 
 from caseplan import Planner
 from caseplan_host.board import board_names, load_board
-from caseplan_host.planning import fit, packs
+from caseplan_host.planning import packs
+from caseplan_host.planning.heap import reckon
 from caseplan_host.runtime import mpy
 from tools import footprint
 from tools.footprint import KB
@@ -19,17 +21,17 @@ ARCHITECTURES = [
     *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 ]
-CODE_KB = {"caseplan": 6, "memory": 13, "planning": 92, "tetris": 24}
-HEAP_KB = {("cart", False): 108, ("cart", True): 136, ("arm", False): 116, ("arm", True): 152}
-"""For an example and learning: the 32-bit unix port's heap, and the machine code outside it."""
+CODE_KB = {"caseplan": 190, "tetris": 24}
+HEAP_KB = {("cart", False): 72, ("cart", True): 98, ("arm", False): 82, ("arm", True): 110}
+"""For an example and learning: the least heap on a Pico."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_the_core_and_the_firmware_compile(arch):
     programs = {path.name: path.read_bytes() for path in (ROOT / "firmware").glob("*.py")}
-    compiled = mpy.compiled_files(mpy.core_sources() | programs, arch)
-    assert mpy.decode_abi(compiled["caseplan/planning/search.mpy"][2] << 8 | 6) == ((6, 3), arch)
+    compiled = mpy.compiled_files(mpy.core_sources(arch) | programs, arch)
+    assert mpy.decode_abi(compiled["caseplan/planner.mpy"][2] << 8 | 6) == ((6, 3), arch)
 
 
 @pytest.mark.parametrize("board", board_names())
@@ -44,9 +46,15 @@ def test_least_heap(rung, trained, example, learn):
     problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
     found = footprint.footprint(trained(example), problems, learn)
     needed = found.heap + found.machine_code
-    assert needed <= HEAP_KB[example, learn] * KB
-    estimate = fit.heap_needed(Planner(trained(example), learn))
-    assert needed <= estimate <= 1.1 * needed, "bring _CODE_KB in planning/fit.py up to date"
+    estimate = reckon(Planner(trained(example), learn), load_board("pico")).least
+    assert max(needed, estimate) <= HEAP_KB[example, learn] * KB
+    assert estimate == pytest.approx(needed, rel=0.08), "fit planning/heap.py to a Pico again"
+
+
+def test_the_source_as_written_is_refused_by_name(rung):
+    command = [*rung("unix64").micropython.command, "-c", "import caseplan"]
+    done = subprocess.run(command, cwd=ROOT / "shared", capture_output=True, text=True)
+    assert "needs building" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("example", ["cart", "arm"])

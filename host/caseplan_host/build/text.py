@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from caseplan_host.build.program import marked
 
+_CPYTHON_ONLY = ("TYPE_CHECKING", "AS_WRITTEN")
 _BLOCKS = {"body": "", "handlers": "", "orelse": "else:", "finalbody": "finally:"}
 
 
@@ -20,10 +21,10 @@ class Stripper(ast.NodeTransformer):
         self.generic_visit(node)
         if test == "sys.implementation.name == 'micropython'":
             return node.body
-        return None if test == "TYPE_CHECKING" else node
+        return None if test in _CPYTHON_ONLY else node
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST | None:
-        return None if ast.unparse(node.targets[0]) in ("TYPE_CHECKING", "__all__") else node
+        return None if ast.unparse(node.targets[0]) in (*_CPYTHON_ONLY, "__all__") else node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
         return node.value and ast.copy_location(ast.Assign([node.target], node.value), node)

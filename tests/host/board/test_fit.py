@@ -8,12 +8,15 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
+from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS
 from caseplan_host.board import load_board
 from caseplan_host.errors import InputError
 from caseplan_host.planning import fit, packs
-from caseplan_host.planning.tables import Layout
+from caseplan_host.planning.heap import reckon
+from caseplan_host.planning.training import Options, Trainer
 
-CART_PROBLEM = Path(__file__).parents[3] / "examples/cart/problems/new-order.pddl"
+CART = Path(__file__).parents[3] / "examples/cart"
+CART_PROBLEM = CART / "problems/new-order.pddl"
 
 
 def caseplan(*arguments):
@@ -22,33 +25,59 @@ def caseplan(*arguments):
 
 
 @pytest.mark.parametrize("example", ["cart", "arm"])
-def test_the_arena_chosen_before_training_fits_after_it(trained, example):
-    pack = trained(example)
-    task = packs.load(pack).task
-    tables = Layout(task).sections(True)
-    outcomes = []
-    for heap in range(60_000, 200_000, 5000):
+@pytest.mark.parametrize("learn", [False, True])
+def test_the_arena_that_there_is_room_for_fills_the_board(trained, example, learn):
+    planner = Planner(trained(example), learn)
+    arenas = []
+    for heap in range(40_000, 200_000, 5000):
         board = replace(load_board("esp32"), heap=heap)
-        try:
-            arena = fit.room_for_arena(board, task, tables, 2048)
-        except InputError as error:
-            assert "too many for its heap" in str(error)
-            outcomes.append(0)
-            continue
-        assert arena <= 32768
-        spare = [heap - fit.heap_needed(Planner(pack, learn, arena=arena)) for learn in (0, 1)]
-        assert spare[0] >= 8192
-        outcomes.append(1 + (spare[1] >= 8192))
-    assert set(outcomes) == {0, 1, 2} and outcomes[-1] == 2
+        arenas.append(fit.room_for_arena(board, 8192, planner))
+        if 0 < arenas[-1] < 32768:
+            sized = Planner(trained(example), learn, arena=arenas[-1] & ~1)
+            # A large arena allows longer plans, which the pack's own does not.
+            assert reckon(sized, board).least + 8192 == pytest.approx(heap, abs=4700)
+    assert arenas == sorted(arenas) and arenas[0] == 0 and arenas[-1] == 32768
 
 
-def test_a_store_above_32_kb_suits_a_pico_and_no_esp32(trained):
+def test_an_esp32_keeps_machine_code_out_of_its_heap_while_it_can(trained):
+    planner, esp32 = Planner(trained("arm")), load_board("esp32")
+    shared, apart = (reckon(planner, replace(esp32, code_memory=size)) for size in (0, 1 << 20))
+    assert shared.least - reckon(planner, esp32).least == esp32.code_memory
+    assert 30_000 < shared.least - apart.least < 60_000
+
+
+def test_a_reserve_is_left_and_honoured(tmp_path):
+    files = (CART / "domain.pddl", *sorted(CART.glob("sample*.pddl")), "-o", tmp_path / "cart.cpk")
+    assert "needs --board" in caseplan("train", *files, "--reserve=50KB").stderr
+    done = caseplan("train", *files, "--board=pico-w", "--reserve=150KB")
+    assert done.returncode == 2 and "153,600 reserved are" in done.stderr
+    done = caseplan("train", *files, "--board=pico-w", "--reserve=115KB", "--budget=2KB")
+    assert "less 117,760 reserved" in done.stdout and "cannot learn there" in done.stdout
+    plan = ("plan", files[-1], CART_PROBLEM, "--board=pico-w")
+    assert caseplan(*plan).returncode == 0
+    assert "beside the 117,760 reserved" in caseplan(*plan, "--learn").stderr
+    planner = Planner(files[-1])
+    fit.check_reserve(planner, "armv6m", "rp2", 200_000)
+    with pytest.raises(InputError, match="reserved"):
+        fit.check_reserve(planner, "armv6m", "rp2", 150_000)
+
+
+def test_a_pack_is_judged_by_the_tables_that_it_will_load(trained, tmp_path):
+    # Cases with variables need an index, for which this board has no room.
+    task = packs.load(trained("arm")).task
+    trainer = Trainer(task, Options(2048, board=load_board("pico")), tmp_path, print)
+    lean = reckon(Planner(tmp_path / "0.cpk", arena=4096), load_board("pico")).least
+    small = replace(load_board("pico"), heap=lean + 500)
+    squeezed = Trainer(task, Options(2048, board=small, reserve=0), tmp_path, print)
+    assert (trainer.per_goal, squeezed.per_goal) == (LIFTED_GOALS, GROUND_GOALS)
+
+
+def test_a_store_above_32_kb_suits_a_pico_and_no_esp32(trained, tmp_path):
     task = packs.load(trained("cart")).task
-    tables = Layout(task).sections(True)
-    assert fit.room_for_arena(load_board("pico"), task, tables, 32769)
-    assert fit.room_for_arena(load_board("esp32-s3"), task, tables, 32768)
+    for board, budget in (("pico", 32769), ("esp32-s3", 32768)):
+        assert Trainer(task, Options(budget, board=load_board(board)), tmp_path, print).most_arena
     with pytest.raises(InputError, match="case store needs 32,769 bytes in one piece"):
-        fit.room_for_arena(load_board("esp32-s3"), task, tables, 32769)
+        Trainer(task, Options(32769, board=load_board("esp32-s3")), tmp_path, print)
 
 
 def test_train_refuses_before_it_trains_and_names_the_largest_action(ipc, tmp_path):
