@@ -1,7 +1,7 @@
 """From PDDL files to a trained pack, with a report for the user."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import mean, median
 
@@ -17,16 +17,21 @@ from caseplan_host.terminal import note, say
 
 
 def train_pack(
-    domain: Path,
-    samples: Sequence[Path],
+    domain: Path | pddl.Source,
+    samples: Sequence[Path | pddl.Source],
     output: Path,
     options: Options,
     sensed: Sequence[str] = (),
     tests: Sequence[Path] = (),
+    say: Callable[[str], None] = say,
+    note: Callable[[str], None] = note,
 ) -> bool:
     """Compile, train and save. Return whether every one of `tests` was solved."""
-    check_pack(output, PLANNING, domain, *samples, *tests)
-    source, *sources = (pddl.read_source(path) for path in (domain, *samples))
+    given = (domain, *samples)
+    check_pack(output, PLANNING, *(each for each in given if isinstance(each, Path)), *tests)
+    source, *sources = (
+        each if isinstance(each, pddl.Source) else pddl.read_source(each) for each in given
+    )
     task = pddl.compile_task(source, sources, sensed)
     signature = pddl.signature(task)
     problems = [pddl.read_problem(pddl.read_source(path), signature) for path in tests]

@@ -64,6 +64,8 @@ class Options:
     """Choose everything as usual, but leave the store empty."""
     reserve: int | None = None
     """The heap of `board` to leave for the user's program."""
+    inherit: Callable[[Planner], Sections] | None = None
+    """Given a planner with the trained store, returns one that has other packs' cases too."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ class Trainer:
         if self.options.empty:
             store = packs.empty_store(self.layout.operators.facts, strategy.kind, settings)
             lessons = 0
+        if self.options.inherit:
+            store = self.options.inherit(self._load(strategy, store, learn=True))
 
         self.progress("testing on new problems")
         trained = self._load(strategy, store)
