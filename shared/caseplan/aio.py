@@ -2,7 +2,7 @@
 
 import asyncio
 
-from caseplan.compat import ticks_diff, ticks_ms
+from caseplan.compat import ticks_ms
 from caseplan.planner import SLICE
 
 TYPE_CHECKING = False
@@ -33,11 +33,12 @@ async def plan(
 
 
 async def improve(
-    planner: "Planner", timeout_ms: "float | None" = None, work: int = SLICE
+    planner: "Planner", timeout_ms: "float | None" = None, done: int = 0, work: int = SLICE
 ) -> "Result":
-    """`planner.improve`, in the same way."""
-    planner.resume()
-    return await _finish(planner, ticks_ms(), timeout_ms, work)
+    """`planner.improve`, in the same way. If it is cancelled, `planner.result()` has the plan."""
+    began = ticks_ms()
+    planner.resume(done)
+    return await _finish(planner, began, timeout_ms, work)
 
 
 async def _finish(
@@ -50,8 +51,5 @@ async def _finish(
         if planner.problem != ours:
             raise RuntimeError("another task used the planner in mid-plan")
         if finished:
-            planner.hurry()
             return planner.result()
-        finished = planner.step(work)
-        if timeout_ms is not None and ticks_diff(ticks_ms(), began) >= timeout_ms:
-            finished = True
+        finished = planner.step(work) or planner.overdue(began, timeout_ms)

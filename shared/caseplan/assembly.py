@@ -10,10 +10,12 @@ from caseplan.model.names import Names, load_names, prepare_steps
 from caseplan.model.routines import launch_runner
 from caseplan.model.solution import Solution, load_solution
 from caseplan.model.strategy import (
+    EXHAUST,
     GROUND_GOALS,
     HOIST,
     LIFTED_GOALS,
     MERGE,
+    VARY,
     WHOLE_PLANS,
     Strategy,
     load_strategy,
@@ -98,6 +100,11 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
         from caseplan.improve.merge import load_merge
 
         polishers[MERGE] = load_merge
+    load_vary = load_exhaust = None
+    if strategy.passes & VARY:
+        from caseplan.improve.vary import load_vary
+    if strategy.passes & EXHAUST:
+        from caseplan.improve.exhaust import load_exhaust
     if by_goal:
         from caseplan.reuse.chain import load_chain, load_way
     if kind == WHOLE_PLANS:
@@ -168,7 +175,13 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
 
     cycle = a.cycle = Cycle()
     cycle.finder = f
-    cycle.passes = ()
+    passes = cycle.passes = []
+    if load_exhaust:
+        passes.append(load_exhaust(best))
+    if load_vary:
+        vary = load_vary(search, f.tidy, best)
+        passes.append(vary)
+        f.mender = vary.mend
     if load_learner and writer:
         learner = load_learner(search, f.tidy, best, writer(a.cases, strategy, pack), pack)
         cycle.learner, a.save = learner

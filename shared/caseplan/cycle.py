@@ -1,12 +1,12 @@
-"""The reasoning cycle for one problem: a first plan, a rival from search, improvement, learning."""
+"""The reasoning cycle: the last plan, a new one, a rival from search, improvement, learning."""
 
 from caseplan.compat import const
 from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import lift_bars
 from caseplan.model.events import BEATEN, IMPROVED, PLANNED, REWOUND, STARTED, notify
-from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, Part, Runner, launch
+from caseplan.model.routines import EXHAUSTED, FOUND, IMPOSSIBLE, Part, Runner, launch
 from caseplan.model.solution import INVALID, NO_PLAN, Solution, keep, take_up
-from caseplan.model.states import copy, solves
+from caseplan.model.states import copy, missing, move, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent
 from caseplan.search.best_first import Search
 
@@ -36,6 +36,7 @@ class Finder(Part):
     # Each way's part, whether its searches look ahead, and the passes that polish its plan.
     ways: "Sequence[tuple[Part, int, Sequence[Part]]]"
     reuser: "Part | None"  # the way that uses cases
+    mender: "Part | None"  # repairs the last problem's plan
     path: "str"
 
 
@@ -45,8 +46,8 @@ class Cycle(Runner):
     effort: int  # work for the passes
     turn: int  # among them
     finder: Finder
-    # Each is given the best plan in `w.plan`. It answers FOUND with another there, or EXHAUSTED,
-    # or FULL once the work is spent.
+    # Each is given the best plan in `w.plan`. It answers FOUND with another there, or IMPOSSIBLE
+    # if none is cheaper, or else EXHAUSTED or FULL when it is out of ideas or of work.
     passes: "Sequence[Part]"
     learner: "Part | None"
 
@@ -66,6 +67,8 @@ def think(c: Cycle) -> "Routine":
             notify(w, STARTED, 0, 0)
             if c.learner:
                 yield c.learner  # which finishes any change to the store that was cut short
+            c.turn = best.seed = 0
+            allow(w, c.effort)  # for a repair
             c.status = yield f
             c.stage = IMPROVING
 
@@ -77,7 +80,10 @@ def think(c: Cycle) -> "Routine":
             before = best.cost
             w.length = best.length
             copy(w.plan, best.steps, w.length)
-            if (yield c.passes[c.turn]) == FOUND:
+            status = yield c.passes[c.turn]
+            if status == IMPOSSIBLE:
+                break
+            if status == FOUND:
                 yield _tidy(f)
                 _keep(f, False)
             if best.cost < before:
@@ -94,26 +100,43 @@ def think(c: Cycle) -> "Routine":
         yield FOUND
 
 
+def take_rest(c: Cycle, first: int) -> bool:
+    """Make the last plan from step `first` on the answer, if it leads on from `w.initial`."""
+    w, best = c.w, c.finder.solution
+    w.length = best.length - first
+    move(w.plan, 0, best.steps, first, w.length)
+    notify(w, STARTED, 0, 0)
+    if keep(best, False) == INVALID:
+        return False
+    c.status = FOUND
+    return True
+
+
 def _find(f: Finder) -> "Routine":
     w, search, best = f.w, f.search, f.solution
     while True:
-        allow(w, UNLIMITED)
-        search.screened = search.expansions = w.length = 0
-        f.expansions = reused = -1  # `reused` is the cost of the plan from cases
+        f.expansions = w.length = best.furthest = best.resumed = 0
         if not f.hopeless and solves(w, w.initial):
             _keep(f, False)
             yield FOUND
             continue
         # What remains of the last plan stands unless a cheaper one is found. So a robot that plans
-        # again after every step gets nearer each time.
-        best.untried = best.length if best.goal == w.goal and not f.hopeless else 0
+        # again after every step gets nearer each time. At least half of the goals must be the same.
+        new = missing(w.goal, best.goal, w.width)
+        related = not f.hopeless and 2 * new <= missing(w.goal, w.nothing, w.width)
+        related = best.untried = best.length if related else 0
         while not (status := take_up(best)):
             yield
+        if status != FOUND and related and f.mender and not spent(w):
+            status = yield f.mender
         if status == FOUND:
             _keep(f, True)
             yield _tidy(f)
             _keep(f, False)
 
+        allow(w, UNLIMITED)
+        search.screened = search.expansions = 0
+        f.expansions = reused = -1  # `reused` is the cost of the plan from cases
         for way, lookahead, polish in f.ways:
             if f.hopeless and way is not search:
                 continue

@@ -2,10 +2,10 @@
 
 import sys
 
-from caseplan.compat import collect, const, mem_free, threshold, room, ticks_diff, ticks_ms, unload
-from caseplan.cycle import DONE, IMPROVING, PLANNING
+from caseplan.compat import collect, const, mem_free, room, threshold, ticks_diff, ticks_ms, unload
+from caseplan.cycle import DONE, IMPROVING, PLANNING, take_rest
 from caseplan.frame import use_up_crumbs
-from caseplan.model.actions import cost, run
+from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import (
     LateError,
     fact_id,
@@ -15,9 +15,9 @@ from caseplan.model.names import (
     spell_steps,
 )
 from caseplan.model.routines import IMPOSSIBLE, RUNNING, abandon, advance, restart
-from caseplan.model.solution import NO_PLAN
+from caseplan.model.solution import NO_PLAN, ROUGH
 from caseplan.model.states import copy, holds, solves
-from caseplan.model.workspace import UNLIMITED
+from caseplan.model.workspace import AVOIDED, PROTECTED, UNLIMITED, allow
 from caseplan.search.relaxed import reached
 
 TYPE_CHECKING = False
@@ -124,12 +124,13 @@ class Planner:
         if not effort >= 0:
             raise ValueError("effort must be 0 or more")
         try:
-            self._read(state, goal, avoid, timeout_ms)
+            self._read(state, goal, avoid, timeout_ms, AVOIDED)
         except LateError:
             cycle.status = RUNNING
             return
         cycle.finder.hopeless = len(a.names.never)
-        cycle.finder.rival = effort and int(min(strategy.rival * max(effort, 1), UNLIMITED))
+        effort = min(effort, UNLIMITED)
+        cycle.finder.rival = int(min(strategy.rival * effort, UNLIMITED))
         cycle.effort = int(min(strategy.effort * effort, UNLIMITED))
         cycle.stage = PLANNING
         restart(cycle)
@@ -144,26 +145,53 @@ class Planner:
         """Step until there is an answer, or for `timeout_ms`, and return the result."""
         return self._finish(ticks_ms(), timeout_ms)
 
-    def improve(self, timeout_ms: "float | None" = None) -> Result:
-        """Go on with the last problem, for a plan that is no dearer than the last."""
-        self.resume()
-        return self.finish(timeout_ms)
+    def improve(self, timeout_ms: "float | None" = None, done: int = 0) -> Result:
+        """Go on with the last problem, for a plan that is no dearer than the last.
 
-    def resume(self) -> None:
-        """Make `step()` go on with the last problem, until no pass can make its plan cheaper."""
-        cycle = self.parts.cycle
+        The first `done` steps of that plan count as taken, and the result is for the rest.
+        """
+        began = ticks_ms()
+        self.resume(done)
+        return self._finish(began, timeout_ms)
+
+    def resume(self, done: int = 0) -> None:
+        """As `improve()`, but call `step()` until it is true, or for as long as there is time."""
+        a = self.parts
+        w, best, cycle = a.w, a.solution, a.cycle
         if cycle.status == _NO_PROBLEM:
             raise ValueError("no problem has been started")
-        if cycle.stage == DONE and self.parts.solution.cost == NO_PLAN:
-            return
+        if done:
+            if best.cost == NO_PLAN or type(done) is not int or not 0 < done <= best.length:
+                raise ValueError("the plan does not have %r steps" % done)
+            self._end(PROTECTED)
+            run(w, w.initial, best.steps, 0, done)
+            take_rest(cycle, done)
+        stage = cycle.stage
+        if stage == DONE:
+            if best.cost == NO_PLAN:
+                return
+            stage = IMPROVING
+        if not cycle.finder.rival and cycle.finder.reuser:
+            stage = PLANNING  # after effort=0, search has yet to have its turn
+        cycle.finder.rival = cycle.finder.rival or a.strategy.rival or 1
         cycle.effort = UNLIMITED
-        if cycle.stage == PLANNING:
-            cycle.finder.rival = UNLIMITED
-        else:
-            cycle.stage = IMPROVING
+        if stage != cycle.stage or not cycle.depth:
             abandon(cycle)
-        if not cycle.depth:
+            cycle.stage = stage
             restart(cycle)
+        elif stage == IMPROVING:
+            allow(w, UNLIMITED)
+
+    def overdue(self, began: int, timeout_ms: "float | None") -> bool:
+        """Whether the time is up. Shortly before, a planner that learns leaves off improving."""
+        if timeout_ms is None:
+            return False
+        gone, cycle = ticks_diff(ticks_ms(), began), self.parts.cycle
+        optional = cycle.stage != DONE and self.parts.solution.cost < ROUGH
+        if cycle.learner and optional and cycle.effort != UNLIMITED and 4 * gone >= 3 * timeout_ms:
+            cycle.effort = 0
+            allow(cycle.w, 0)
+        return gone >= timeout_ms
 
     def hurry(self) -> None:
         """If a plan has been found and is being made cheaper, take it as it is."""
@@ -198,16 +226,24 @@ class Planner:
         return fact_id(self.parts.names, name)
 
     def holds(self, steps: "Iterable[Any]", state: "Facts", goal: "Facts") -> bool:
-        """Whether `steps` still lead from `state` to `goal`. It ends any problem in progress."""
+        """Whether `steps` still lead from `state` to `goal`. It ends any problem in progress.
+
+        If they do, and are the rest of the plan in hand, `improve()` can go on with them.
+        """
         a = self.parts
         w, best = a.w, a.solution
-        self._read(state, goal, (), None)
-        copy(w.state, w.initial, w.size)
+        in_hand = best.cost != NO_PLAN
+        self._read(state, goal, (), None, PROTECTED)
         # The rest of the last plan is known by its numbers, which saves looking names up.
         steps = list(steps)
         done = 0
         first = best.length - len(steps)
-        if first >= 0 and spell_steps(a.names, best.steps, first, best.length) == steps:
+        known = first >= 0 and spell_steps(a.names, best.steps, first, best.length) == steps
+        if known and in_hand and not a.names.never and take_rest(a.cycle, first):
+            return True  # and the same steps are still avoided
+        lift_bars(w, AVOIDED)
+        copy(w.state, w.initial, w.size)
+        if known:
             done = run(w, w.state, best.steps, first, best.length) - first
         for step in steps[done:]:
             for w.plan[0] in find_actions(a.names, step):
@@ -228,28 +264,38 @@ class Planner:
         save = self.parts.save
         return bool(save and save())
 
-    def _read(
-        self, state: "Facts", goal: "Facts", avoid: "Iterable[Any]", timeout_ms: "float | None"
-    ) -> None:
+    def _end(self, lifted: int) -> None:
+        # End the problem, and lift the bars up to `lifted`.
         a = self.parts
-        names, cycle = a.names, a.cycle
-        names.began = ticks_ms()
-        use_up_crumbs(self)
-        names.timeout_ms = timeout_ms
+        cycle = a.cycle
         cycle.status = _NO_PROBLEM
         abandon(cycle)
         cycle.stage = DONE
         cycle.finder.expansions = 0
         a.solution.cost = NO_PLAN
         self.problem = self.problem + 1 & 0xFFFFFF
+        lift_bars(a.w, lifted)
+
+    def _read(
+        self,
+        state: "Facts",
+        goal: "Facts",
+        avoid: "Iterable[Any]",
+        timeout_ms: "float | None",
+        lifted: int,
+    ) -> None:
+        names = self.parts.names
+        names.began = ticks_ms()
+        use_up_crumbs(self)
+        names.timeout_ms = timeout_ms
+        self._end(lifted)
         self.goal = goal if isinstance(goal, (str, dict)) else list(goal)
         read_problem(names, state, self.goal, avoid)
 
     def _finish(self, began: int, timeout_ms: "float | None") -> Result:
-        while not self.step(_LONGEST_SLICE if timeout_ms is None else _TIMED_SLICE):
-            if timeout_ms is not None and ticks_diff(ticks_ms(), began) >= timeout_ms:
-                self.hurry()
-                break
+        work = _LONGEST_SLICE if timeout_ms is None else _TIMED_SLICE
+        while not (self.step(work) or self.overdue(began, timeout_ms)):
+            pass
         return self.result()
 
     def _unreachable(self, goal: "Any") -> bool:

@@ -7,7 +7,7 @@ from caseplan.compat import words
 from caseplan.frame import Kernel, Words, kernel
 from caseplan.model.actions import run
 from caseplan.model.routines import FOUND, Part, launch
-from caseplan.model.states import copy, move
+from caseplan.model.states import copy, digest, move
 from caseplan.model.workspace import Workspace
 
 TYPE_CHECKING = False
@@ -69,10 +69,7 @@ def _cut_loops(t: Tidy) -> int:
     state = w.state
     while w.fuel > 0:
         at = t.at
-        code = 0
-        for i in range(w.size):
-            code = (code + state[i] & 0xFFFF) * 8093 >> 3 & 0xFFFF
-        hashes[at] = code
+        code = hashes[at] = digest(state, w.size)
         w.fuel -= 20 + (at >> 2)
         i = -1
         while True:

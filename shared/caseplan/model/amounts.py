@@ -30,9 +30,7 @@ class Amounts(Frame):
     doubt: "str"  # why no search of this pack is a proof, if none is
     state: "array[int]"
     value: "Callable[[int], int] | None"  # of a fluent in `state`
-    spoiler: (
-        "Callable[[], str] | None"  # the same, for this problem
-    )
+    spoiler: "Callable[[], str] | None"  # the same, for this problem
 
 
 def with_amounts(pack: "Pack", parts: "Assembly") -> Amounts:

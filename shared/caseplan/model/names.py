@@ -5,7 +5,6 @@ from binascii import crc32
 
 from caseplan.compat import const, ticks_diff, ticks_ms, words
 from caseplan.frame import Bytes, Frame, Ints, Words, kernel
-from caseplan.model.actions import lift_bars
 from caseplan.model.states import exclude, fill, holds, include
 from caseplan.model.workspace import AVOIDED, Workspace, arity, first_action, first_argument
 
@@ -72,9 +71,8 @@ def prepare_steps(n: Names) -> None:
 
 
 def read_problem(n: Names, state: "Any", goal: "Any", avoid: "Any") -> None:
-    """Set the workspace's initial state, its goal, and the actions that are barred."""
+    """Set the workspace's initial state, its goal, and more actions that are barred."""
     w = n.w
-    lift_bars(w, AVOIDED)
     n.never = []
     _read_facts(n, state, w.initial, False)
     if w.forbidden != w.nothing:

@@ -16,6 +16,9 @@ class Solution(Frame):
     cost: int
     length: int  # the steps outlast the problem, since the next one may continue them
     untried: int  # endings of them, for `take_up`
+    furthest: int  # the most steps of one that ran
+    resumed: int  # and where that one begins
+    seed: int  # of the random choices that are made to improve them
     w: Workspace
     steps: Words
     goal: Words  # that they were made for
@@ -64,6 +67,9 @@ def take_up(s: Solution) -> int:
         copy(w.state, w.initial, w.size)
         stop = run(w, w.state, s.steps, first, s.length)
         w.fuel -= 15 + 10 * (stop - first)
+        if stop - first > s.furthest:
+            s.furthest = stop - first
+            s.resumed = first
         if stop == s.length and solves(w, w.state):
             w.length = stop - first
             move(w.plan, 0, s.steps, first, w.length)

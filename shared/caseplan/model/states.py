@@ -47,6 +47,15 @@ def fill(target: Words, value: int, count: int) -> None:
 
 
 @kernel
+def digest(state: Words, count: int) -> int:
+    """A hash of `count` words, of 16 bits."""
+    code = 0
+    for i in range(count):
+        code = (code + state[i] & 0xFFFF) * 8093 >> 3 & 0xFFFF
+    return code
+
+
+@kernel
 def missing(wanted: Words, state: Words, width: int) -> int:
     """Count the facts of `wanted` that `state` lacks."""
     count = 0

@@ -18,7 +18,12 @@ HOIST = const(1)
 MERGE = const(2)
 DROP = const(3)  # every plan gets this one last, so a recipe need not end with it
 
+# Bits of `Strategy.passes`.
+VARY = const(16)
+EXHAUST = const(32)
+
 WORK_UNIT = const(1024)  # of the section EFRT
+LEAST_EFFORT = const(16 * WORK_UNIT)
 
 
 class Strategy(Frame):
@@ -42,7 +47,7 @@ class Strategy(Frame):
 
 
 def load_strategy(pack: "Pack") -> Strategy:
-    """A pack without the section EFRT lets search run to its end, and has no passes."""
+    """A pack without the section EFRT lets search run to its end, and varies plans a little."""
     settings, efforts = pack.read_words(b"PLAN"), pack.read_words(b"EFRT", True)
     if len(settings) != 11 or len(efforts) not in (0, 3):
         raise pack.damaged("its settings have a wrong size")
@@ -50,6 +55,8 @@ def load_strategy(pack: "Pack") -> Strategy:
     s.kind, s.reach, s.stride, s.polish, s.search_polish, s.search_agenda = settings[:6]
     s.search_gaps, s.gaps, s.lookahead, s.most_steps, s.arena_words = settings[6:]
     s.rival = UNLIMITED
+    s.effort = LEAST_EFFORT
+    s.passes = VARY
     if efforts:
         s.rival, s.effort, s.passes = efforts[0] * WORK_UNIT, efforts[1] * WORK_UNIT, efforts[2]
     return s

@@ -124,9 +124,15 @@ def allow(w: Workspace, work: int) -> None:
 
 
 @inline
+def work_left(w: Workspace) -> int:
+    """How much of that work is still to do."""
+    return w.allowance + w.fuel
+
+
+@inline
 def spent(w: Workspace) -> bool:
     """Whether that work has been done."""
-    return w.allowance + w.fuel <= 0
+    return work_left(w) <= 0
 
 
 def load_workspace(pack: "Pack", sizes: Words, number_words: int) -> Workspace:
