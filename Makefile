@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint package bench
+.PHONY: demo quick test lint package bench
 
 demo: .venv/runtime
 	$(BIN)/caseplan demo
+
+quick: .venv/dev
+	$(BIN)/pytest -n auto -m "not slow"
 
 test: .venv/dev
 	$(BIN)/python -m tools.rungs

@@ -20,6 +20,7 @@ TIMEOUT = 300
 MICROPYTHONS = {"unix64": micropython, **rungs.RUNGS}
 USUAL_MICROPYTHONS = ["unix64", "unix32", "armv6m"]  # the others run only the tests that name them
 UNIX_ONLY = re.compile(r"No module named '(fcntl|pty|resource|termios|tty)'")
+SLOW_FIXTURES = {"trained", "start_board", "ipc"}
 NO_IPC = "the IPC problems, which a clone does not bring, are not in"
 
 
@@ -178,6 +179,16 @@ def uploaded_flash(trained, tmp_path_factory):
     finally:
         board.stop()
     return board.flash
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow whatever trains an example, starts a board, or needs an emulated rung."""
+    for item in items:
+        given = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        emulated = any(value in rungs.RUNGS for value in given if isinstance(value, str))
+        if emulated or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def _forbid_skip(report):

@@ -152,6 +152,7 @@ class Trial:
         assert all((fact in scene.state) != (fact in each.state) for each in self.samples), message
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_answer_is_right(kind, tmp_path, subtests):
     tally = Counter()

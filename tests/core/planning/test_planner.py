@@ -95,6 +95,7 @@ def test_plans_stay_valid_while_the_store_forgets(rung, folder, name, kind):
     assert tallies["deleted"] or name == "rooms"  # whose few cases all fit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "kind"), [("towers", "lifted"), ("bag", "whole")])
 def test_the_heap_is_flat_over_ten_thousand_learning_calls(rung, folder, name, kind):
     _, summary = session(rung("unix64"), folder, name, kind, count=500, rounds=20)

@@ -21,6 +21,8 @@ from caseplan.learn.probes import HELD, accepted
 from caseplan.memory.record import covers, size_of
 
 CORE = os.path.dirname(caseplan.__file__)
+# These rooms work on scratch memory, so their lines are tried half as often.
+SCRATCH = ("search/", "reuse/", "cases/", "improve/")
 PACK, REPEATS = Path(sys.argv[1]), int(sys.argv[2])
 ORIGINAL = PACK.read_bytes()
 *PROBLEMS, EASY = json.load(sys.stdin)
@@ -98,7 +100,7 @@ def choose(counts):
     draw, chosen = Random(REPEATS), {}
     for where, count in sorted(counts.items()):
         first = draw.randrange(4)
-        for turn in range(first, first + REPEATS):
+        for turn in range(first, first + REPEATS * (1 if where.startswith(SCRATCH) else 2)):
             chosen.setdefault((where, draw.randint(1, count)), []).append(turn)
     return chosen
 

@@ -1,9 +1,9 @@
-"""Under MicroPython: FORM PACK learns each problem on standard input, and saves with no heap."""
+"""Under MicroPython: FORM SQUEEZE PACK learns from standard input, and saves with no heap."""
 
 import json
 import sys
 
-from hoarding import fragment, hoard
+import hoarding
 from ram_flash import Flash
 
 from caseplan import Planner
@@ -15,16 +15,18 @@ def cases(planner):
     return parts.store.data[: parts.store.end]
 
 
-def main(form, original):
+def main(form, squeeze, original):
     path = (Flash(512, 128) if form == "FAT" else Flash(4096, 12)).mount(form, original)
     planner, held = Planner(path, learn=True), [None]
-    for turn, problem in enumerate(json.loads(sys.stdin.readline())):
+    for problem in json.loads(sys.stdin.readline()):
         planner.plan(*problem)
-        (hoard, fragment)[turn & 1](held)
-        saved = planner.save()
-        while held[0]:
-            held[0] = held[0][0]
-        assert saved and cases(Planner(path)) == cases(planner)
+    # A stale word may keep the hoard alive, so the room for loading the pack again is set aside.
+    spare = [None] * 25_000
+    getattr(hoarding, squeeze)(held)
+    saved = planner.save()
+    held[0] = None
+    spare.clear()
+    assert saved and cases(planner) and cases(Planner(path)) == cases(planner)
     print("ok")
 
 

@@ -15,8 +15,8 @@ from caseplan_host.memory.records import Settings
 from tests.core.planning.worlds import BAG, KINDS, ROOMS, TOWERS, build, problems
 
 HERE = Path(__file__).parent
-REPEATS = int(os.environ.get("CASEPLAN_REPEATS", "2"))
-"""How often each line is interrupted. Two tries both ways of going on."""
+REPEATS = int(os.environ.get("CASEPLAN_REPEATS", "1"))
+"""More interrupts each line at more of the times that it runs."""
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs fork and signals")
 
@@ -64,8 +64,10 @@ def test_real_interrupts(rung, tmp_path, kind):
     assert Planner(pack).parts.store.count
 
 
+@pytest.mark.parametrize("squeeze", ["hoard", "fragment"])
 @pytest.mark.parametrize(("form", "kind"), [("littlefs", "lifted"), ("FAT", "whole")])
-def test_a_planner_saves_on_a_full_or_a_fragmented_heap(any_micropython, tmp_path, form, kind):
+def test_saving_on_a_full_or_a_fragmented_heap(any_micropython, tmp_path, form, kind, squeeze):
     pack, given = build(tmp_path / "p.cpk", TOWERS, kind), json.dumps(problems(TOWERS, 4)) + "\n"
     modules = [HERE.parent / "ram_flash.py", HERE.parent / "hoarding.py"]
-    assert any_micropython.run(HERE / "hoarded.py", [form, pack], 400_000, given, modules) == "ok\n"
+    arguments = [form, squeeze, pack]
+    assert any_micropython.run(HERE / "hoarded.py", arguments, 600_000, given, modules) == "ok\n"

@@ -34,6 +34,8 @@ with open("/scribble", "wb") as file:
     file.write(b"#" * 20 * os.statvfs('/')[0])
 """
 
+pytestmark = pytest.mark.slow
+
 
 def putting(files):
     return [PUT, *(f"put({path!r}, {data!r})" for path, data in files.items())]

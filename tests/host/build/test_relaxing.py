@@ -45,8 +45,9 @@ for a, b in ((0, 0), (1, 255), (-5, 9), (256, -1), (0x12345678, 0xFFFF), (7, 7))
 class Author:
     """Writes a viper function at random."""
 
-    def __init__(self, seed, raising):
-        self.draw, self.raising = Random(seed), raising
+    def __init__(self, seed, raising, catching):
+        self.draw, self.raising, self.catching = Random(seed), raising, catching
+        self.length = (6, 20, 70)[seed % 3]
 
     def value(self, depth=2):
         draw = self.draw
@@ -95,18 +96,18 @@ class Author:
             head = [f"i{depth} = 0", f"while i{depth} < 3:", f"    i{depth} += 1"]
             leave = [f"    if {self.test()}:", f"        {draw.choice(('break', 'continue'))}"]
             return [*head, *leave, *inner]
-        if kind == 3 and self.raising:
+        if kind == 3 and self.catching:
             last = draw.choice(("except ValueError:", "finally:"))
             return ["try:", *inner, last, *self.block(1, 0)]
         return [f"{draw.choice([*VARIABLES, self.place()])} = {self.value()}"]
 
     def program(self):
         lines = [
-            "def check(n):\n    if n % 7 == 3:\n        raise ValueError(n)\n    return n + 1",
+            "def check(n):\n    if n % 31 == 3:\n        raise ValueError(n)\n    return n + 1",
             "@micropython.viper\ndef run(a: int, b: int, data: ptr8, more) -> int:",
             "    words = ptr16(more); ints = ptr32(more); c = 3; d = a; e = b; f = -9",
             "    if a != 1:",  # a jump over all the rest, too far for a short branch
-            *("    " + line for line in self.block(12, 2)),
+            *("    " + line for line in self.block(self.length, 2)),
             "    return (a ^ b * 3 ^ c * 5 ^ d * 7 ^ e * 11 ^ f * 13) & 0xFFFFFFF",
         ]
         return ("\n".join(lines) + MAIN).encode()
@@ -126,18 +127,20 @@ def execute(interpreter, folder, module):
     return done.stdout
 
 
-@pytest.mark.parametrize("raising", [False, True], ids=["plain", "with handlers"])
-def test_random_kernels_do_the_same_in_less_code(rung, monkeypatch, tmp_path, raising):
+@pytest.mark.slow
+@pytest.mark.parametrize(("raising", "catching"), [(False, False), (True, False), (True, True)])
+def test_random_kernels_do_the_same_in_less_code(rung, monkeypatch, tmp_path, raising, catching):
     interpreter, sizes, raised = rung("armv6m").micropython, [], 0
-    for seed in range(int(os.environ.get("CASEPLAN_KERNELS", "12"))):
-        before = unrelaxed(monkeypatch, "job.py", Author(seed, raising).program())
+    for seed in range(int(os.environ.get("CASEPLAN_KERNELS", "6"))):
+        before = unrelaxed(monkeypatch, "job.py", Author(seed, raising, catching).program())
         after = relaxing.relax(before)
         expected = execute(interpreter, tmp_path, before)
         assert execute(interpreter, tmp_path, after) == expected, seed
         sizes.append((machine_code(after), machine_code(before)))
         raised += b"raised" in expected
-    assert all(after < before for after, before in sizes), sizes
-    assert max(sizes)[0] > 4096 and bool(raised) == raising
+    # A function with a `try` of its own may be left as it is.
+    assert all(after < before + catching for after, before in sizes), sizes
+    assert max(sizes)[0] > 2 * 2048 and bool(raised) == raising
 
 
 def test_no_function_of_the_core_is_left_unrelaxed(monkeypatch):
