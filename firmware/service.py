@@ -37,6 +37,11 @@ def names(request: "dict[str, Any]", field: str, default: object = None) -> "lis
     return value
 
 
+def facts(request: "dict[str, Any]", field: str) -> "Any":
+    value = request.get(field)
+    return value if type(value) is dict else names(request, field)
+
+
 def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     operation = request.get("op", "plan")
     if type(operation) is not str or operation not in _FIELDS:
@@ -46,20 +51,25 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
             raise ValueError('"%s" takes no field %r' % (operation, field))
     if operation == "save":
         return {"saved": planner.save()}
-    state, goal = names(request, "state"), names(request, "goal")
+    state, goal = facts(request, "state"), facts(request, "goal")
     if operation == "holds":
         return {"holds": planner.holds(names(request, "plan"), state, goal)}
     timeout_ms = request.get("timeout_ms", TIMEOUT_MS)
     if type(timeout_ms) is not int or not 0 <= timeout_ms <= 600_000:
         raise ValueError('"timeout_ms" must be an integer from 0 to 600000')
     result = planner.plan(state, goal, names(request, "avoid", []), timeout_ms)
-    return {
+    reply = {
         "status": result.status,
         "plan": ["(%s)" % " ".join(step) for step in result.steps],
         "cost": result.cost,
         "unreachable": result.unreachable,
         "expansions": result.expansions,
     }
+    if result.durations:
+        reply["durations"] = result.durations
+    if result.reason:
+        reply["reason"] = result.reason
+    return reply
 
 
 def answer(planner: Planner, line: memoryview) -> str:

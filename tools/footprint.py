@@ -44,7 +44,7 @@ def requests(pack: Path, problems: Sequence[Path]) -> str:
     """The problems as the probes read them."""
     loaded = packs.load(pack)
     return "".join(
-        json.dumps([packs.spell_state(problem), packs.spell(problem.goals[0])]) + "\n"
+        json.dumps([packs.spell_state(problem), packs.spell_goal(problem, 0)]) + "\n"
         for problem in map(loaded.read_problem, problems)
     )
 

@@ -43,6 +43,7 @@ class Result:
     """What came of a problem."""
 
     durations: "Sequence[float]" = ()  # of each step, if the domain has durative actions
+    exact: "Any" = None  # the cost and the durations as ratios, if the pack has such
     reason = ""  # why "no_plan_found" is not "unsolvable"
 
     def __init__(self) -> None:

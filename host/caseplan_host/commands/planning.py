@@ -3,6 +3,7 @@
 import contextlib
 import json
 from enum import StrEnum
+from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,7 +50,9 @@ def train(
     ] = "0.63",
     sensed: Annotated[
         list[str] | None,
-        typer.Option(metavar="PREDICATE", help="A predicate that sensors report. Repeatable."),
+        typer.Option(
+            metavar="NAME", help="A predicate or function that sensors report. Repeatable."
+        ),
     ] = None,
     board: Annotated[str | None, typer.Option(metavar="NAME", help="Fit this board.")] = None,
     reserve: Annotated[
@@ -123,7 +126,7 @@ def plan(
     with contextlib.closing(answers(pack, read, run)) as replies:
         for reply, path in zip(replies, problems, strict=True):
             solved &= reply["status"] == "solved"
-            if "past_arena" in reply and reply["status"] in ("solved", "unsolvable"):
+            if "past_arena" in reply and reply["status"] not in ("out_of_memory", "out_of_time"):
                 note(f"{path}: a board would answer out_of_memory without a larger arena")
             if as_json:
                 say(json.dumps(_as_json(path, reply)))
@@ -155,22 +158,37 @@ def _literal(goal: str) -> str:
     return f"(not ({goal[4:]}))" if goal.startswith("not ") else f"({goal})"
 
 
+def _plain(number: Fraction | int) -> float:
+    return int(number) if number.denominator == 1 else float(number)
+
+
 def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
-    copied = ("cost", "unreachable", "expansions", "us", "runtime")
+    copied = ("cost", "durations", "reason", "unreachable", "expansions", "us", "runtime")
+    reply = reply | {"cost": _plain(reply["cost"])}
+    if reply.get("durations"):
+        reply["durations"] = [_plain(duration or 0) for duration in reply["durations"]]
+    else:
+        reply.pop("durations", None)
     head = {"problem": str(path), "status": reply["status"], "plan": _steps(reply)}
-    return head | {key: reply[key] for key in copied}
+    return head | {key: reply[key] for key in copied if key in reply}
 
 
 def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
     if titled:
         say(f"; {' '.join(str(path).splitlines())}")
     if reply["status"] == "solved":
-        say("\n".join([*_steps(reply), f"; cost = {reply['cost']}"]))
+        from caseplan_host.pddl.writer import write_number, write_timed_plan
+
+        lines = _steps(reply)
+        if reply.get("durations"):
+            lines = write_timed_plan(map(tuple, reply["steps"]), reply["durations"]).splitlines()
+        say("\n".join([*lines, f"; cost = {write_number(reply['cost'])}"]))
         return
     say(f"; {reply['status']}")
     advice = {
         "unsolvable": "no plan exists",
         "out_of_memory": "the search or the plan outgrew its memory; --arena gives both more",
+        "no_plan_found": reply.get("reason", ""),
         "out_of_time": "no plan was found by the deadline",
     }[reply["status"]]
     if reply["unreachable"]:

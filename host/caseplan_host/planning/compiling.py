@@ -38,6 +38,8 @@ def train_pack(
     say(f"Compiled   {task.name}: {len(task.facts):,} facts, {len(task.actions):,} ground actions")
     say(f"Constant   {', '.join(sorted(task.constant)) or 'nothing'}")
     say(f"Sensed     {', '.join(sorted(task.sensed)) or 'nothing'}")
+    if task.fluents:
+        say(f"Numbers    {', '.join(sorted({fluent[0] for fluent in task.fluents}))}")
     with tempfile.TemporaryDirectory() as scratch:
         trained = Trainer(task, options, Path(scratch), note).run()
     keep_learned(output)

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,15 @@ from caseplan import Planner
 from caseplan.cases.layout import FRESH, GAP_BYTE, OBJECTS, ground_atom, ground_step, step_schema
 from caseplan.learn.probes import HELD
 from caseplan.model.names import spell_steps
+from caseplan.model.numbers import GAUGE, LIMIT, SCALE, Numbers, stored
 from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
 from caseplan.model.workspace import arity
 from caseplan_host.memory.budget import summary
 from caseplan_host.memory.records import Record, records
 from caseplan_host.planning.buffers import parts
+from caseplan_host.planning.numbers import AT_MOST, ENOUGH, ROOM
 from caseplan_host.planning.packs import KINDS, PlanningPack
+from caseplan_host.planning.regression import Regressor
 
 _PASSES = ("", "hoist", "merge", "drop")
 
@@ -26,6 +30,12 @@ def describe(path: Path) -> dict[str, Any]:
     w, strategy, store = planner.parts.w, planner.parts.strategy, planner.parts.store
     learning, planning = parts(planner), parts(Planner(str(path)))
     words = planner.parts.names.words
+    cases = [read_case(planner, record) for record in records(store)]
+    if w.size > w.width:
+        regressor = Regressor(pack.task)
+        for case in cases:
+            steps = [tuple(step[1:-1].split()) for step in takewhile("pln".__ne__, case["steps"])]
+            case["wi"] += [f"({condition})" for condition in regressor.conditions(steps)]
     return summary(store, planner.pack.read_words(b"PROB")[HELD]) | {
         "kind": KINDS[strategy.kind],
         "facts": w.sizes.positives,
@@ -39,7 +49,8 @@ def describe(path: Path) -> dict[str, Any]:
         "most_steps": w.most_steps,
         "file_bytes": path.stat().st_size,
         "bytes": planning | {"learning": sum(learning.values()) - sum(planning.values())},
-        "stored": [read_case(planner, record) for record in records(store)],
+        "numbers": _numbers(pack, planner),
+        "stored": cases,
     }
 
 
@@ -47,6 +58,8 @@ def read_case(planner: Planner, record: Record) -> dict[str, Any]:
     """A record's Wi, steps and Wf as text, with its counters."""
     w, names, kind = planner.parts.w, planner.parts.names, planner.parts.strategy.kind
     words, sizes = names.words, w.sizes
+    tests = range(sizes.positives + sizes.negations, w.facts)
+    first_test = min((w.terms[w.terms[fact]] for fact in tests), default=sizes.first_constant)
     fresh = (f"?{i}" for i in range(OBJECTS))
 
     def term(byte: int) -> str:
@@ -74,7 +87,10 @@ def read_case(planner: Planner, record: Record) -> dict[str, Any]:
                 spelled = [words[word] for word in (symbol, *objects)]
             at += size
             text = f"({' '.join(spelled)})"
-            yield f"(not {text})" if sizes.first_negation <= symbol < sizes.first_constant else text
+            if not sizes.first_negation <= symbol < sizes.first_constant:
+                yield text
+            else:
+                yield f"(not {text})" if symbol < first_test else _test(" ".join(spelled))
 
     goals = record.key[0] if kind == WHOLE_PLANS else 1
     atoms = list(items(record.key[kind == WHOLE_PLANS :], False))
@@ -93,6 +109,24 @@ def read_case(planner: Planner, record: Record) -> dict[str, Any]:
     }
 
 
+def _test(name: str) -> str:
+    if name.startswith((ENOUGH, ROOM)):
+        return f"({name[1:]})"
+    return f"({name.removeprefix(AT_MOST)} {'<=' if name.startswith(AT_MOST) else '>='} goal)"
+
+
+def _numbers(pack: PlanningPack, planner: Planner) -> dict[str, dict[str, int]]:
+    # For each function: how many fluents it has, their steps in a unit, and their least range.
+    numbers: dict[str, dict[str, int]] = {}
+    n = planner.parts.w.model
+    for at, (name, *_) in enumerate(pack.signature.fluents):
+        assert isinstance(n, Numbers)
+        scale, limit = (stored(n.gauge, GAUGE * at + field) for field in (SCALE, LIMIT))
+        row = numbers.setdefault(name, {"fluents": 0, "scale": scale, "limit": limit // scale})
+        row |= {"fluents": row["fluents"] + 1, "limit": min(row["limit"], limit // scale)}
+    return numbers
+
+
 def lines(facts: dict[str, Any]) -> Iterator[str]:
     """The description as text: the cases, most used first, and then the totals."""
     for case in sorted(facts["stored"], key=lambda case: -case["uses"]):
@@ -106,6 +140,8 @@ def lines(facts: dict[str, Any]) -> Iterator[str]:
     yield f"Domain     {facts['facts']:,} facts, {facts['actions']:,} ground actions"
     yield f"Constant   {', '.join(facts['constant']) or 'nothing'}"
     yield f"Sensed     {', '.join(facts['sensed']) or 'nothing'}"
+    for name, row in facts["numbers"].items():
+        yield f"Number     {name}: in steps of 1/{row['scale']:,}, up to {row['limit']:,} either way"
     yield (
         f"Cases      {facts['cases']} ({facts['kind']})"
         f" in {facts['used']:,} of {facts['budget']:,} bytes"

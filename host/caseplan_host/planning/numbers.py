@@ -11,7 +11,8 @@ from caseplan_host.task import Assignment, Atom, Bound, Comparison, Task
 
 AT_MOST = "<="
 """Begins the name of a gauge's second test. The first has the gauge's own."""
-OTHER_TEST = ":test"
+ENOUGH, ROOM = ":enough-", ":room-in-"
+"""Begin the names of the other tests, which tell only their kind."""
 
 
 class Numbers:
@@ -63,7 +64,7 @@ class Numbers:
         """A name for each test."""
         sums = [(f":sum-{i + 1}",) for i in range(len(self.gauges) - len(self.task.fluents))]
         pairs = [(name, (AT_MOST + name[0], *name[1:])) for name in (*self.task.fluents, *sums)]
-        others = [(OTHER_TEST,)] * (len(self.tests) - 2 * len(pairs))
+        others = [(self._kind(test),) for test in self.tests[2 * len(pairs) :]]
         return [atom for pair in pairs for atom in pair] + others
 
     def likely_goals(self) -> set[int]:
@@ -106,6 +107,10 @@ class Numbers:
         ]
         lines = [" ".join(sorted(task.ignored)), " ".join(sorted(constant)), *sums]
         return "\n".join(lines).encode()
+
+    def _kind(self, test: Sum) -> str:
+        fluent, weight = max(test.terms, key=lambda term: term[1])
+        return (ENOUGH if weight > 0 else ROOM) + self.task.fluents[fluent][0]
 
     def _may_raise(self, number: int, results: dict[int, Sum], alone: bool) -> bool:
         test = self.tests[number]

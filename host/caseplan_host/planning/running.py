@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +48,10 @@ class Run:
 def answers(
     pack: Path, problems: Sequence[Problem], run: Run
 ) -> Generator[dict[str, Any], None, None]:
-    """One answer for each problem, in order. With `run.learn` the pack is saved on any exit."""
+    """One answer for each problem, in order. With `run.learn` the pack is saved on any exit.
+
+    Costs and durations are exact. A step that takes no time has None for its duration.
+    """
     if run.learn and not run.cases:
         raise InputError("--learn needs the cases that --no-cases turns off")
     if run.arena is not None and not LEAST_ARENA <= run.arena <= MOST_ARENA:
@@ -80,6 +84,10 @@ def requests(problem: Problem) -> list[dict[str, Any]]:
 
 
 def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:
+    for each in tries:
+        if exact := each.pop("exact", None):
+            each["cost"] = Fraction(*exact[0])
+            each["durations"] = [ratio and Fraction(*ratio) for ratio in exact[1]]
     reply = min(tries, key=lambda reply: (_PREFERENCE.index(reply["status"]), reply["cost"]))
     reply |= _totals(tries)
     if not problem.goals:

@@ -33,7 +33,7 @@ def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     began = ticks_us()
     result = planner.finish(timeout_ms)
     us += ticks_diff(ticks_us(), began)
-    return {
+    reply = {
         "status": result.status,
         "steps": result.steps,
         "cost": result.cost,
@@ -41,6 +41,11 @@ def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         "expansions": result.expansions,
         "us": us,
     }
+    if result.reason:
+        reply["reason"] = result.reason
+    if result.exact:  # a board's floats have too few digits for a timed plan
+        reply["exact"] = result.exact
+    return reply
 
 
 def main() -> None:

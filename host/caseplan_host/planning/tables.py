@@ -9,7 +9,7 @@ from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
 from caseplan_host.errors import InputError
-from caseplan_host.planning.numbers import OTHER_TEST, Numbers
+from caseplan_host.planning.numbers import ENOUGH, ROOM, Numbers
 from caseplan_host.planning.operators import compile_operators, invert
 from caseplan_host.planning.ordering import orderings, ranks
 from caseplan_host.planning.pricing import Pricing
@@ -218,7 +218,7 @@ class Layout:
         first_object = self.firsts[4]
         members: dict[int, list[int]] = defaultdict(list)
         for number, atom in enumerate(atoms or ()):
-            if atom[0] != self._test.get(OTHER_TEST):
+            if not self.words[atom[0]].startswith((ENOUGH, ROOM)):
                 members[atom[0]].append(number)
         arities = {self._test[atom[0]]: len(atom) - 1 for atom in self._tests}
         rows: list[list[int]] = []

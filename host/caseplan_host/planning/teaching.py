@@ -46,8 +46,11 @@ class Teacher:
                 self.drawn.append(self.generator.draw())
             problem = self.drawn[number]
             if share < 1 and planner.parts.strategy.kind != WHOLE_PLANS:
-                goal = problem.goals[0]
-                problem = replace(problem, goals=(goal[: 1 + int(share * len(goal))],))
+                goal, *bounds = (
+                    part[: 1 + int(share * len(part))]
+                    for part in (problem.goals[0], *problem.bounds[:1])
+                )
+                problem = replace(problem, goals=(goal,), bounds=tuple(bounds))
             if identity(problem) in self.held_out:
                 continue
             outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale))

@@ -288,7 +288,7 @@ class Trainer:
         # For goals that cannot be taken one at a time. Whole plans cost little, and pay when a
         # task, or one within a few facts of it, comes again.
         self.progress("learning cases for whole tasks")
-        goals = median(len(problem.goals[0]) for problem in held_out)
+        goals = median(len(packs.spell_goal(problem, 0)) for problem in held_out)
         strategy = replace(base, kind=WHOLE_PLANS, reach=max(1, int(goals) // 4))
         settings, store = self._first_lessons(strategy, teacher)
         recipe, outcomes = self._polished(self._load(strategy, store), held_out)

@@ -122,9 +122,16 @@ def _weigh(c: PerGoal, record: int, guard: Words, gapped: int) -> None:
     if not gaps:
         copy(trial, w.state, w.size)
         if run(w, trial, steps, 0, count) < count or not holds(trial, c.fact):
-            return
-        extra = _GUARD_PENALTY * missing(guard, trial, w.width)
-        verdict = HARMFUL if extra else CLEAN
+            if w.size == w.width or not gapped:
+                return
+            # The numbers fall short. The case still gives its last step, as if it were abstract.
+            steps[1] = steps[count - 1]
+            steps[0] = steps[2] = GAP
+            count = 3
+            extra = _ALL
+        else:
+            extra = _GUARD_PENALTY * missing(guard, trial, w.width)
+            verdict = HARMFUL if extra else CLEAN
     price += extra * mean
     if price >= c.cost:
         return

@@ -140,8 +140,9 @@ def _open_script(c: Chain, fact: int, retrieved: bool) -> bool:
         follower.end = cases.length
         copy(follower.script, cases.script, cases.length)
     elif c.gaps and (operator := _achiever(w, fact)) >= 0:
-        follower.end = 2
-        follower.script[0], follower.script[1] = GAP, operator
+        follower.end = 2 + (w.size > w.width)  # with numbers, once may not be enough
+        follower.script[0] = follower.script[2] = GAP
+        follower.script[1] = operator
     else:
         return False
     copy(follower.aim, w.nothing, w.width)

@@ -62,7 +62,13 @@ def _apply(n: Numbers, operator: int, times: int) -> int:
             change = most if change > most else 0 - most if change + most < 0 else change
         value = value_of(n, scratch, fluent)
         change *= times
-        value = limit if change > limit - value else value + change if change > 0 - limit - value else 0 - limit
+        value = (
+            limit
+            if change > limit - value
+            else value + change
+            if change > 0 - limit - value
+            else 0 - limit
+        )
         scratch[n.width + 2 * fluent] = value + BIAS & 0xFFFF
         scratch[n.width + 2 * fluent + 1] = value + BIAS >> 16
         at = sums[row]
@@ -111,7 +117,9 @@ def _reach_tests(n: Numbers, r: Relaxed, operator: int, total: int, tail: int) -
             copy(n.scratch, w.trial, w.size)
             adds_up = _apply(n, operator, 1)
         times = _times(n, fact - n.first_test, adds_up)
-        price = total + 8 * ((times - 1) * w.costs[operator] if times else _IN_VAIN * w.sizes.mean_cost)
+        price = total + 8 * (
+            (times - 1) * w.costs[operator] if times else _IN_VAIN * w.sizes.mean_cost
+        )
         price = price if price < FAR else FAR - 1
         w.fuel -= 10
         if supporter[fact] >= WANTED:
