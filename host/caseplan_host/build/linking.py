@@ -94,7 +94,8 @@ class Linker:
                 return
             host, name = self.hosts[symbol[0]], self._name(symbol)
             host = LOADER if host == ROOT and name in self.moved else host
-            wanted = local in used or exports or self._must_load(module, local)
+            exported = exports and node.module != "caseplan.frame"
+            wanted = local in used or exported or self._must_load(module, local)
             if host == here or (node in top and here and not _is_public(module.name)):
                 renamed[local] = local = name
             if host != here and wanted:
