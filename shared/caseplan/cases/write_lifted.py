@@ -8,7 +8,7 @@ that a fact names and its step does not stays an object.
 from caseplan.cases.layout import FRESH, GOAL_ATOMS, GOAL_STEPS, OBJECTS, Cases
 from caseplan.cases.writing import Writer, find_levels, load_writer, seal
 from caseplan.compat import const
-from caseplan.frame import Words
+from caseplan.frame import Words, kernel
 from caseplan.model.routines import FOUND, FULL, launch
 from caseplan.model.states import fill
 from caseplan.model.strategy import Strategy
@@ -69,7 +69,7 @@ def _write(wr: LiftedWriter) -> "Routine":
         for step in range(wr.first, w.length):
             if wr.rows <= _ATOMS_END:
                 _add_step(wr, step)
-                w.fuel -= 900
+                w.fuel -= 600
                 yield
         end = wr.rows
         fits = end <= _ATOMS_END and _list_fact(w, _ATOMS, wr.fact, w.length - 1)
@@ -86,7 +86,7 @@ def _write(wr: LiftedWriter) -> "Routine":
             atoms += 1
             at = atoms <= GOAL_ATOMS and _write_atom(wr, row, at)
             row = _next_atom(table, row, end)
-            w.fuel -= 8 * (end - _ATOMS)
+            w.fuel -= 150 + end - _ATOMS
             yield
 
         size = at and _write_steps(wr, at + 1)
@@ -145,6 +145,7 @@ def _add_step(wr: LiftedWriter, step: int) -> None:
         source[w.add[k]] = step + 1
 
 
+@kernel
 def _node(table: Words, step: int, name: int) -> int:
     for node in range(table[_FIRST_NODE + step], table[_FIRST_NODE + step + 1]):
         if table[_NAME + node] == name:
@@ -152,6 +153,7 @@ def _node(table: Words, step: int, name: int) -> int:
     return _OBJECT | name
 
 
+@kernel
 def _label(table: Words, node: int) -> int:
     while node < _OBJECT and table[_LABEL + node] != node:
         node = table[_LABEL + node]
@@ -200,12 +202,15 @@ def _write_atom(wr: LiftedWriter, row: int, at: int) -> int:
     return at + 1
 
 
+@kernel
 def _next_atom(table: Words, written: int, end: int) -> int:
     # First those with nothing to bind, then those joined to a bound variable, then the rest; in
     # each group facts before constants. 0 if none is left.
     predicate = table[written + _PREDICATE]
-    best, least = 0, 0x3FFFFFFF
-    for row in range(_ATOMS, end, _ROW):
+    best = 0
+    least = 0x3FFFFFFF
+    row = _ATOMS - _ROW
+    while (row := row + _ROW) < end:
         if table[row + _PREDICATE] == _WRITTEN:
             continue
         same = table[row + _PREDICATE] == predicate
@@ -216,7 +221,8 @@ def _next_atom(table: Words, written: int, end: int) -> int:
             same = same and label == table[written + i]
             term = OBJECTS if label >= _OBJECT else table[_TERM + label]
             if term >= FRESH:
-                unbound, term = 1, _UNBOUND
+                unbound = 1
+                term = _UNBOUND
             oldest = term if term < oldest else oldest
             spelling = (spelling << 6 | term) & 0xFFF
         group = unbound * (1 + table[row + _CONSTANT] + 2 * (oldest == _UNBOUND))
@@ -224,7 +230,8 @@ def _next_atom(table: Words, written: int, end: int) -> int:
         if same:
             table[row + _PREDICATE] = _WRITTEN
         elif score < least:
-            best, least = row, score
+            best = row
+            least = score
     return best
 
 
