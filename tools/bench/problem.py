@@ -62,7 +62,7 @@ def parse(text: str) -> Problem:
     init, (goal,) = sections[":init"], sections[":goal"]
     return Problem(
         domain=_text(sections[":domain"][0]),
-        objects=_words(sections[":objects"]),
+        objects=_words(sections.get(":objects", [])),
         init=frozenset(_words(entry) for entry in init if entry[0] != "="),
         goal=tuple(map(_words, goal[1:] if goal[0] == "and" else [goal])),
         numbers=tuple(_text(entry) for entry in init if entry[0] == "="),
