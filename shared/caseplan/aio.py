@@ -52,4 +52,4 @@ async def _finish(
             raise RuntimeError("another task used the planner in mid-plan")
         if finished:
             return planner.result()
-        finished = planner.step(work) or planner.overdue(began, timeout_ms)
+        finished = planner.step(work, timeout_ms is not None) or planner.overdue(began, timeout_ms)

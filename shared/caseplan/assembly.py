@@ -15,6 +15,7 @@ from caseplan.model.strategy import (
     HOIST,
     LIFTED_GOALS,
     MERGE,
+    NOVELTY,
     VARY,
     WHOLE_PLANS,
     Strategy,
@@ -24,6 +25,7 @@ from caseplan.model.workspace import UNLIMITED, Workspace, load_workspace
 from caseplan.pack import PLANNING, Pack
 from caseplan.search.best_first import Search, load_search
 from caseplan.search.relaxed import load_relaxed
+from caseplan.search.restarts import load_restarts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -105,6 +107,9 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
         from caseplan.improve.vary import load_vary
     if strategy.passes & EXHAUST:
         from caseplan.improve.exhaust import load_exhaust
+    load_novelty = None
+    if strategy.passes & NOVELTY:
+        from caseplan.search.novelty import load_novelty
     if by_goal:
         from caseplan.reuse.chain import load_chain, load_way
     if kind == WHOLE_PLANS:
@@ -167,9 +172,14 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
         ways.append((f.reuser, strategy.lookahead, polish[0]))
     if strategy.search_agenda:
         ways.append((load_way(chain, None, strategy.search_gaps), strategy.lookahead, polish[1]))
-    # If the arena fills, the other kind of search goes astray on other problems.
-    ways.append((search, strategy.lookahead, polish[1]))
-    ways.append((search, not strategy.lookahead, polish[1]))
+    if load_novelty:
+        for way in (load_novelty(search, best, True), search, load_novelty(search, best, False)):
+            ways.append((way, strategy.lookahead, polish[1]))
+    else:
+        # If the arena fills, the other kind of search goes astray on other problems.
+        ways.append((search, strategy.lookahead, polish[1]))
+        ways.append((search, not strategy.lookahead, polish[1]))
+        ways.append((load_restarts(search, best), False, polish[1]))
     f.ways = ways
     launch_finder(f)
 

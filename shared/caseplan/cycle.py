@@ -170,7 +170,7 @@ def _find(f: Finder) -> "Routine":
                 allow(w, f.rival)
             elif status == EXHAUSTED and way is search:
                 status = IMPOSSIBLE  # only a search from the start for the whole goal proves that
-            if status == IMPOSSIBLE or spent(w):
+            if status == IMPOSSIBLE or (spent(w) and best.cost != NO_PLAN):
                 break
         yield status
 

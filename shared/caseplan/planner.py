@@ -34,6 +34,7 @@ LEAST_ARENA = const(2048)
 MOST_ARENA = const(131070)
 _LEAST_WORK = const(1000)  # enough to get past the bookkeeping
 _TIMED_SLICE = const(2000)
+_FAST_SLICE = const(100000)
 _LONGEST_SLICE = const(0x1000000)
 _AMPLE = const(110000)  # bytes of heap
 _NO_PROBLEM = const(-1)
@@ -137,9 +138,13 @@ class Planner:
         restart(cycle)
         cycle.status = RUNNING  # last, so that an interrupt leaves no problem half started
 
-    def step(self, work: int = SLICE) -> bool:
-        """Do about `work` units of planning, allocating nothing. True once it is finished."""
+    def step(self, work: int = SLICE, timed: bool = False) -> bool:
+        """Do about `work` units of planning, allocating nothing. True once it is finished.
+
+        With `timed` the caller stops at a deadline of its own, so search never gives up.
+        """
         cycle = self.parts.cycle
+        self.parts.search.timed = bool(timed)
         return not cycle.depth or advance(cycle, max(_LEAST_WORK, min(work, _LONGEST_SLICE)))
 
     def finish(self, timeout_ms: "float | None" = None) -> Result:
@@ -294,9 +299,14 @@ class Planner:
         read_problem(names, state, self.goal, avoid)
 
     def _finish(self, began: int, timeout_ms: "float | None") -> Result:
-        work = _LONGEST_SLICE if timeout_ms is None else _TIMED_SLICE
-        while not (self.step(work) or self.overdue(began, timeout_ms)):
-            pass
+        timed = timeout_ms is not None
+        work = _TIMED_SLICE if timed else _LONGEST_SLICE
+        before = ticks_ms()
+        while not (self.step(work, timed) or self.overdue(began, timeout_ms)):
+            if timed:  # on a fast computer, a slice too short for the clock is mostly overhead
+                now = ticks_ms()
+                work = min(2 * work, _FAST_SLICE) if now == before else _TIMED_SLICE
+                before = now
         return self.result()
 
     def _unreachable(self, goal: "Any") -> bool:

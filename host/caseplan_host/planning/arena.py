@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
+from caseplan.model.strategy import NOVELTY
 from caseplan_host.planning import fit
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.trial import Outcome
@@ -14,12 +15,15 @@ if TYPE_CHECKING:
     from caseplan_host.board import Board
 
 _SMALL = 6 * 1024
+_WITH_NOVELTY = 8 * 1024
+_PLAIN = 10 * 1024  # past this, the code of the novelty search is a better use of the bytes
 _USUAL = 16 * 1024
 _ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE = 64 * 1024
 _SMALL_BOARD = 72 * 1024  # for tables and arena together
 _LARGE_TABLES = 100 * 1024
 _HARDER = 3  # how many times more than any problem of training took
+_UNKNOWN_STEPS = 768  # for a plan, if training could not find one to measure
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,13 @@ class Room:
         wanted = max(_SMALL, min(_HARDER * peak, _USUAL), _HARDER * relied_on) + 1023 & ~1023
         longest = max(outcome.length for outcome in (*needed, *others))
         strategy = replace(strategy, most_steps=min(max(256, 6 * longest), 8192))
+        failed = any(outcome.cost is None for outcome in needed)
+        if failed or wanted > _PLAIN or any(outcome.cost is None for outcome in others):
+            steps = max(strategy.most_steps, _UNKNOWN_STEPS * failed)
+            novel = replace(strategy, passes=strategy.passes | NOVELTY, most_steps=steps)
+            if self.holds(load(novel, False)):
+                strategy = novel
+                wanted = max(_WITH_NOVELTY, min(wanted, _HARDER * relied_on + 1023 & ~1023))
         arena = min(wanted, self.most_arena(load(strategy, False)))
         if self.board and self.holds(learner := load(strategy, True)):
             beside_learning = self.most_arena(learner)

@@ -21,6 +21,7 @@ DROP = const(3)  # every plan gets this one last, so a recipe need not end with 
 # Bits of `Strategy.passes`.
 VARY = const(16)
 EXHAUST = const(32)
+NOVELTY = const(256)  # a way to the first plan: see search/novelty.py
 
 WORK_UNIT = const(1024)  # of the section EFRT
 LEAST_EFFORT = const(16 * WORK_UNIT)

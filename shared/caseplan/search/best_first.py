@@ -44,6 +44,7 @@ class Search(Part):
     allowed: int  # expansions
     negatives: int  # whether the forbidden facts must be false as well
     lookahead: int  # whether to try each relaxed plan as a real one
+    timed: int  # whether the caller has a deadline, until which the searches that forget go on
     screened: int  # whether the problem has passed the proofs that need no search
     expansions: int
     top: int  # of the arena
@@ -143,7 +144,7 @@ def _next_state(s: Search) -> int:
         if s.steps < 0:
             continue
         if meets(w, state, w.target, s.negatives):
-            return _trace_back(s)
+            return trace_back(s)
         if size != w.width:
             if not s.find_rival(w.model, s, state):
                 return _NEW
@@ -188,6 +189,7 @@ def _expand(s: Search, estimate: int) -> int:
     node = s.top
     at = node + STATE + w.size + steps
     if at + r.helpers > w.arena_words or s.allowed < 0 or spent(w):
+        s.steps = steps
         return FULL
     s.top = at + r.helpers
     arena[node + _PARENT] = s.parent
@@ -265,8 +267,8 @@ def _take_successor(s: Search) -> int:
 
 
 @kernel
-def _trace_back(s: Search) -> int:
-    # Append the way to `w.trial` to the plan.
+def trace_back(s: Search) -> int:
+    """Append the way to `w.trial` to the plan. After FULL, that is where the search had got to."""
     w = s.w
     arena = w.arena
     end = w.length + s.steps

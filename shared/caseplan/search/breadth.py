@@ -6,11 +6,12 @@ from caseplan.search.relaxed import NO_HOP, UNREACHED, WANTED, Relaxed
 
 def by_breadth(r: Relaxed) -> None:
     """Make this the way that `r` explores."""
-    r.explorer = _explore
+    r.explorer = explore_by_breadth
 
 
 @kernel
-def _explore(r: Relaxed) -> int:
+def explore_by_breadth(r: Relaxed) -> int:
+    """`explore`, as if every action cost the same."""
     w = r.w
     users = r.users
     hops = r.hops

@@ -1,0 +1,77 @@
+"""Going on once the arena has filled: search again, from near where the last search ended.
+
+What the earlier searches visited is forgotten, so this proves nothing.
+"""
+
+from caseplan.compat import const
+from caseplan.frame import inline
+from caseplan.model.actions import extend
+from caseplan.model.routines import FOUND, FULL, Part, launch
+from caseplan.model.solution import NO_PLAN, Solution
+from caseplan.model.states import copy
+from caseplan.model.workspace import UNLIMITED, allow
+from caseplan.search.best_first import Search, trace_back
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.model.routines import Routine
+
+PATIENCE = const(3000)  # expansions, unless the caller has a deadline
+_LEGS = const(12)  # before the plan is begun anew
+_TRY = const(100)  # work
+
+
+class Persistent(Part):
+    """A way to a first plan that has no end of its own."""
+
+    dice: int
+    search: Search
+    solution: Solution
+
+
+def load_restarts(search: Search, solution: Solution) -> Persistent:
+    p = Persistent()
+    p.search = search
+    p.solution = solution
+    launch(p, search.w, _restart)
+    return p
+
+
+@inline
+def patient(p: Persistent, end: int) -> int:
+    """Whether to go on: there is no plan yet, and there is a deadline or expansions up to `end`."""
+    return p.solution.cost == NO_PLAN and (p.search.timed or p.search.expansions < end)
+
+
+@inline
+def thrown(dice: int) -> int:
+    """The next of a sequence of numbers from 0 to 65,535 that looks random."""
+    return (dice + 1) * 75 % 65537 - 1
+
+
+def _restart(p: Persistent) -> "Routine":
+    w, search = p.w, p.search
+    while True:
+        end = search.expansions + PATIENCE
+        status = FULL
+        dice = legs = 0
+        while status != FOUND and patient(p, end):
+            allow(w, UNLIMITED)
+            dice = thrown(dice)
+            search.lookahead = dice >> 15
+            search.allowed = 16 << (dice & 3)
+            status = yield search
+            legs += 1
+            if status == FULL and legs < _LEGS and trace_back(search) == FOUND:
+                # A few steps at random, or the next search would end in the same hollow.
+                for _ in range(w.actions * (dice >> 2 & 3)):
+                    dice = thrown(dice)
+                    search.path[0] = dice % w.actions
+                    extend(w, search.path, 0, 1)
+                    w.fuel -= _TRY
+                    if w.fuel <= 0:
+                        yield
+            elif status != FOUND:
+                legs = w.length = 0
+                copy(w.state, w.initial, w.size)
+        yield status if status == FOUND else FULL
