@@ -16,6 +16,8 @@ from caseplan.model.strategy import (
     LIFTED_GOALS,
     MERGE,
     NOVELTY,
+    REROUTE,
+    SKELETONS,
     VARY,
     WHOLE_PLANS,
     Strategy,
@@ -72,12 +74,13 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     if len(sizes) != 13:
         raise pack.damaged("section SIZE has a wrong size")
     kind = strategy.kind if use_cases else -1
-    by_goal = kind > WHOLE_PLANS or strategy.search_agenda
+    skeletons = kind != WHOLE_PLANS and not ~strategy.passes & (REROUTE | SKELETONS)
+    by_goal = (kind > WHOLE_PLANS and not skeletons) or strategy.search_agenda
     recipes = (strategy.polish if use_cases else 0, strategy.search_polish)
     recipes = [[recipe >> at & 3 for at in range(0, 16, 2)] for recipe in recipes]
 
     explorer = finder = with_rules = load_cases = load_recall = None
-    load_chain = load_way = load_learner = writer = extras = None
+    load_chain = load_way = load_learner = writer = extras = routing = None
     polishers: dict[int, Any] = {}
     if pack.size(b"COST"):
         from caseplan.search.cheapest import by_cost as explorer
@@ -110,6 +113,10 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     load_novelty = None
     if strategy.passes & NOVELTY:
         from caseplan.search.novelty import load_novelty
+    if strategy.passes & REROUTE:
+        from caseplan.route_assembly import import_routes
+
+        routing = import_routes()
     if by_goal:
         from caseplan.reuse.chain import load_chain, load_way
     if kind == WHOLE_PLANS:
@@ -128,6 +135,7 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
             from caseplan.cases.write_ground import load_ground_writer as writer
 
     w = a.w = load_workspace(pack, sizes, number_words)
+    w.origin = room(w.size) if skeletons else w.initial
     w.model = w
     w.runner = run_plain
     w.pricer = price_plain
@@ -144,6 +152,7 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     if extras:
         extras[1](a, rows)
         unload("caseplan.extras")
+    add_routes = routing and routing(w, pack, rows)
     unload("caseplan.checks")
     collect()
 
@@ -164,8 +173,13 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
 
     chain = load_chain and load_chain(search)
     ways = []
-    if load_cases:
-        cases = a.cases = load_cases(w, store, strategy, pack)
+    passes = []
+    cases = a.cases = load_cases and load_cases(w, store, strategy, pack)
+    if add_routes:
+        passes.append(add_routes(f, cases))
+        unload("caseplan.route_assembly")
+        ways.append((f.router, strategy.lookahead, ()))
+    if cases and not skeletons:
         f.reuser = (
             load_recall(search, cases) if load_recall else load_way(chain, cases, strategy.gaps)
         )
@@ -185,13 +199,13 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
 
     cycle = a.cycle = Cycle()
     cycle.finder = f
-    passes = cycle.passes = []
     if load_exhaust:
         passes.append(load_exhaust(best))
     if load_vary:
         vary = load_vary(search, f.tidy, best)
         passes.append(vary)
         f.mender = vary.mend
+    cycle.passes = passes
     if load_learner and writer:
         learner = load_learner(search, f.tidy, best, writer(a.cases, strategy, pack), pack)
         cycle.learner, a.save = learner

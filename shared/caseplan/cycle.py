@@ -37,6 +37,7 @@ class Finder(Part):
     ways: "Sequence[tuple[Part, int, Sequence[Part]]]"
     reuser: "Part | None"  # the way that uses cases
     mender: "Part | None"  # repairs the last problem's plan
+    router: "Part | None"  # the way that makes routes, whose plans need no tidying
     path: "str"
 
 
@@ -158,9 +159,10 @@ def _find(f: Finder) -> "Routine":
                     notify(w, PLANNED, f.expansions, 0)
                 if best.cost == NO_PLAN:
                     _keep(f, True)
-                for part in polish:
+                for part in polish:  # noqa: UP028 (it would allocate)
                     yield part
-                yield _tidy(f)
+                if way is not f.router:
+                    yield _tidy(f)
                 price = _keep(f, False)
                 if price < reused:
                     notify(w, BEATEN, 0, 0)

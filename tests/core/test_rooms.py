@@ -14,7 +14,7 @@ from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 
 CORE = Path(caseplan.__file__).parent
 ROWS = [
-    {"__init__", "planner", "aio", "assembly", "extras", "checks", "cycle"},
+    {"__init__", "planner", "aio", "assembly", "route_assembly", "extras", "checks", "cycle"},
     {"learn"},
     {"improve"},
     {"reuse"},
@@ -88,6 +88,7 @@ OPTIONAL = {
     "search.breadth": lambda world, kind, use, polish: world is not ROOMS,
     "improve.hoist": lambda world, kind, use, polish: polish == HOIST,
     "improve.merge": lambda world, kind, use, polish: polish == MERGE,
+    **dict.fromkeys(("improve.reroute", "route_assembly"), lambda *_: False),
     **dict.fromkeys(
         ("model.mistakes", "model.numbers", "model.readings", "aio", "tetris"), lambda *_: False
     ),

@@ -82,7 +82,7 @@ class Numbers:
         """The rows of the section SUMS, and the section RSLT."""
         results = [*self.results, *((0, each) for each in prices)]
         rows = [
-            [*_stored(each.constant), *(word for term in each.terms for word in _term(*term))]
+            [*as_stored(each.constant), *(word for term in each.terms for word in _term(*term))]
             for each in (*self.tests, *(each for _, each in results))
         ]
         return rows, [word for fluent, each in results for word in (fluent, each.divisor)]
@@ -94,7 +94,7 @@ class Numbers:
         return [
             word
             for (_, scale), limit, side in zip(*columns, strict=True)
-            for word in (*_stored(scale), *_stored(limit), side)
+            for word in (*as_stored(scale), *as_stored(limit), side)
         ]
 
     def functions(self) -> bytes:
@@ -149,7 +149,8 @@ def spell_bound(bound: Bound) -> str:
     return f"{spell_sum(bound.terms)} {bound.relation} {spell_number(bound.value)}"
 
 
-def _stored(number: int) -> tuple[int, int]:
+def as_stored(number: int) -> tuple[int, int]:
+    """The two words in which the core keeps a number."""
     return number + BIAS & 0xFFFF, number + BIAS >> 16
 
 

@@ -108,18 +108,18 @@ class Layout:
         rest = [len(operators.mutexes), least, mean]
         tables = {
             b"SIZE": [*sizes, *self.firsts[1:], len(self.objects), *rest],
-            b"PREC": _lists([operator.pre for operator in every]),
-            b"ADDS": _lists([operator.add for operator in every]),
-            b"DELS": _lists([operator.delete for operator in every]),
+            b"PREC": as_rows([operator.pre for operator in every]),
+            b"ADDS": as_rows([operator.add for operator in every]),
+            b"DELS": as_rows([operator.delete for operator in every]),
             b"USER": [0, *accumulate(map(len, users))],
-            b"MAKE": _lists(self._makers(likely)),
+            b"MAKE": as_rows(self._makers(likely)),
             b"RULE": self._rules(),
             b"COST": costs if max(costs, default=1) > least or self.numbers else [],
             b"TWIN": operators.negated,
-            b"MUTX": _lists(operators.mutexes),
+            b"MUTX": as_rows(operators.mutexes),
             b"AFTR": _spans(orderings(operators, likely)),
             b"RANK": ranks(operators),
-            b"TERM": _lists(atoms),
+            b"TERM": as_rows(atoms),
             b"SYMB": symbols,
             b"HASH": _slots([[codes[word] for word in atom] for atom in atoms[: len(task.facts)]]),
             b"ACTS": schemas,
@@ -161,10 +161,10 @@ class Layout:
         sums, results = numbers.sum_rows(distinct)
         row = {price: len(sums) - len(distinct) + i for i, price in enumerate(distinct)}
         return {
-            b"SUMS": _lists(sums),
+            b"SUMS": as_rows(sums),
             b"RSLT": results,
-            b"SETS": _lists([operator.sets for operator in self.operators.all]),
-            b"WTCH": _lists(numbers.watchers),
+            b"SETS": as_rows([operator.sets for operator in self.operators.all]),
+            b"WTCH": as_rows(numbers.watchers),
             b"GAGE": numbers.gauge_words(),
             b"PRIC": [row[price] if price else 0 for price in prices],
         }
@@ -244,7 +244,7 @@ class Layout:
             return [], symbols
         widest = max(symbols[3 * self.firsts[1] :: 3], default=0)
         rows += [[]] * (1 + widest * len(self.objects) - len(rows))
-        return [*_lists(rows), 0], symbols
+        return [*as_rows(rows), 0], symbols
 
     def _kinds(self) -> dict[str, int]:
         # Objects of one kind have the same types and unary constant facts. Only kinds that can
@@ -279,7 +279,7 @@ class Layout:
             for predicate, terms in self._relations(schema):
                 row.append(self._constant[predicate])
                 row += [t if isinstance(t, int) else 32 + self._object[t] for t in terms]
-        return _lists(list(rows.values()))
+        return as_rows(list(rows.values()))
 
     def _parameters(self, schema: str) -> tuple[frozenset[str], ...]:
         # The compiler's own actions have no declared types.
@@ -296,7 +296,8 @@ def pack_words(values: Sequence[int]) -> bytes:
     return struct.pack(f"<{len(values)}H", *values)
 
 
-def _lists(rows: Sequence[Sequence[int]]) -> list[int]:
+def as_rows(rows: Sequence[Sequence[int]]) -> list[int]:
+    """A section of rows: their offsets, and then the rows."""
     offsets = [len(rows) + 1]
     for row in rows:
         offsets.append(offsets[-1] + len(row))
@@ -310,7 +311,7 @@ def _hops(row: Sequence[int]) -> bytes:
 
 
 def _spans(rows: Sequence[Sequence[int]]) -> list[int]:
-    # Like `_lists`, but equal rows are stored once.
+    # Like `as_rows`, but equal rows are stored once.
     starts: dict[tuple[int, ...], int] = {}
     values: list[int] = []
     spans: list[int] = []

@@ -146,7 +146,7 @@ def _take_up(lr: Learner, notes: Words, at: int) -> None:
     # Make an episode the plan, with the writer's origin and aim.
     w, e, writer = lr.w, lr.episodes, lr.retainer.writer
     first = notes[at + FIRST]
-    copy(writer.origin, w.initial, w.size)
+    copy(writer.origin, w.origin, w.size)
     run(w, writer.origin, e.trace, 0, first)
     w.length = notes[at + LAST] - first
     move(w.plan, 0, e.trace, first, w.length)

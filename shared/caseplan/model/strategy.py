@@ -19,6 +19,8 @@ MERGE = const(2)
 DROP = const(3)  # every plan gets this one last, so a recipe need not end with it
 
 # Bits of `Strategy.passes`.
+REROUTE = const(1)  # the pass in improve/reroute.py
+SKELETONS = const(2)  # with it: cases, and the first plan, are made without routes
 VARY = const(16)
 EXHAUST = const(32)
 NOVELTY = const(256)  # a way to the first plan: see search/novelty.py

@@ -51,6 +51,7 @@ class Workspace(Frame):
 
     # The problem, and the plan that is being made for it.
     initial: Words
+    origin: Words  # where cases begin: `initial`, unless they are skeletons (reuse/skeleton.py)
     goal: Words
     forbidden: Words  # negative goals on facts that have no negation
     plan: Words

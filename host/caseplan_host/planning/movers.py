@@ -1,0 +1,160 @@
+"""Finding a task's movers: the things that go from place to place, and do nothing else."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from caseplan_host.task import Action, Task
+
+_MOST_MOVERS = 32
+_MOST_CHORES = 16
+
+
+@dataclass(frozen=True)
+class Mover:
+    """Its places are facts, and its moves are actions."""
+
+    places: frozenset[int]
+    moves: tuple[int, ...]
+    tank: int | None
+    """The fluent that its moves drain."""
+
+
+def find_movers(task: Task) -> list[Mover]:
+    """Those that other actions need in some place, and that move whatever other movers do."""
+    actions = task.actions
+    group: dict[int, frozenset[int]] = {}
+    for action in filter(_is_move, actions):
+        ends = (*action.delete, *action.add)
+        if ends[0] not in group.get(ends[1], ()):
+            joined = frozenset(ends).union(*(group.get(end, ()) for end in ends))
+            group |= dict.fromkeys(joined, joined)
+
+    changers: dict[frozenset[int], list[int]] = defaultdict(list)
+    needed = set()
+    for number, action in enumerate(actions):
+        if _is_idle(action):
+            continue
+        changed = {group[fact] for fact in _changed(action) if fact in group}
+        for places in changed:
+            changers[places].append(number)
+        needed |= {group[fact] for fact in action.true if fact in group} - changed
+    watched = {f for a in actions for e in a.conditional for f in (*e.true, *e.false)}
+    watched |= {fact for action in actions if not _is_move(action) for fact in action.false}
+
+    movers = []
+    for places, numbers in changers.items():
+        moves = [actions[number] for number in numbers]
+        if places in needed and not places & watched and all(map(_is_move, moves)):
+            tanks = {move.assignments[0][0] if move.assignments else None for move in moves}
+            if len(tanks) == 1:
+                movers.append(Mover(places, tuple(numbers), *tanks))
+
+    # A load goes in and out of a truck only where the truck is, and a door opens only from nearby.
+    # So the ones that never move unaided go first, and then any that still leans on another.
+    for leaning in (all, any):
+        every = {place for mover in movers for place in mover.places}
+        movers = [
+            mover
+            for mover in movers
+            if (others := every - mover.places) is not None
+            and not leaning(
+                not others.isdisjoint((*actions[move].true, *actions[move].false))
+                for move in mover.moves
+            )
+        ]
+    return sorted(movers, key=lambda mover: min(mover.places))[:_MOST_MOVERS]
+
+
+def find_chores(task: Task, movers: Iterable[Mover]) -> list[int]:
+    """The actions that serve only moves: those that fill a tank, and, if few, that open the way."""
+    actions = task.actions
+    movers = list(movers)
+    moves = {move for mover in movers for move in mover.moves}
+    places = {place for mover in movers for place in mover.places}
+    tanks = {mover.tank for mover in movers}
+    wanted = goal_facts(task)
+    others = {
+        number: action
+        for number, action in enumerate(actions)
+        if number not in moves and not _is_idle(action)
+    }
+    fillers = {
+        number
+        for number, action in others.items()
+        for fluent, value in action.assignments
+        if fluent in tanks and value.constant > 0
+    }
+    chores = set(fillers)
+    while True:
+        users = [actions[number] for number in moves | chores]
+        true = {fact for action in users for fact in action.true} - places
+        false = {fact for action in users for fact in action.false} - places
+        more = chores | {
+            number
+            for number, action in others.items()
+            if not (true.isdisjoint(action.add) and false.isdisjoint(action.delete))
+        }
+        if len(more) > _MOST_CHORES or any(wanted & set(actions[n].add) for n in more - fillers):
+            return sorted(fillers)
+        if more == chores:
+            return sorted(chores)
+        chores = more
+
+
+def find_kin(task: Task, movers: Iterable[Mover]) -> list[list[int]]:
+    """Groups of actions of one name, or of one schema that do the same for a goal in one place."""
+    places = {place for mover in movers for place in mover.places}
+    wanted = goal_facts(task)
+    bounds = (bound for sample in task.samples for each in sample.bounds for bound in each)
+    gauged = {atom[0] for bound in bounds for atom, _ in bound.terms}
+    groups = defaultdict(list)
+    for number, action in enumerate(task.actions):
+        job = (
+            frozenset(wanted.intersection(action.add)),
+            frozenset(wanted.intersection(action.delete)),
+            frozenset(f for f, _ in action.assignments if task.fluents[f][0] in gauged),
+        )
+        where = frozenset(places.intersection(action.true))
+        if places.isdisjoint(_changed(action)):
+            groups[(action.name[0], job, where) if any(job) else action.name].append(number)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def goal_facts(task: Task) -> set[int]:
+    """The facts like those that the samples' goals ask for."""
+    names = {atom[0] for sample in task.samples for goal in sample.goals for atom, _ in goal}
+    return {fact for fact, atom in enumerate(task.facts) if atom[0] in names}
+
+
+def _changed(action: Action) -> set[int]:
+    return {fact for part in (action, *action.conditional) for fact in (*part.add, *part.delete)}
+
+
+def _is_idle(action: Action) -> bool:
+    # Such as a move from a place to itself.
+    wasted = (value.terms == ((f, 1),) and value.constant <= 0 for f, value in action.assignments)
+    stays = bool(action.add) and set(action.delete) <= set(action.add) <= set(action.true)
+    return stays and not action.conditional and all(wasted)
+
+
+def _is_move(action: Action) -> bool:
+    drains = [
+        value.terms == ((fluent, 1),)
+        and value.constant <= 0
+        and all(
+            each.relation != "=" and each.expression.terms == ((fluent, weight),) and weight > 0
+            for each in action.comparisons
+            for read, weight in each.expression.terms
+            if read == fluent
+        )
+        for fluent, value in action.assignments
+    ]
+    return (
+        len(action.add) == len(action.delete) == 1
+        and action.delete[0] in action.true
+        and action.add[0] not in action.true
+        and not action.conditional
+        and action.extra_cost is None
+        and drains in ([], [True])
+    )

@@ -1,0 +1,183 @@
+"""A skeleton: a plan's main actions, without its routes and its chores.
+
+It is a plan from its origin, the state in which each mover is everywhere that it can get to, each
+tank is full, and each chore has been done. A chore is an action that only serves moves, as charging
+or opening a door does.
+"""
+
+from caseplan.frame import Words, kernel
+from caseplan.model.actions import extend, run
+from caseplan.model.routines import EXHAUSTED, FOUND, Part
+from caseplan.model.states import copy, holds, include, solves
+from caseplan.model.workspace import PROTECTED
+from caseplan.search.routes import (
+    FACT,
+    FAR,
+    FIRM,
+    LOOSE,
+    MOVER,
+    NOWHERE,
+    Routes,
+    end_of,
+    of_place,
+    read_tanks,
+    set_out,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.model.routines import Routine
+
+
+class Skeleton(Part):
+    """Puts the routes between `steps`, which have their chores, to make `w.plan`."""
+
+    length: int
+    room: int
+    chore_count: int
+    end_count: int
+    has_kin: int
+    routes: Routes
+    steps: Words
+    chores: Words
+    kin: Words  # rings of the actions that do one job, with another slot or at another level
+    origin: Words
+    start: Words  # the initial state with every place in it; then the place of each mover
+    ends: Words  # the places that the goal names
+
+
+@kernel
+def fitting(s: Skeleton, action: int, states: Words, at: int) -> int:
+    """`action` or one of its kin that the state at `states[at]` admits, routes apart; or -1."""
+    w = s.w
+    pre = w.pre
+    other = action
+    while True:
+        w.fuel -= 5
+        for i in range(pre[other], pre[other + 1]):
+            fact = pre[i]
+            if not states[at + (fact >> 4)] >> (fact & 15) & 1 and s.routes.roles[fact] == FIRM:
+                break
+        else:
+            if w.needs[other] < PROTECTED:
+                return other
+        other = s.kin[other] if s.has_kin else action
+        if other == action:
+            return -1
+
+
+@kernel
+def sift(s: Skeleton, steps: Words, count: int, dropped: int) -> None:
+    """Take the main actions of `steps` that apply without the one at `dropped`, into `w.state`."""
+    w = s.w
+    r = s.routes
+    kept = s.steps
+    copy(w.state, s.origin, w.size)
+    length = 0
+    for at in range(count):
+        action = steps[at]
+        main = at != dropped and length != s.room
+        if w.add[action] != w.add[action + 1] and end_of(r, w.add, action) < LOOSE:
+            main = False
+        for i in range(s.chore_count):
+            if s.chores[i] == action:
+                main = False
+        action = fitting(s, action, w.state, 0) if main else -1
+        if action >= 0:
+            w.fuel -= 10 + w.size
+            kept[length] = action
+            length = run(w, w.state, kept, length, length + 1)
+    s.length = length
+
+
+def refill(s: Skeleton) -> "Routine":
+    """The routine of a `Skeleton`."""
+    w, r = s.w, s.routes
+    size, plan = w.size, w.plan
+    while True:
+        copy(r.state, s.start, size + r.mover_count)
+        copy(w.state, w.initial, size)
+        w.length = at = 0
+        valid = True
+        while valid and at <= s.length:
+            facts, first, end = s.ends, 0, s.end_count
+            if at < s.length:
+                action = s.steps[at] = max(0, fitting(s, s.steps[at], w.state, 0))
+                facts, first, end = w.pre, w.pre[action], w.pre[action + 1]
+            for i in range(first, end):
+                place = r.roles[facts[i]]
+                if place < LOOSE and valid and not holds(w.state, facts[i]):
+                    where = size + of_place(r, place, MOVER)
+                    source, r.state[where] = r.state[where], place
+                    if source != NOWHERE:
+                        copy(r.state, w.state, size)
+                        set_out(r, source, place)
+                        yield r
+                    valid = source != NOWHERE and _drive(r, source, place, plan)
+            valid = valid and (at == s.length or extend(w, s.steps, at, at + 1) > at)
+            at += 1
+            w.fuel -= 100
+            if w.fuel <= 0:
+                yield
+        yield FOUND if valid and solves(w, w.state) else EXHAUSTED
+
+
+@kernel
+def _drive(r: Routes, source: int, target: int, plan: Words) -> int:
+    # Append the route that has just been explored. False if there is none, or it does not apply.
+    w = r.w
+    if r.distance[target] == FAR:
+        return False
+    at = w.most_steps
+    while target != source:
+        if at == w.length:
+            return False
+        at -= 1
+        plan[at] = w.marks[target]
+        target = end_of(r, w.delete, plan[at])
+        w.fuel -= 10 + w.size
+    return extend(w, plan, at, w.most_steps) == w.most_steps
+
+
+def locate(s: Skeleton) -> None:
+    """Note where the movers start and end, and forget the routes of the last problem."""
+    w, r = s.w, s.routes
+    for row in range(r.rows):
+        r.tags[row] = -1
+    r.oldest = 0
+    _find_ends(s)
+    copy(s.origin, w.initial, w.size)
+    for chore in s.chores:
+        for i in range(w.add[chore], w.add[chore + 1]):
+            if w.add[i] < w.sizes.positives + w.sizes.negations:
+                include(s.origin, w.add[i])
+    read_tanks(r, s.origin, r.brim)
+
+
+@kernel
+def _find_ends(s: Skeleton) -> None:
+    w = s.w
+    r = s.routes
+    start = s.start
+    copy(start, w.initial, w.size)
+    for i in range(r.mover_count):
+        start[w.size + i] = NOWHERE
+    s.end_count = 0
+    for place in range(r.place_count):
+        fact = of_place(r, place, FACT)
+        if holds(start, fact):
+            start[w.size + of_place(r, place, MOVER)] = place
+        if holds(w.goal, fact) and s.end_count != r.mover_count:
+            s.ends[s.end_count] = fact
+            s.end_count += 1
+        include(start, fact)
+    w.fuel -= 2 * r.place_count
+
+
+@kernel
+def spread(r: Routes, origin: Words) -> None:
+    """Put the places that have just been reached into `origin`."""
+    for place in range(r.place_count):
+        if r.distance[place] != FAR:
+            fact = of_place(r, place, FACT)
+            include(origin, fact)

@@ -1,0 +1,310 @@
+"""Threading new steps into a skeleton where they cost least, counting routes and chores.
+
+It is a dynamic program with one layer for each step of the skeleton. A label in a layer is a way to
+have come so far. From it lead the skeleton's step, into the next layer; and any later step of the
+strand or any chore, within the layer. Of two labels that differ only in cost and in their tanks,
+one that is no better in either is dropped.
+"""
+
+from caseplan.compat import const
+from caseplan.frame import Words, inline, kernel
+from caseplan.model.actions import run
+from caseplan.model.numbers import BIAS, stored
+from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING, Part
+from caseplan.model.states import copy, fill, holds, meets, move
+from caseplan.model.workspace import GAP
+from caseplan.reuse.skeleton import Skeleton, fitting
+from caseplan.search.routes import (
+    COLUMN,
+    FAR,
+    GATES,
+    LOOSE,
+    MOVER,
+    NOWHERE,
+    RESERVE,
+    TANK,
+    Routes,
+    find_row,
+    of_mover,
+    of_place,
+    price_of,
+    read_tanks,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.model.routines import Routine
+
+# A label: these words, a state with every place in it, and the place of each mover.
+_PROGRESS = const(0)  # in the strand
+_OPEN = const(1)
+_COST = const(2)  # two words
+_TRAIL = const(4)
+STATE = const(5)
+
+# A link of a trail, which lists the steps put in, the last first.
+_EARLIER = const(0)
+_BEFORE = const(1)  # which step of the skeleton
+_ACTION = const(2)
+_LINK = const(3)
+
+_BEAM = const(10)  # labels of equal progress in a layer
+_UNEXPLORED = const(5)  # a status
+
+
+class Weave(Part):
+    """Threads the strand, `w.plan`, into the skeleton, so as to reach `w.target` for under `cost`.
+
+    The strand lists ways to `fact`, with a gap between them. Any step of a way may be left out.
+    """
+
+    cost: int  # and afterwards, what it came to
+    fact: int
+    rough: int  # whether to pretend that the tanks never run dry, which is far less work
+    chore_count: int
+    at: int  # the layer
+    first: int  # of its labels in the arena
+    end: int
+    next: int  # likewise for the next layer
+    next_end: int
+    span: int  # words in a layer
+    stride: int  # and in a label
+    label: int  # that is being followed, or 0
+    option: int  # -1 for the skeleton's step; then the strand's; then the chores
+    price: int  # of the label that is being made, which is in `routes.state`
+    top: int  # of the trails
+    best: int  # the trail that came to `cost`, or -1
+    skeleton: Skeleton
+    routes: Routes
+    firm: Words  # the bits in which like labels agree
+
+
+@inline
+def _cost(arena: Words, label: int) -> int:
+    return arena[label + _COST] | arena[label + _COST + 1] << 16
+
+
+def weave(v: Weave) -> "Routine":
+    """The routine of a `Weave`."""
+    w, s, r = v.w, v.skeleton, v.routes
+    gated = len(r.movers) > 1 + (1 + GATES) * r.mover_count
+    while True:
+        arena = w.arena
+        v.at = v.label = 0
+        v.best = -1
+        v.chore_count = 0 if v.rough and not gated else s.chore_count
+        v.first = v.end = 1
+        v.next = v.next_end = 1 + v.span
+        v.top = 1 + 2 * v.span
+        if v.span:
+            fill(arena, 0, 1 + STATE)
+            copy(r.state, s.start, v.stride - STATE)
+            if v.rough:
+                read_tanks(r, r.state, r.brim)
+            move(arena, 1 + STATE, r.state, 0, v.stride - STATE)
+            arena[1 + _OPEN] = True
+            v.end += v.stride
+        while (status := _advance(v)) != FOUND:
+            yield r if status else None
+
+        count, link = s.length, v.best
+        while link > 0:
+            count += 1
+            link = arena[link + _EARLIER]
+        if link < 0 or count > s.room:
+            yield EXHAUSTED
+            continue
+        at, s.length, link = s.length, count, v.best
+        w.fuel -= 100 + 10 * count
+        while link:
+            count -= 1
+            if at > arena[link + _BEFORE]:
+                at -= 1
+                s.steps[count] = s.steps[at]
+            else:
+                s.steps[count] = arena[link + _ACTION]
+                link = arena[link + _EARLIER]
+        yield FOUND
+
+
+@kernel
+def _advance(v: Weave) -> int:
+    w = v.w
+    s = v.skeleton
+    arena = w.arena
+    while w.fuel > 0:
+        if not v.label and not _take_label(v):
+            return FOUND
+        option = v.option
+        action = GAP
+        if option < 0:
+            action = s.steps[v.at] if v.at != s.length else -1
+        elif option < w.length:
+            action = w.plan[option]
+            if action == GAP and arena[v.label + _PROGRESS]:
+                option = w.length - 1  # it keeps to the way that it has begun
+        elif option < w.length + v.chore_count:
+            action = s.chores[option - w.length]
+        else:
+            v.label = 0
+            continue
+        if action != GAP and _follow(v, action) == _UNEXPLORED:
+            return _UNEXPLORED
+        v.option = option + 1 if option >= 0 else arena[v.label + _PROGRESS]
+    return RUNNING
+
+
+@kernel
+def _take_label(v: Weave) -> int:
+    # Take the layer's cheapest open label, or go on to the next layer. False at the end.
+    arena = v.w.arena
+    while v.first != v.end:
+        least = v.cost
+        label = v.first
+        while label != v.end:
+            if arena[label + _OPEN] and _cost(arena, label) < least:
+                least = _cost(arena, label)
+                v.label = label
+            label += v.stride
+            v.w.fuel -= 1
+        if v.label:
+            arena[v.label + _OPEN] = False
+            v.option = -1
+            return True
+        label = v.first
+        v.first = v.next
+        v.end = v.next_end
+        v.next = v.next_end = label
+        v.at += 1
+    return False
+
+
+@kernel
+def _follow(v: Weave, action: int) -> int:
+    # Make the label that an action leads to, or with -1 finish.
+    w = v.w
+    s = v.skeleton
+    r = v.routes
+    arena = w.arena
+    state = r.state
+    first = 0
+    end = s.end_count
+    if action >= 0:
+        action = fitting(s, action, arena, v.label + STATE)
+        if action < 0:
+            return RUNNING
+        first = w.pre[action]
+        end = w.pre[action + 1]
+    move(state, 0, arena, v.label + STATE, v.stride - STATE)
+    w.fuel -= 20 + (v.stride >> 1)
+    price = _cost(arena, v.label)
+    stale = action < 0
+    for i in range(first, end):
+        place = r.roles[w.pre[i] if action >= 0 else s.ends[i]]
+        if place >= LOOSE:
+            stale |= place == LOOSE
+            continue
+        mover = of_place(r, place, MOVER)
+        source = state[w.size + mover]
+        if source == NOWHERE:
+            return RUNNING
+        if source != place:
+            at = find_row(r, source, mover)
+            if at < 0:
+                return _UNEXPLORED
+            at += of_place(r, place, COLUMN)
+            price += r.lengths[at]
+            if price >= v.cost:
+                return RUNNING
+            state[w.size + mover] = place
+            tank = of_mover(r, mover, TANK)
+            if tank:
+                at = stored(state, tank) - r.losses[at]
+                if at < stored(r.movers, r.movers[mover] + RESERVE):
+                    return RUNNING
+                state[tank] = at + BIAS & 0xFFFF
+                state[tank + 1] = at + BIAS >> 16
+    if stale and r.brim:
+        read_tanks(r, state, 0)
+    if action < 0:
+        if meets(w, state, w.target, False):
+            v.cost = price
+            v.best = arena[v.label + _TRAIL]
+        return RUNNING
+    v.price = price + price_of(w, action)
+    w.queue[0] = action
+    if v.price < v.cost and run(w, state, w.queue, 0, 1):
+        _offer(v, action)
+    return RUNNING
+
+
+@kernel
+def _offer(v: Weave, action: int) -> None:
+    # Store the label that has been made, unless there is a better one.
+    w = v.w
+    arena = w.arena
+    state = v.routes.state
+    firm = v.firm
+    size = v.stride - STATE
+    progress = arena[v.label + _PROGRESS]
+    label = v.next
+    end = v.next_end
+    if v.option >= 0:
+        label = v.first
+        end = v.end
+        if v.option < w.length:
+            progress = w.length if holds(state, v.fact) else v.option + 1
+    crowd = _BEAM if end == label + v.span else 0
+    spot = 0  # the open label to replace: one that is no better, or else the dearest
+    dearest = v.price
+    w.fuel -= 15 + (size >> 1)
+    while label != end:
+        if arena[label + _PROGRESS] == progress:
+            crowd += 1
+            price = _cost(arena, label)
+            better = v.price < price
+            worse = v.price > price
+            w.fuel -= 2 + (size >> 3)
+            i = size
+            while i:
+                i -= 1
+                other = arena[label + STATE + i]
+                if other != state[i]:
+                    if (other ^ state[i]) & firm[i]:
+                        break
+                    if i >= w.width:
+                        better |= state[i] > other
+                        worse |= state[i] < other
+                        i -= i - w.width & 1  # a tank's high word decides
+            else:
+                if not better:
+                    return
+                if not worse and arena[label + _OPEN]:
+                    price = FAR
+                    crowd = _BEAM
+            if price > dearest and arena[label + _OPEN]:
+                dearest = price
+                spot = label
+        label += v.stride
+    trail = arena[v.label + _TRAIL]
+    if v.option >= 0:
+        if v.top + _LINK > w.arena_words:
+            return
+        arena[v.top + _EARLIER] = trail
+        trail = v.top
+        arena[trail + _BEFORE] = v.at
+        arena[trail + _ACTION] = action
+    if crowd < _BEAM:
+        spot = end
+        if v.option >= 0:
+            v.end += v.stride
+        else:
+            v.next_end += v.stride
+    if spot:
+        v.top += _LINK if v.option >= 0 else 0
+        arena[spot + _PROGRESS] = progress
+        arena[spot + _OPEN] = True
+        arena[spot + _COST] = v.price & 0xFFFF
+        arena[spot + _COST + 1] = v.price >> 16
+        arena[spot + _TRAIL] = trail
+        move(arena, spot + STATE, state, 0, size)
