@@ -14,6 +14,7 @@ from caseplan.model.states import exclude, fill
 from caseplan.model.workspace import Workspace
 from caseplan.reuse.errand import Errand
 from caseplan.reuse.skeleton import Skeleton
+from caseplan.reuse.survey import Survey
 from caseplan.reuse.weave import STATE, Weave
 from caseplan.search.routes import (
     COLUMN,
@@ -135,6 +136,10 @@ def _load_parts(s: Skeleton, f: Finder, cases: "Cases | None") -> Reroute:
     t = m.trip = Trip()
     t.plans = plans
     t.skeleton = s
+    u = t.survey = Survey()
+    u.skeleton = s
+    u.initial = words(w.size)
+    u.goal = words(w.width)
     t.weave = v
     t.errand = e
     t.tidy = f.tidy

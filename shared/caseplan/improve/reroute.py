@@ -16,6 +16,7 @@ from caseplan.model.states import copy
 from caseplan.model.workspace import GAP, PROTECTED, Workspace, spent
 from caseplan.reuse.errand import Errand, choose, run_errand
 from caseplan.reuse.skeleton import fitting, refill, sift
+from caseplan.reuse.survey import survey
 from caseplan.reuse.weave import weave
 from caseplan.search.routes import FAR, FINER, find_routes
 
@@ -50,6 +51,7 @@ def launch_trips(p: Reroute, w: Workspace) -> Reroute:
     launch(p, w, _reroute)
     launch(p.mend, w, _mend)
     launch(t, w, plan_trip)
+    launch(t.survey, w, survey)
     launch(t.errand, w, run_errand)
     launch(t.weave, w, weave)
     launch(t.skeleton, w, refill)
@@ -64,8 +66,10 @@ def _draw(e: Errand, count: int) -> int:
 
 def _reroute(p: Reroute) -> "Routine":
     w, m, t = p.w, p.mend, p.mend.trip
-    s, v, e, best = t.skeleton, t.weave, t.errand, t.solution
+    s, u, v, e, best = t.skeleton, t.survey, t.weave, t.errand, t.solution
     while True:
+        if not (u.done and u.initial == w.initial and u.goal == w.goal):
+            yield u  # this is the rest of a plan
         e.observed = pending = False  # whether the record has yet to be given its routes
         sift(s, best.steps, best.length, -1)
         m.bound = record = FAR

@@ -9,10 +9,11 @@ from caseplan.model.solution import Solution
 from caseplan.model.states import copy, fill, holds, include, missing
 from caseplan.model.workspace import PROTECTED
 from caseplan.reuse.errand import Errand, choose
-from caseplan.reuse.skeleton import Skeleton, locate, sift, spread
+from caseplan.reuse.skeleton import Skeleton, sift
+from caseplan.reuse.survey import Survey
 from caseplan.reuse.weave import Weave
 from caseplan.search.best_first import at_odds
-from caseplan.search.routes import FAR, GATES, NOWHERE, set_out
+from caseplan.search.routes import FAR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Trip(Part):
 
     plans: int  # if not, it only prepares for the pass in reroute.py
     skeleton: Skeleton
+    survey: Survey
     weave: Weave
     errand: Errand
     tidy: Tidy
@@ -33,17 +35,8 @@ class Trip(Part):
 def plan_trip(t: Trip) -> "Routine":
     """The routine of a `Trip`."""
     w, s, e, v, best = t.w, t.skeleton, t.errand, t.weave, t.solution
-    r = s.routes
     while True:
-        locate(s)
-        for mover in range(r.mover_count):
-            copy(r.state, s.origin, w.size)
-            for i in range(r.movers[mover] + GATES, r.movers[mover + 1]):
-                include(r.state, r.movers[i])
-            if s.start[w.size + mover] != NOWHERE:
-                set_out(r, s.start[w.size + mover], NOWHERE)
-                yield r
-                spread(r, s.origin)
+        yield t.survey
         fill(e.urgent, 0, w.width)
         e.luck = s.length = 0
         if e.cases:

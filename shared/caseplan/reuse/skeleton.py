@@ -8,10 +8,9 @@ or opening a door does.
 from caseplan.frame import Words, kernel
 from caseplan.model.actions import extend, run
 from caseplan.model.routines import EXHAUSTED, FOUND, Part
-from caseplan.model.states import copy, holds, include, solves
+from caseplan.model.states import copy, holds, solves
 from caseplan.model.workspace import PROTECTED
 from caseplan.search.routes import (
-    FACT,
     FAR,
     FIRM,
     LOOSE,
@@ -20,7 +19,6 @@ from caseplan.search.routes import (
     Routes,
     end_of,
     of_place,
-    read_tanks,
     set_out,
 )
 
@@ -137,47 +135,3 @@ def _drive(r: Routes, source: int, target: int, plan: Words) -> int:
         target = end_of(r, w.delete, plan[at])
         w.fuel -= 10 + w.size
     return extend(w, plan, at, w.most_steps) == w.most_steps
-
-
-def locate(s: Skeleton) -> None:
-    """Note where the movers start and end, and forget the routes of the last problem."""
-    w, r = s.w, s.routes
-    for row in range(r.rows):
-        r.tags[row] = -1
-    r.oldest = 0
-    _find_ends(s)
-    copy(s.origin, w.initial, w.size)
-    for chore in s.chores:
-        for i in range(w.add[chore], w.add[chore + 1]):
-            if w.add[i] < w.sizes.positives + w.sizes.negations:
-                include(s.origin, w.add[i])
-    read_tanks(r, s.origin, r.brim)
-
-
-@kernel
-def _find_ends(s: Skeleton) -> None:
-    w = s.w
-    r = s.routes
-    start = s.start
-    copy(start, w.initial, w.size)
-    for i in range(r.mover_count):
-        start[w.size + i] = NOWHERE
-    s.end_count = 0
-    for place in range(r.place_count):
-        fact = of_place(r, place, FACT)
-        if holds(start, fact):
-            start[w.size + of_place(r, place, MOVER)] = place
-        if holds(w.goal, fact) and s.end_count != r.mover_count:
-            s.ends[s.end_count] = fact
-            s.end_count += 1
-        include(start, fact)
-    w.fuel -= 2 * r.place_count
-
-
-@kernel
-def spread(r: Routes, origin: Words) -> None:
-    """Put the places that have just been reached into `origin`."""
-    for place in range(r.place_count):
-        if r.distance[place] != FAR:
-            fact = of_place(r, place, FACT)
-            include(origin, fact)
