@@ -16,7 +16,7 @@ from caseplan.model.states import copy
 from caseplan.model.workspace import GAP, PROTECTED, Workspace, spent
 from caseplan.reuse.errand import Errand, choose, run_errand
 from caseplan.reuse.skeleton import fitting, refill, sift
-from caseplan.reuse.survey import survey
+from caseplan.reuse.survey import Survey, survey
 from caseplan.reuse.weave import weave
 from caseplan.search.routes import FAR, FINER, find_routes
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _PATIENCE = const(12)  # tries in a row that gain nothing, for each step
 _MOST_WAYS = const(4)
+_PAUSED = const(2)  # as a survey's `done`, which any new problem sets again
 _WANDERING = const(2)  # the stage after the two sweeps
 
 
@@ -64,11 +65,15 @@ def _draw(e: Errand, count: int) -> int:
     return e.luck * count >> 16
 
 
+def _surveyed(u: Survey) -> int:
+    return u.initial == u.w.initial and u.goal == u.w.goal and u.done
+
+
 def _reroute(p: Reroute) -> "Routine":
     w, m, t = p.w, p.mend, p.mend.trip
     s, u, v, e, best = t.skeleton, t.survey, t.weave, t.errand, t.solution
     while True:
-        if not (u.done and u.initial == w.initial and u.goal == w.goal):
+        if not _surveyed(u):
             yield u  # this is the rest of a plan
         e.observed = pending = False  # whether the record has yet to be given its routes
         sift(s, best.steps, best.length, -1)
@@ -91,14 +96,18 @@ def _reroute(p: Reroute) -> "Routine":
                 at = _draw(e, count) if stage == _WANDERING else (at + 1) % count
                 if stage or fitting(s, p.kept[at], s.origin, 0) >= 0:
                     break
-            done = spent(w) or idle >= _PATIENCE * count
-            if pending and (done or stage == _WANDERING or at <= last):
+            before = best.cost
+            done = idle >= _PATIENCE * count
+            if pending and (done or spent(w) or stage == _WANDERING or at <= last):
                 s.length, pending = count, False
                 copy(s.steps, p.kept, count)
                 if (yield s) == FOUND:
                     keep(best, False)
-            if done:
-                break
+            if done or spent(w) or best.cost < before:
+                u.done, before = _PAUSED, best.cost
+                yield FULL if spent(w) else EXHAUSTED
+                if done or best.cost != before or _surveyed(u) != _PAUSED:
+                    break  # or else it goes on where it was
 
             m.spare, m.bound = p.kept[at], record
             sift(s, p.kept, count, at)
@@ -107,7 +116,6 @@ def _reroute(p: Reroute) -> "Routine":
                 m.bound = min(record + (record >> 4) + 1, FAR)
                 for _ in range(_draw(e, 4)):
                     sift(s, s.steps, s.length, _draw(e, s.length))
-        yield FULL if spent(w) else EXHAUSTED
 
 
 def _mend(m: Mend) -> "Routine":
