@@ -2,13 +2,12 @@
 
 from caseplan.compat import collect, const, room, unload
 from caseplan.cycle import Cycle, Finder, launch_finder, think
-from caseplan.frame import Frame
 from caseplan.improve.tidy import load_tidy
-from caseplan.memory.store import Store, load_store
+from caseplan.memory.store import load_store
 from caseplan.model.actions import price_plain, run_plain
-from caseplan.model.names import Names, load_names, prepare_steps
+from caseplan.model.names import load_names, prepare_steps
 from caseplan.model.routines import launch_runner
-from caseplan.model.solution import Solution, load_solution
+from caseplan.model.solution import load_solution
 from caseplan.model.strategy import (
     EXHAUST,
     GROUND_GOALS,
@@ -20,38 +19,21 @@ from caseplan.model.strategy import (
     SKELETONS,
     VARY,
     WHOLE_PLANS,
-    Strategy,
     load_strategy,
 )
-from caseplan.model.workspace import UNLIMITED, Workspace, load_workspace
+from caseplan.model.workspace import UNLIMITED, load_workspace
 from caseplan.pack import PLANNING, Pack
-from caseplan.search.best_first import Search, load_search
+from caseplan.parts import Assembly
+from caseplan.search.best_first import load_search
 from caseplan.search.relaxed import load_relaxed
 from caseplan.search.restarts import load_restarts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-    from caseplan.cases.layout import Cases
 
 _MOST_STEPS = const(8192)
-
-
-class Assembly(Frame):
-    """A planner's parts."""
-
-    w: Workspace
-    strategy: Strategy
-    names: Names
-    store: Store
-    search: Search
-    solution: Solution
-    cycle: Cycle
-    cases: "Cases | None"
-    save: "Callable[[], bool] | None"
-    amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
 
 
 def open_and_assemble(

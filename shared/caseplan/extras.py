@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from caseplan.assembly import Assembly
     from caseplan.pack import Pack
+    from caseplan.parts import Assembly
 
 _MOST_FLUENTS = const(2048)
 
@@ -38,7 +38,7 @@ def import_extras(pack: "Pack") -> "tuple[int, Callable[[Assembly, Any], None]]"
             raise pack.damaged("its numbers are inconsistent")
 
     def add_extras(a: "Assembly", rows: "Any") -> None:
-        amounts = with_amounts(pack, a)
+        amounts = with_amounts(pack, a.solution, a.amendments)
         if not _amounts(a.w, amounts, fluents, amount_at):
             raise pack.damaged("its costs or durations are inconsistent")
         if heed_numbers and heed_readings and heed_resources:

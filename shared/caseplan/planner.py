@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
-    from caseplan.assembly import Assembly
+    from caseplan.parts import Assembly
 
     Facts = Iterable[Any]
 

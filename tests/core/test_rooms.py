@@ -14,7 +14,17 @@ from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 
 CORE = Path(caseplan.__file__).parent
 ROWS = [
-    {"__init__", "planner", "aio", "assembly", "route_assembly", "extras", "checks", "cycle"},
+    {
+        "__init__",
+        "planner",
+        "aio",
+        "assembly",
+        "route_assembly",
+        "extras",
+        "parts",
+        "checks",
+        "cycle",
+    },
     {"learn"},
     {"improve"},
     {"reuse"},

@@ -11,10 +11,10 @@ import sys
 from patching import substitute  # pyright: ignore[reportMissingImports]
 
 from caseplan import Planner
-from caseplan.assembly import Assembly
 from caseplan.compat import ticks_diff, ticks_us
 from caseplan.learn.learner import Learner
 from caseplan.memory.admission import ADMITTED, Keeper, admit
+from caseplan.parts import Assembly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

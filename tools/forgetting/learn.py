@@ -11,13 +11,13 @@ from binascii import hexlify
 from patching import substitute  # pyright: ignore[reportMissingImports]
 
 from caseplan import Planner
-from caseplan.assembly import Assembly
 from caseplan.learn.learner import Learner
 from caseplan.memory.admission import offer
 from caseplan.memory.injury import choose_victim
 from caseplan.memory.record import KEY_LENGTH, field, size_of
 from caseplan.memory.store import lookups
 from caseplan.model.events import LOOKED_UP
+from caseplan.parts import Assembly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

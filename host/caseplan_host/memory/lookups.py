@@ -8,10 +8,10 @@ import json
 import sys
 
 from caseplan import Planner
-from caseplan.assembly import Assembly
 from caseplan.memory.record import size_of
 from caseplan.model.events import LOOKED_UP
 from caseplan.model.states import copy
+from caseplan.parts import Assembly
 
 
 def main() -> None:

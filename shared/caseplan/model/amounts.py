@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from caseplan.assembly import Assembly
     from caseplan.pack import Pack
 
 INSTANT = const(0xFFFF)  # in place of a duration
@@ -33,14 +32,14 @@ class Amounts(Frame):
     spoiler: "Callable[[], str] | None"  # the same, for this problem
 
 
-def with_amounts(pack: "Pack", parts: "Assembly") -> Amounts:
-    """Have results put into the user's units. The caller sets the last three fields, if there are fluents."""
+def with_amounts(pack: "Pack", best: Solution, amendments: "list[Any]") -> Amounts:
+    """Put results into the user's units. With fluents, the caller sets the last three fields."""
     a = Amounts()
     a.text = bytes(pack.read(b"AMNT"))
     a.costs = pack.read_words(b"PAYS")
     a.durations = pack.read_words(b"TIME")
     a.doubt = str(pack.read(b"DOUB"), "utf-8")
-    parts.amendments.append(lambda result: _amend(a, parts.solution, result))
+    amendments.append(lambda result: _amend(a, best, result))
     return a
 
 

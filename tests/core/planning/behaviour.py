@@ -5,8 +5,8 @@
 import sys
 
 from caseplan import Planner
-from caseplan.assembly import Assembly
 from caseplan.memory.store import Store
+from caseplan.parts import Assembly
 
 START = ["at hall", "in red lab", "in blue store"]
 FETCH = ["in red hall", "in blue hall"]

@@ -10,8 +10,8 @@ import struct
 import sys
 
 from caseplan import Planner
-from caseplan.assembly import Assembly
 from caseplan.memory.store import MEMO
+from caseplan.parts import Assembly
 
 if sys.implementation.name == "micropython":
     from gc import mem_alloc

@@ -64,6 +64,7 @@ def mutants(request, tmp_path_factory):
     return folder, json.dumps(problems[:5], ensure_ascii=False)
 
 
+@pytest.mark.slow
 def test_a_wrong_pack_is_refused_or_harmless(rung, mutants):
     folder, problems = mutants
     checked, native = (

@@ -7,7 +7,7 @@ import hoarding
 from ram_flash import Flash
 
 from caseplan import Planner
-from caseplan.assembly import Assembly
+from caseplan.parts import Assembly
 
 
 def cases(planner):

@@ -1,0 +1,32 @@
+"""What a planner is made of. assembly.py puts it together."""
+
+from caseplan.cycle import Cycle
+from caseplan.frame import Frame
+from caseplan.memory.store import Store
+from caseplan.model.names import Names
+from caseplan.model.solution import Solution
+from caseplan.model.strategy import Strategy
+from caseplan.model.workspace import Workspace
+from caseplan.search.best_first import Search
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from caseplan.cases.layout import Cases
+
+
+class Assembly(Frame):
+    """A planner's parts."""
+
+    w: Workspace
+    strategy: Strategy
+    names: Names
+    store: Store
+    search: Search
+    solution: Solution
+    cycle: Cycle
+    cases: "Cases | None"
+    save: "Callable[[], bool] | None"
+    amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
