@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUICK := tests/core/memory tests/core/planning tests/core/safety tests/core/test_rooms.py \
+	tests/host/memory/test_budget.py tests/host/pddl/test_reading.py tests/host/pddl/test_compiling.py
 
 .PHONY: demo quick test lint package bench
 
@@ -7,7 +9,7 @@ demo: .venv/runtime
 	$(BIN)/caseplan demo
 
 quick: .venv/dev
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto -m "not slow" $(QUICK)
 
 test: .venv/dev
 	$(BIN)/python -m tools.rungs
