@@ -30,7 +30,8 @@ def train(files: Files, pack: Path, budget_kb: int, *options: str) -> float:
 def plan(
     pack: Path, problems: Sequence[Path], heap_kb: int, *options: str, program: Path | None = None
 ) -> list[Attempt]:
-    """Solve problems under MicroPython: the default one, or `program`."""
+    """Find first plans under MicroPython: the default one, or `program`."""
+    options = ("--effort", "0", *options)
     arguments = ("plan", pack, *problems, "--json", "--heap", f"{heap_kb}KB", *options)
     lines = [json.loads(line) for line in _caseplan(*arguments, program=program).splitlines()]
     if len(lines) != len(problems):

@@ -112,6 +112,9 @@ def plan(
     timeout: Annotated[
         int | None, typer.Option(metavar="MS", min=0, help="The deadline for each problem.")
     ] = None,
+    effort: Annotated[
+        float, typer.Option(metavar="N", help="0 for the first plan; more to make it cheaper.")
+    ] = 1,
 ) -> None:
     """Solve PDDL problems, and print the plans in the IPC format."""
     from caseplan_host.planning.packs import load
@@ -119,7 +122,7 @@ def plan(
 
     heap_bytes, chosen = simulated(heap, board, port)
     arena_bytes = None if arena is None else parse_size(arena)
-    run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port, chosen)
+    run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port, chosen, effort=effort)
     loaded = load(pack)
     read = [loaded.read_problem(path) for path in problems]
     solved = True

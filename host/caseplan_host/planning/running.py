@@ -1,6 +1,7 @@
 """Solving problems with a pack: on CPython, under MicroPython, or on a board."""
 
 import json
+import math
 import os
 import platform
 import shutil
@@ -43,6 +44,7 @@ class Run:
     """Refuse what this board has no room for."""
     retry: bool = True
     """On CPython, search again in the largest arena if the pack's own is too small."""
+    effort: float = 1
 
 
 def answers(
@@ -54,6 +56,8 @@ def answers(
     """
     if run.learn and not run.cases:
         raise InputError("--learn needs the cases that --no-cases turns off")
+    if not 0 <= run.effort < math.inf:
+        raise InputError("--effort must be a number, 0 or more")
     if run.arena is not None and not LEAST_ARENA <= run.arena <= MOST_ARENA:
         raise InputError(f"--arena must be {LEAST_ARENA:,} to {MOST_ARENA:,} bytes")
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
@@ -63,9 +67,8 @@ def answers(
         check_pack_place(pack)
     if run.board:
         fit.check(run.board, planner)
-    asked = [
-        each | {"timeout_ms": run.timeout_ms} for problem in problems for each in requests(problem)
-    ]
+    limits = {"timeout_ms": run.timeout_ms, "effort": run.effort}
+    asked = [each | limits for problem in problems for each in requests(problem)]
     if run.port is None and run.heap is None:
         replies = _here(planner, asked, run.retry and run.arena is None)
     else:

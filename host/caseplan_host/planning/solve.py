@@ -26,7 +26,7 @@ def open_planner(path: str, options: "list[str]") -> Planner:
 def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     """Plan for a request, and empty it: a small heap has no room for it beside the plan."""
     began = ticks_us()
-    planner.start(request["state"], request["goal"])
+    planner.start(request["state"], request["goal"], (), request.get("effort", 1))
     us = ticks_diff(ticks_us(), began)
     timeout_ms = request.get("timeout_ms")
     request.clear()

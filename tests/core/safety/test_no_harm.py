@@ -1,11 +1,13 @@
 """Cases make no plan dearer and no problem unsolved, and a robot that replans arrives."""
 
+import json
 import shutil
 
 import pytest
 
 from caseplan import Planner
 from caseplan_host.board import load_board
+from caseplan_host.errors import InputError
 from caseplan_host.memory.records import Settings, records
 from caseplan_host.planning.compiling import train_pack
 from caseplan_host.planning.inspection import read_case
@@ -21,6 +23,7 @@ from tests.core.safety.robots import (
     request,
     spell,
 )
+from tests.host.memory.learned import run
 
 
 def check_against_search(pack, stream):
@@ -135,3 +138,13 @@ def test_so_it_is_in_the_least_arena(tmp_path, kind):
     learner, searcher = Planner(pack, True, arena=2048), Planner(pack, cases=False, arena=2048)
     solved = [p for p in problems(TOWERS, 30) if searcher.plan(*p, effort=0).status == "solved"]
     assert {learner.plan(*order, effort=0).status for order in solved} == {"solved"}
+
+
+def test_the_command_line_has_the_same_effort(tmp_path):
+    pack, problem = old_pack("warehouse-slots", tmp_path), INPUTS / "warehouse-slots/problem0.pddl"
+    lengths = [len(Planner(pack).plan(*request(pack, problem), effort=n).steps) for n in (0, 1)]
+    replies = [json.loads(run("plan", pack, problem, "--json", "--effort", n)) for n in (0, 1)]
+    assert [len(reply["plan"]) for reply in replies] == lengths and lengths[0] > lengths[1]
+    for wrong in ("-1", "nan", "inf"):
+        with pytest.raises(InputError, match="--effort"):
+            run("plan", pack, problem, "--effort", wrong)
