@@ -25,7 +25,7 @@ _FEW_EXPANSIONS = const(100)
 
 
 class Finder(Part):
-    """Tries the ways to a plan in turn. After one from cases, search gets `rival` work to beat it."""
+    """Tries the ways to a plan in turn. Search gets `rival` work to beat one from cases."""
 
     rival: int
     hopeless: int  # whether a goal is a fact that no state of the pack holds
@@ -46,6 +46,7 @@ class Cycle(Runner):
     status: int  # what the finder answered, if it has
     effort: int  # work for the passes
     turn: int  # among them
+    proved: int  # whether one has found that no plan is cheaper
     finder: Finder
     # Each is given the best plan in `w.plan`. It answers FOUND with another there, or IMPOSSIBLE
     # if none is cheaper, or else EXHAUSTED or FULL when it is out of ideas or of work.
@@ -74,21 +75,20 @@ def think(c: Cycle) -> "Routine":
             c.stage = IMPROVING
 
         allow(w, c.effort)
-        idle = 0
+        idle = c.proved = 0
         while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < NO_PLAN:
-            if spent(w):
+            if c.proved or spent(w):
                 break
             before = best.cost
             w.length = best.length
             copy(w.plan, best.steps, w.length)
             status = yield c.passes[c.turn]
-            if status == IMPOSSIBLE:
-                break
+            c.proved = status == IMPOSSIBLE
             if status == FOUND:
                 yield _tidy(f)
                 _keep(f, False)
             if best.cost < before:
-                notify(w, IMPROVED, 0, 0)
+                notify(w, IMPROVED, before, 0)
                 idle = 0
             elif not spent(w):
                 idle += 1

@@ -9,8 +9,9 @@ from caseplan.pack import PLANNING
 from caseplan.saving import write
 from caseplan_host.memory.records import Record, records
 from caseplan_host.planning.packs import PlanningPack, empty_store
+from caseplan_host.planning.rig import ROOMY
+from caseplan_host.planning.schooling import FIRST_LESSONS
 from caseplan_host.planning.teaching import Teacher
-from caseplan_host.planning.training import FIRST_LESSONS, ROOMY
 from caseplan_host.planning.trial import ONE_PROBLEM, attempt
 from caseplan_host.problems import Generator
 from caseplan_host.task import Problem

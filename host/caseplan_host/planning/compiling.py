@@ -11,7 +11,7 @@ from caseplan_host.outputs import check_pack, keep_learned
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.inspection import describe
 from caseplan_host.planning.running import Run, answers
-from caseplan_host.planning.training import Options, Trained, Trainer
+from caseplan_host.planning.training import Comparison, Options, Trained, train
 from caseplan_host.planning.trial import Outcome
 from caseplan_host.terminal import note, say
 
@@ -41,13 +41,17 @@ def train_pack(
     if task.fluents:
         say(f"Numbers    {', '.join(sorted({fluent[0] for fluent in task.fluents}))}")
     with tempfile.TemporaryDirectory() as scratch:
-        trained = Trainer(task, options, Path(scratch), note).run()
+        trained = train(task, options, Path(scratch), note)
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
     for line in _lines(trained, output):
         say(line)
     if options.board:
-        say(f"Fits       {fit.summary(options.board, output)}")
+        if any(outcome.cost is not None for outcome in trained.samples):
+            say(f"Fits       {fit.summary(options.board, output)}")
+        else:
+            say(f"Heap       {fit.summary(options.board, output)}")
+            say("           but the pack solves none of its samples there")
     solved = True
     for path, reply in zip(tests, answers(output, problems, Run(retry=False)), strict=True):
         solved &= reply["status"] == "solved"
@@ -61,7 +65,7 @@ def train_pack(
 def _lines(trained: Trained, output: Path) -> Iterator[str]:
     facts = describe(output)
     yield (
-        f"Problems   median plan length {_length(trained.with_cases)} in those made,"
+        f"Problems   median plan length {_length(trained.first.with_cases)} in those made,"
         f" {_length(trained.samples)} in the samples"
     )
     if unsolved := sum(outcome.cost is None for outcome in trained.samples):
@@ -73,8 +77,12 @@ def _lines(trained: Trained, output: Path) -> Iterator[str]:
     if not trained.held_out:
         yield "           the samples allow few different problems, so none could be held out"
     title = "Held out" if trained.held_out else "Tested"
-    yield f"{title:11}with cases: {_result(trained.with_cases)}"
-    yield f"           search alone: {_result(trained.without_cases)}"
+    yield from _compared(title, trained.first)
+    yield (
+        f"Effort     by default, up to {trained.strategy.rival:,} work for search to beat cases,"
+        f" and {trained.strategy.effort:,} to improve the plan"
+    )
+    yield from _compared("Improved", trained.improved)
     yield f"Guarantee  {facts['meaning']}"
     memory = sum(size for name, size in facts["bytes"].items() if name != "learning")
     yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
@@ -85,12 +93,20 @@ def _length(outcomes: Sequence[Outcome]) -> str:
     return f"{median(lengths):g}" if lengths else "none"
 
 
-def _result(outcomes: Sequence[Outcome]) -> str:
-    solved = [outcome for outcome in outcomes if outcome.cost is not None]
-    text = f"{len(solved)} of {len(outcomes)} solved"
-    if not solved:
-        return text
-    return (
-        f"{text}; on average {mean(o.expansions for o in outcomes):.1f} expansions,"
-        f" {mean(o.work for o in outcomes):,.0f} work, cost {mean(o.cost or 0 for o in solved):.1f}"
-    )
+def _compared(title: str, comparison: Comparison) -> Iterator[str]:
+    # The averages are over the problems that both solved, or they would favour the one that failed.
+    pairs = zip(*comparison, strict=True)
+    both = [pair for pair in pairs if all(outcome.cost is not None for outcome in pair)]
+    for side, label in enumerate((f"{title:11}with cases", f"{'':11}search alone")):
+        outcomes, common = comparison[side], [pair[side] for pair in both]
+        text = f"{label}: {sum(o.cost is not None for o in outcomes)} of {len(outcomes)} solved"
+        if common:
+            over = (
+                "" if len(common) == len(outcomes) else f" over the {len(common)} that both solved"
+            )
+            text += (
+                f"; on average{over} {mean(o.expansions for o in common):.1f} expansions,"
+                f" {mean(o.work for o in common):,.0f} work,"
+                f" cost {mean(o.cost or 0 for o in common):.1f}"
+            )
+        yield text

@@ -31,8 +31,8 @@ class Teacher:
         self.progress = progress
         self.drawn: list[Problem] = []
 
-    def teach(self, planner: Planner, work: float) -> int:
-        """Spend about `work` on lessons. Return how many there were.
+    def teach(self, planner: Planner, work: float, effort: float = 0) -> int:
+        """Spend about `work` on lessons, each planned with `effort`. Return how many there were.
 
         Nothing is learned from a failure. So for cases of single goals, the lessons start with
         few of their goals, and have more after each success and fewer after a failure.
@@ -53,7 +53,7 @@ class Teacher:
                 problem = replace(problem, goals=(goal,), bounds=tuple(bounds))
             if identity(problem) in self.held_out:
                 continue
-            outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale))
+            outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale), effort=effort)
             lessons += 1
             work -= outcome.work / self.scale + _DRAW
             quiet = 0 if outcome.expansions else quiet + 1

@@ -7,14 +7,15 @@ from math import exp, log, sqrt
 from typing import TypeVar
 
 from caseplan import Planner
-from caseplan.cycle import DONE
+from caseplan.cycle import PLANNING
 from caseplan.improve.hoist import load_hoist
 from caseplan.improve.merge import load_merge
 from caseplan.improve.tidy import tidy_for
 from caseplan.model.actions import cost
-from caseplan.model.events import PLANNED
+from caseplan.model.events import IMPROVED, PLANNED
 from caseplan.model.solution import NO_PLAN
 from caseplan.model.strategy import HOIST, MERGE
+from caseplan.model.workspace import work_left
 from caseplan_host.planning.packs import spell_goal, spell_state
 from caseplan_host.task import Problem
 
@@ -41,6 +42,12 @@ class Outcome:
     arena_words: int = 0
     polished: Mapping[int, "Outcome"] = field(default_factory=dict)
     """The outcome if each of some recipes had been run on the plan."""
+    gains: Sequence[tuple[int, int]] = ()
+    """For each time that a pass made the plan cheaper: the effort so far, and the cost before."""
+
+    def cost_after(self, effort: int) -> int:
+        """What the plan cost when the passes had done this much work."""
+        return next((before for spent, before in self.gains if spent > effort), self.cost or 0)
 
 
 def attempt(
@@ -50,7 +57,7 @@ def attempt(
     recipes: Iterable[int] = (),
     effort: float = 0,
 ) -> Outcome:
-    """Plan for a problem's first alternative, and give up after `most_work`."""
+    """Plan for a problem's first alternative, and give up if `most_work` finds no plan."""
     if not problem.goals:
         return Outcome(1, None)
     parts = planner.parts
@@ -58,20 +65,23 @@ def attempt(
     state, goal = spell_state(problem), spell_goal(problem, 0)
     best.length = 0  # what remains of the last plan is no part of the trial
     rough: list[int] = []
+    gains: list[tuple[int, int]] = []
     learner = w.observer
 
     def observe(event: int, a: int, b: int) -> None:
         if event == PLANNED:
             rough[:] = w.plan[: w.length]
+        elif event == IMPROVED:
+            gains.append((parts.cycle.effort - work_left(w), a))
         if learner:
             learner(event, a, b)
 
-    w.observer = observe if recipes else learner
+    w.observer = observe if recipes or effort else learner
     planner.start(state, goal, effort=effort)
     work = _WORK_PER_NAME * (len(state) + len(goal))
     peak = 0
     done = False
-    while not done and (work < most_work or parts.cycle.stage == DONE):
+    while not done and (work < most_work or parts.cycle.stage != PLANNING):
         done = planner.step(_SLICE)
         work += _SLICE - w.fuel
         peak = max(peak, search.top if search.expansions else 0)
@@ -81,7 +91,8 @@ def attempt(
     if best.cost == NO_PLAN:
         return Outcome(work, None, 0, expansions, peak)
     price = cost(w, best.steps, 0, best.length)
-    outcome = Outcome(work + _WORK_PER_NAME * best.length, price, best.length, expansions, peak)
+    spelled = work + _WORK_PER_NAME * best.length
+    outcome = Outcome(spelled, price, best.length, expansions, peak, gains=gains)
     polished = {recipe: _polish(planner, rough, recipe) for recipe in recipes if rough}
     if not polished:
         return outcome

@@ -15,7 +15,7 @@ GUARDED = const(6)  # the same, with care for other goals, so that no step of it
 REWOUND = const(7)  # the plan has been cut back
 PLANNED = const(8)  # the first plan is complete, and not yet polished; `a` is its expansions
 BEATEN = const(9)  # search alone has found a cheaper plan than the cases did
-IMPROVED = const(10)  # an improvement pass has
+IMPROVED = const(10)  # an improvement pass has; `a` is what the plan cost before
 
 
 @inline

@@ -1,0 +1,137 @@
+"""Choosing the kind of case that serves a domain, and filling a store with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import NamedTuple
+
+from caseplan import Planner
+from caseplan.cases.layout import GOAL_STEPS
+from caseplan.learn.learner import Learner, make_whole
+from caseplan.model.strategy import VARY, WHOLE_PLANS
+from caseplan_host.memory import records
+from caseplan_host.memory.budget import choose_limits
+from caseplan_host.planning import packs
+from caseplan_host.planning.packs import Strategy
+from caseplan_host.planning.rig import ONE_SAMPLE, ROOMY, Rig, Sections
+from caseplan_host.planning.teaching import Teacher
+from caseplan_host.planning.trial import Outcome, attempt, best, burdens
+from caseplan_host.task import Problem
+
+_STRIDES = (GOAL_STEPS, 6, 3)
+_HOPELESS = 2.5  # cases that are this much worse than search at first are not taught further
+
+# Work.
+FIRST_LESSONS = 6_000_000
+_LESSONS = 35_000_000  # for a store of the usual size; a smaller one is full sooner
+_USUAL_BUDGET = 4096
+_WHOLE_LESSONS = 12_000_000
+_ONE_LESSON = 300_000  # to improve a whole plan before it is retained
+_SAMPLE_EFFORT = 5  # times that, since a sample is the likeliest task to come again
+
+
+class Schooled(NamedTuple):
+    """A store, and how to use it."""
+
+    strategy: Strategy
+    settings: records.Settings
+    store: Sections
+    lessons: int
+    outcomes: list[Outcome]
+    """Of the problems that were held out."""
+
+
+@dataclass(frozen=True)
+class School:
+    """`searched` is how search alone does on the `held_out` problems."""
+
+    rig: Rig
+    teacher: Teacher
+    held_out: Sequence[Problem]
+    searched: Sequence[Outcome]
+
+    def per_goal(self, base: Strategy) -> Schooled | None:
+        """Cases for single goals, or None if they do not beat search."""
+        rig, asked = self.rig, self.rig.options.kind
+        if asked == WHOLE_PLANS:
+            return None
+        self.teacher.progress("trying cases for single goals")
+        base = replace(base, kind=rig.per_goal if asked is None else asked, stride=_STRIDES[1])
+        sized, early = {}, {}
+        for strategy in (replace(base, gaps=1), replace(base, gaps=0)):
+            sized[strategy], store = self._first_lessons(strategy, FIRST_LESSONS)
+            early[strategy] = rig.polished(rig.load(strategy, store), self.held_out)[1]
+        strategy = best(early)
+        if asked is None and self._over_search(early[strategy]) > _HOPELESS:
+            return None
+
+        settings = sized[strategy]
+        share = min(max(rig.options.budget / _USUAL_BUDGET, 0.5), 1)
+        store, lessons = self._teach(strategy, settings, share * _LESSONS, 0)
+        candidates = {}
+        for stride in _STRIDES:
+            strategy = replace(strategy, stride=stride)
+            recipe, outcomes = rig.polished(rig.load(strategy, store), self.held_out)
+            candidates[replace(strategy, polish=recipe)] = outcomes
+        strategy = best(candidates)
+        if asked is None and self._over_search(candidates[strategy]) > 1:
+            return None
+        return Schooled(strategy, settings, store, lessons, candidates[strategy])
+
+    def whole(self, base: Strategy) -> Schooled:
+        """Whole plans, for goals that cannot be taken one at a time.
+
+        They pay when a task comes again. They serve its neighbours too only if that beats search.
+        """
+        rig = self.rig
+        self.teacher.progress("learning cases for whole tasks")
+        goals = median(len(packs.spell_goal(problem, 0)) for problem in self.held_out)
+        near = replace(base, kind=WHOLE_PLANS, reach=max(1, int(goals) // 4))
+        settings, store = self._first_lessons(near, FIRST_LESSONS // 2)
+
+        def teach(strategy: Strategy) -> tuple[Sections, int]:
+            patient = replace(strategy, effort=_ONE_LESSON, passes=strategy.passes | VARY)
+            return self._teach(patient, settings, _WHOLE_LESSONS, 1)
+
+        if self._over_search(rig.polished(rig.load(near, store), self.held_out)[1]) < 1:
+            store, lessons = teach(near)
+            recipe, outcomes = rig.polished(rig.load(near, store), self.held_out)
+            if self._over_search(outcomes) < 1:
+                return Schooled(replace(near, polish=recipe), settings, store, lessons, outcomes)
+        exact = replace(near, reach=0)
+        return Schooled(exact, settings, *teach(exact), list(self.searched))
+
+    def _over_search(self, outcomes: Sequence[Outcome]) -> float:
+        scores = burdens({"cases": outcomes, "search": self.searched})
+        return scores["cases"] / scores["search"]
+
+    def _first_lessons(self, strategy: Strategy, work: int) -> tuple[records.Settings, Sections]:
+        # A short run in a roomy store shows the sizes that Cmin and Cmax must suit.
+        options = self.rig.options
+        planner = self.rig.load(strategy, learn=True)
+        self.teacher.teach(planner, work)
+        cases = records.records(planner.parts.store)
+        sizes = [case.size(ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
+        limits = choose_limits(options.budget, options.coverage, options.policy, sizes or [64])
+        settings = records.Settings(
+            options.budget, *limits, policy=options.policy, coverage=options.coverage
+        )
+        return settings, _learned(planner)
+
+    def _teach(
+        self, strategy: Strategy, settings: records.Settings, work: float, effort: float
+    ) -> tuple[Sections, int]:
+        planner = self.rig.load(strategy, settings, learn=True)
+        lessons = self.teacher.teach(planner, work, effort)
+        for sample in self.rig.task.samples:
+            attempt(planner, sample, ONE_SAMPLE, effort=_SAMPLE_EFFORT * effort)
+        return _learned(planner), lessons
+
+
+def _learned(planner: Planner) -> Sections:
+    learner = planner.parts.cycle.learner
+    assert isinstance(learner, Learner)
+    make_whole(learner)
+    store = planner.parts.store
+    sections = {tag: bytes(data) for tag, data in learner.sections if data}
+    return sections | {b"CASE": bytes(store.data[: store.end])}
