@@ -37,9 +37,11 @@ _PER_WORD = const(3)  # states that the filter takes before it is cleared
 _RIVALS = const(8)  # open nodes, the worst of which makes way
 
 _BRIEF = const(150)  # expansions for the search that goes first
-_FIRST_LIMIT = const(12000)  # expansions in a row that get no nearer, before a run is given up
-_MOST_LIMIT = const(0x1000000)
-_DOOMED = const(24)  # what each counts as once a dead end has shown that steps cannot be undone
+# A run is given up after so many expansions in a row that get no nearer.
+_SHORT = const(1500)
+_LONG = const(10000)
+_DEAD_END = const(16)  # expansions that one counts as
+_ROUND = const(8)  # runs, the last of which is daring
 
 _SUCCESSOR = const(150)  # work
 _EXPANSION = const(600)
@@ -50,12 +52,17 @@ class Novelty(Persistent):
 
     opening: int  # whether this is the way that comes before a search that fills the arena
     daring: int  # whether novelty alone counts in this run
+    nearest: int  # the least estimate of this run
+    stale: int  # expansions since then
+    limit: int  # of those
+    safety: int  # above 0 if the run has met few dead ends
     salt: int  # of this run's hash
     counts: int  # where they begin
     first: int  # of the nodes
     end: int
     free: int
     hand: int  # where the last search for a node to drop ended
+    dropped: int  # whether this run has had to
     visited: int  # states in the filter
     order: int  # which key chose `node`
     root: int
@@ -69,7 +76,7 @@ class Novelty(Persistent):
 
 
 def load_novelty(search: Search, solution: Solution, opening: bool) -> Novelty:
-    """The `opening` way gives best-first search a short turn, and then makes one run."""
+    """The `opening` way gives best-first search a short turn, and then makes a few runs."""
     w = search.w
     n = Novelty()
     n.search = search
@@ -89,44 +96,38 @@ def load_novelty(search: Search, solution: Solution, opening: bool) -> Novelty:
 
 def _novelty(n: Novelty) -> "Routine":
     w, search = n.w, n.search
-    r = search.relaxed
     while True:
         status = FULL
         if n.opening and n.solution.cost == NO_PLAN:
             search.allowed = _BRIEF
             status = yield search
         end = search.expansions + PATIENCE
-        n.dice = n.daring = n.opening
-        limit = _FIRST_LIMIT
+        runs = 0
+        limit = _SHORT
+        n.dice = n.opening
         while status == FULL and patient(n, end):
-            n.daring ^= 1
+            runs += 1
+            n.daring = not runs % _ROUND
+            n.limit = min(_LONG // _ROUND * runs, UNLIMITED) if n.daring else limit
             _begin_run(n)
-            nearest = NO_PLAN
-            stale = status = RUNNING
-            pace = 1
-            while not status and stale < limit and patient(n, end):
+            status = RUNNING
+            while not status and n.stale < n.limit and patient(n, end):
                 allow(w, UNLIMITED)
-                begin(r, w.goal, w.negatives)
-                while not n.explorer(r):
+                begin(search.relaxed, w.goal, w.negatives)
+                while not n.explorer(search.relaxed):
                     yield
-                estimate = _estimate(n)
-                search.expansions += 1
-                stale += pace
-                if estimate < 0:
-                    n.left = 0
-                    pace = _DOOMED
-                elif estimate < nearest:
-                    nearest = estimate
-                    stale = 0
+                _estimate(n)
                 while (status := _expand(n)) < 0:
                     yield
                 while not status and (status := _advance(n)) < 0:
                     status = RUNNING
                     yield
+            few_states = status == FULL and not n.dropped
             status = status or FULL
-            limit = min(limit + (limit >> 1), _MOST_LIMIT)
-            if n.opening:
+            if n.opening and (few_states or search.expansions >= end):
                 break
+            # Among dead ends, short runs undo an early mistake. Elsewhere it is a plateau to cross.
+            limit = min(limit + (_LONG if n.safety > 0 else _SHORT // _ROUND), UNLIMITED)
         yield IMPOSSIBLE if status == EXHAUSTED else status
 
 
@@ -152,7 +153,8 @@ def _begin_run(n: Novelty) -> None:
     fill(arena, 0, n.first)
     w.fuel -= n.end >> 2
     n.salt = n.dice
-    n.visited = n.length = w.length = free = 0
+    n.nearest = NO_PLAN
+    n.stale = n.safety = n.visited = n.dropped = n.length = w.length = free = 0
     node = n.end
     while node != n.first:
         node -= _NODE
@@ -168,14 +170,25 @@ def _begin_run(n: Novelty) -> None:
 
 
 @kernel
-def _estimate(n: Novelty) -> int:
+def _estimate(n: Novelty) -> None:
+    # Of `w.trial`, which has been explored.
     w = n.w
     s = n.search
+    s.expansions += 1
+    n.stale += 1
+    n.safety += 1
     estimate = extract(s.relaxed)
-    if estimate >= 0 and w.size != w.width:
+    if estimate < 0:
+        n.left = 0
+        n.stale += 0 if n.daring else _DEAD_END
+        n.safety -= 2 * _DEAD_END
+        return
+    if w.size != w.width:
         estimate = s.reckon(w.model, s, estimate)
     n.estimate = estimate
-    return estimate
+    if estimate < n.nearest:
+        n.nearest = estimate
+        n.stale = 0
 
 
 @kernel
@@ -288,6 +301,7 @@ def _open(n: Novelty, key: int, other_key: int) -> None:
                 break
             n.w.fuel -= 3
         n.hand = node
+        n.dropped = True
         if not worst:
             return
         arena[worst + _KEYS] = arena[worst + _KEYS + 1] = _CLOSED
