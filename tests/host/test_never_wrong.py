@@ -7,23 +7,28 @@ unified-planning's validator. CASEPLAN_SEEDS=FIRST:END runs other seeds, or more
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 from random import Random
 
 import pytest
 from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
+from unified_planning.engines.plan_validator import TimeTriggeredPlanValidator
+from unified_planning.exceptions import UPConflictingEffectsException
 from unified_planning.io import PDDLReader
 
 from caseplan import Planner
 from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
 from caseplan_host.errors import InputError
+from caseplan_host.pddl.writer import write_timed_plan
 from caseplan_host.planning import packs
 from caseplan_host.planning.compiling import train_pack
 from caseplan_host.planning.running import Run, answers
 from caseplan_host.planning.training import Options
 from tests.host.random_domains import (
     CHANGING,
+    EXTRAS,
     holds,
     random_atom,
     random_goal,
@@ -41,6 +46,8 @@ VALIDATED = 2
 FEW_STATES = 500
 """The smallest trained arena holds this many. In a larger space, search may say that it is full."""
 KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
+READABLE = {"numbers", "durations"}
+"""The extras that the outside validator reads."""
 
 
 @cache
@@ -53,6 +60,7 @@ class Judge:
 
     def __init__(self, domain, scene, avoid=()):
         self.domain, self.scene, self.avoid = domain, scene, avoid
+        self.timed = any(each.timing for each in domain.operators.values())
 
     @cached_property
     def states(self):
@@ -61,41 +69,45 @@ class Judge:
     def can_reach(self, goal):
         return any(holds(goal, state, self.scene.objects, {}) for state in self.states)
 
-    def check(self, status, steps, cost):
+    def check(self, status, steps, cost, durations=()):
         domain, scene = self.domain, self.scene
         if status == "out_of_memory":
             assert not steps
             assert len(self.states) > FEW_STATES, "the arena has room for every state"
             return
         if status != "solved":
-            assert status == "unsolvable"
+            assert status == "unsolvable" or (status == "no_plan_found" and self.timed)
             assert not steps
             assert not self.can_reach(scene.goal), "a plan exists"
             return
-        state = scene.state
+        state, taken = scene.state, []
         for step in map(tuple, steps):
-            moves = domain.successors(state, scene.objects)
+            moves = domain.moves(state, scene.objects)
             assert step in moves, f"{step} does not apply"
             assert step not in self.avoid
-            state = moves[step]
+            taken.append(moves[step])
+            state = moves[step].state
         assert holds(scene.goal, state, scene.objects, {}), "the plan misses the goal"
-        assert cost == sum(domain.operators[step[0]].cost if domain.priced else 1 for step in steps)
+        assert cost == sum(move.cost for move in taken)
+        assert list(durations) == [move.duration for move in taken if self.timed]
 
     @cached_property
     def parsed(self):
         texts = self.domain.pddl(), self.domain.problem_pddl(self.scene)
         return reader().parse_problem_string(*texts)
 
-    def validator_accepts(self, steps):
-        plan = reader().parse_plan_string(self.parsed, "\n".join(map(text, steps)))
-        result = SequentialPlanValidator().validate(self.parsed, plan)
+    def validator_accepts(self, steps, durations=()):
+        lines = write_timed_plan(steps, durations) if durations else "\n".join(map(text, steps))
+        validator = TimeTriggeredPlanValidator() if durations else SequentialPlanValidator()
+        result = validator.validate(self.parsed, reader().parse_plan_string(self.parsed, lines))
         return result.status == ValidationResultStatus.VALID
 
 
 class Trial:
     """A random domain, trained as `caseplan train` would. Odd seeds leave the store empty."""
 
-    def __init__(self, kind, seed, folder):
+    def __init__(self, kind, seed, folder, extras=()):
+        self.extras = extras
         self.random = Random(f"{kind} {seed}")
         self.folder = folder
         self.path = folder / "random.cpk"
@@ -106,7 +118,7 @@ class Trial:
         self.pack = packs.load(self.path)
 
     def train(self, options):
-        self.domain, self.samples, sensed = random_setting(self.random)
+        self.domain, self.samples, sensed = random_setting(self.random, self.extras)
         (self.folder / "domain.pddl").write_text(self.domain.pddl())
         samples = [self.write(each, f"sample{n}") for n, each in enumerate(self.samples)]
         try:
@@ -127,7 +139,9 @@ class Trial:
         random = self.random
         scene = vary_scene(random, self.samples[0])
         if random.random() < 0.2:
-            scene = replace(self.samples[0], goal=random_goal(random, self.samples[0].objects))
+            scene = replace(
+                self.samples[0], goal=random_goal(random, self.samples[0].objects, self.extras)
+            )
         if random.random() < 0.5:
             return scene
         state = scene.state
@@ -137,7 +151,12 @@ class Trial:
         changes = sorted(state ^ scene.state)
         atoms = random.sample(changes, min(len(changes), 4))
         literals = [
-            a if a in state else ("not", a) for a in atoms if a in state or random.random() < 0.2
+            (random.choice(["=", "<=", ">="]), *a[1:]) if a[0] == "=" else a
+            for a in atoms
+            if a in state
+        ]
+        literals += [
+            ("not", a) for a in atoms if a not in state and a[0] != "=" and random.random() < 0.2
         ]
         return replace(scene, goal=("and", *literals))
 
@@ -145,6 +164,8 @@ class Trial:
         """It names an object or a fact in which the scene really differs, and the remedy."""
         if found := re.search(r"the object (\w+)", message):
             assert (found[1] in scene.objects) != (found[1] in self.samples[0].objects)
+            return
+        if self.extras and re.search(r"\b(fuel|stock|weight)\b.*(--sensed|sample)", message):
             return
         found = re.search(r"[('](\w+)([\w ]*)[)'].*--sensed \1\b", message)
         assert found, message
@@ -166,6 +187,21 @@ def test_every_answer_is_right(kind, tmp_path, subtests):
     assert all(tally[outcome] for outcome in outcomes), tally
 
 
+@pytest.mark.parametrize(
+    ("kind", "extras"),
+    [("lifted", ("numbers",)), ("whole", ("numbers", "durations")), ("ground", EXTRAS)],
+    ids=["numbers", "durations", "everything"],
+)
+def test_with_numbers_durations_and_derived_predicates(kind, extras, tmp_path, subtests):
+    tally = Counter()
+    for seed in SEEDS[: max(2, len(SEEDS) // 2)]:
+        with subtests.test(seed=seed):
+            check_problem_files(Trial(kind, seed, tmp_path, extras), tally)
+    print(extras, dict(tally))
+    assert tally["solved"] and tally["unsolvable"] + tally["no_plan_found"], tally
+    assert tally["validated"] or not READABLE.issuperset(extras), tally
+
+
 def check_problem_files(trial, tally):
     judges, problems = [], []
     for number in range(SCENES):
@@ -183,14 +219,30 @@ def check_problem_files(trial, tally):
     plans = {}
     for judge, *its in zip(judges, *replies, strict=True):
         for reply in its:
-            judge.check(reply["status"], reply["steps"], reply["cost"])
+            judge.check(reply["status"], reply["steps"], reply["cost"], reply.get("durations", ()))
             tally[reply["status"]] += 1
-        if found := {tuple(map(tuple, reply["steps"])) for reply in its if reply["steps"]}:
+        if found := {
+            (tuple(map(tuple, reply["steps"])), tuple(reply.get("durations", ())))
+            for reply in its
+            if reply["steps"]
+        }:
             plans[judge] = found
             tally["spared a search"] += its[0]["expansions"] > 0 == its[-1]["expansions"]
-    for judge in sorted(plans, key=lambda each: -sum(map(len, plans[each])))[:VALIDATED]:
-        assert all(map(judge.validator_accepts, plans[judge]))
-        tally["validated"] += len(plans[judge])
+    longest = sorted(plans, key=lambda each: -sum(len(steps) for steps, _ in plans[each]))
+    for judge in longest[:VALIDATED] if validator_reads(trial) else ():
+        with suppress(UPConflictingEffectsException):  # it reads no such action, even an unused one
+            assert all(judge.validator_accepts(*plan) for plan in plans[judge])
+            tally["validated"] += len(plans[judge])
+
+
+def validator_reads(trial):
+    """It takes an increase under a `forall` only once, if the variable is not used."""
+    forms = [trial.domain.action_form(name) for name in trial.domain.operators]
+    for form in forms:
+        forms += [part for part in form if isinstance(part, tuple)]
+        if form[:1] == ("forall",) and "crease" in text(form[2]) and "?e" not in text(form[2]):
+            return False
+    return READABLE.issuperset(trial.extras)
 
 
 def check_the_api_with_steps_to_avoid(trial, tally):

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from statistics import mean, median
 
@@ -10,6 +11,7 @@ from caseplan_host import pddl
 from caseplan_host.outputs import check_pack, keep_learned
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.inspection import describe
+from caseplan_host.planning.pricing import Pricing
 from caseplan_host.planning.running import Run, answers
 from caseplan_host.planning.training import Comparison, Options, Trained, train
 from caseplan_host.planning.trial import Outcome
@@ -44,7 +46,7 @@ def train_pack(
         trained = train(task, options, Path(scratch), note)
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
-    for line in _lines(trained, output):
+    for line in _lines(trained, output, Pricing(task, None).unit):
         say(line)
     if options.board:
         if any(outcome.cost is not None for outcome in trained.samples):
@@ -62,7 +64,7 @@ def train_pack(
     return solved
 
 
-def _lines(trained: Trained, output: Path) -> Iterator[str]:
+def _lines(trained: Trained, output: Path, unit: Fraction) -> Iterator[str]:
     facts = describe(output)
     yield (
         f"Problems   median plan length {_length(trained.first.with_cases)} in those made,"
@@ -77,12 +79,12 @@ def _lines(trained: Trained, output: Path) -> Iterator[str]:
     if not trained.held_out:
         yield "           the samples allow few different problems, so none could be held out"
     title = "Held out" if trained.held_out else "Tested"
-    yield from _compared(title, trained.first)
+    yield from _compared(title, trained.first, unit)
     yield (
         f"Effort     by default, up to {trained.strategy.rival:,} work for search to beat cases,"
         f" and {trained.strategy.effort:,} to improve the plan"
     )
-    yield from _compared("Improved", trained.improved)
+    yield from _compared("Improved", trained.improved, unit)
     yield f"Guarantee  {facts['meaning']}"
     memory = sum(size for name, size in facts["bytes"].items() if name != "learning")
     yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
@@ -93,7 +95,7 @@ def _length(outcomes: Sequence[Outcome]) -> str:
     return f"{median(lengths):g}" if lengths else "none"
 
 
-def _compared(title: str, comparison: Comparison) -> Iterator[str]:
+def _compared(title: str, comparison: Comparison, unit: Fraction) -> Iterator[str]:
     # The averages are over the problems that both solved, or they would favour the one that failed.
     pairs = zip(*comparison, strict=True)
     both = [pair for pair in pairs if all(outcome.cost is not None for outcome in pair)]
@@ -107,6 +109,6 @@ def _compared(title: str, comparison: Comparison) -> Iterator[str]:
             text += (
                 f"; on average{over} {mean(o.expansions for o in common):.1f} expansions,"
                 f" {mean(o.work for o in common):,.0f} work,"
-                f" cost {mean(o.cost or 0 for o in common):.1f}"
+                f" cost {mean(o.cost or 0 for o in common) / float(unit):.1f}"
             )
         yield text

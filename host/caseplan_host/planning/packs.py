@@ -8,11 +8,14 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from caseplan import Planner
 from caseplan.cases.layout import GOAL_STEPS
 from caseplan.model.strategy import WHOLE_PLANS, WORK_UNIT
 from caseplan.pack import PLANNING, Pack
+from caseplan.planner import LEAST_ARENA
 from caseplan.saving import write
 from caseplan_host import pddl
+from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.planning.numbers import spell_bound, spell_number
 from caseplan_host.planning.tables import pack_words
@@ -113,7 +116,17 @@ class PlanningPack:
 
     def read_problem(self, path: Path) -> Problem:
         """Read a problem file, and check it against what this pack was compiled for."""
-        return pddl.read_problem(pddl.read_source(path), self.signature)
+        problem = pddl.read_problem(pddl.read_source(path), self.signature)
+        try:
+            for alternative in range(len(problem.goals)) if problem.values else ():
+                self._reader.start(spell_state(problem), spell_goal(problem, alternative))
+        except ValueError as error:  # a number that the pack's tables cannot hold
+            raise InputError(f"{path}: {error}") from error
+        return problem
+
+    @cached_property
+    def _reader(self) -> Planner:
+        return Planner(os.fspath(self.path), cases=False, arena=LEAST_ARENA)
 
     def sample(self) -> tuple[list[str], list[str]]:
         """The state and goal of the first sample that has one, as `Planner.plan` takes them."""

@@ -53,8 +53,8 @@ def _unknown(names: Names, sums: "list[str]", constant: "list[str]", item: "Any"
     parts = split(names, item)
     sizes = names.w.sizes
     if "+" in parts or "-" in parts or "*" in parts:
-        return ": a goal may bound only the sums that a sample's goal does: %s" % (
-            ", ".join(sums) or "none"
+        return ": train with a sample whose goal has this sum; the pack has %s" % (
+            ", ".join(map(repr, sums)) or "none"
         )
     if parts[0] in constant:
         return (
