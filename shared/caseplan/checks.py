@@ -24,14 +24,18 @@ def check(
     """Raise PackError unless every table, probe and case is in range."""
     check_tables(pack, w, strategy, names)
     users, hops = search.relaxed.users, memoryview(search.relaxed.hops)
+    firsts = search.relaxed.firsts
     if not (
         rows(search.groups, w.sizes.groups, w.facts)
         and len(users) == w.facts + 2
+        and len(firsts) in (0, w.facts + 1)
         and below(users, len(hops) + 1)
         and all(
             users[row] == users[row + 1]
             or (
-                users[row] < users[row + 1] and sum(hops[users[row] : users[row + 1]]) < w.operators
+                users[row] < users[row + 1]
+                and sum(hops[users[row] : users[row + 1]], firsts[row] if firsts else 0)
+                < w.operators
             )
             for row in range(w.facts + 1)
         )

@@ -56,6 +56,9 @@ class Layout:
             for first, group in zip(firsts, groups, strict=True)
         )
         self.firsts = firsts[:3] + firsts[4:]
+        for what, part in (("conditions", "pre"), ("adds", "add"), ("deletes", "delete")):
+            entries = 1 + sum(1 + len(getattr(each, part)) for each in self.operators.all)
+            _check_size(f"the table of its actions and their {what}", entries)
         if self.operators.facts > _MOST_BITS:
             raise InputError(
                 f"the domain has {self.operators.facts:,} facts, negations and comparisons;"
@@ -102,7 +105,7 @@ class Layout:
         index, symbols = self._index(atoms if lifted else None)
         kinds = self._kinds()
         needs = [operator.pre or (operators.facts,) for operator in every]
-        users = [_hops(row) for row in invert(needs, operators.facts + 1)]
+        users, firsts = _users(invert(needs, operators.facts + 1))
 
         sizes = [len(task.facts), operators.facts, len(atoms), len(task.actions), len(every)]
         rest = [len(operators.mutexes), least, mean]
@@ -131,7 +134,9 @@ class Layout:
             b"ARGS": arguments,
             b"HOPS": b"".join(users),
         }
-        if self.pricing.needed:
+        if firsts:
+            tables[b"FRST"] = firsts
+        if self.pricing.needed or firsts:  # format 2
             strings[b"AMNT"], tables[b"PAYS"], tables[b"TIME"] = self.pricing.amounts()
             strings[b"DOUB"] = self.pricing.doubt()
         if self.numbers:
@@ -141,12 +146,7 @@ class Layout:
             slots = _slots(named[: len(task.fluents)])
             tables[b"GHSH"] = [slot and first_test + 2 * slot - 1 for slot in slots]
         for tag, table in (tables | strings).items():
-            if len(table) > MOST_WORDS:
-                raise InputError(
-                    f"the domain is too large for a pack: table {tag.decode()} would have"
-                    f" {len(table):,} entries, and the limit is {MOST_WORDS:,}. Use fewer objects,"
-                    " or split the action with the most parameters"
-                )
+            _check_size(f"table {tag.decode()}", len(table))
         return {tag: pack_words(table) for tag, table in tables.items()} | {
             **strings,
             b"KIND": bytes(self.firsts[4]) + bytes(kinds[name] for name in self.objects),
@@ -304,9 +304,27 @@ def as_rows(rows: Sequence[Sequence[int]]) -> list[int]:
     return offsets + [value for row in rows for value in row]
 
 
-def _hops(row: Sequence[int]) -> bytes:
+def _check_size(table: str, entries: int) -> None:
+    if entries > MOST_WORDS:
+        raise InputError(
+            f"the domain is too large for a pack: {table} would have {entries:,} entries, and the"
+            f" limit is {MOST_WORDS:,}. Use fewer objects, or split the action with the most"
+            " parameters"
+        )
+
+
+def _users(rows: list[list[int]]) -> tuple[list[bytes], list[int]]:
+    # The rows of HOPS; and only if they would be too long from 0, where each starts from.
+    users = [_hops(row, 0) for row in rows]
+    if sum(map(len, users)) <= MOST_WORDS:
+        return users, []
+    firsts = [min(row, default=0) for row in rows]
+    return list(map(_hops, rows, firsts)), firsts
+
+
+def _hops(row: Sequence[int], first: int) -> bytes:
     # Rising numbers as their differences.
-    parts = (divmod(later - earlier, 255) for earlier, later in pairwise([0, *row]))
+    parts = (divmod(later - earlier, 255) for earlier, later in pairwise([first, *row]))
     return b"".join(bytes([255] * far + [near]) for far, near in parts)
 
 

@@ -29,7 +29,7 @@ def explore_by_breadth(r: Relaxed) -> int:
         i = users[fact]
         stop = users[fact + 1]
         fuel -= 2 * (stop - i) + 2
-        operator = 0
+        operator = r.firsts[fact] if r.has_firsts else 0
         while i != stop:
             hop = hops[i]
             operator += hop

@@ -42,7 +42,7 @@ def _explore(r: Relaxed) -> int:
             fuel -= tail - head
             r.left -= least & 1
         head += 1
-        operator = 0
+        operator = r.firsts[fact] if r.has_firsts else 0
         fuel -= 2 * (r.users[fact + 1] - r.users[fact]) + 2
         for i in range(r.users[fact], r.users[fact + 1]):
             hop = hops[i]

@@ -30,6 +30,7 @@ class Relaxed(Frame):
     left: int  # facts of the target not reached yet
     negatives: int  # whether the forbidden facts must be deleted too
     helpers: int
+    has_firsts: int
     first_test: int  # see numbers.py
     work: int  # done since it was last set to 0
     w: Workspace
@@ -37,6 +38,7 @@ class Relaxed(Frame):
     # rows in `hops`. Each byte is added to the operator before, and NO_HOP names none.
     users: Words
     hops: Bytes
+    firsts: Words  # in a very large pack, the operator that each row starts from, in place of 0
     unmet: Bytes  # each operator's preconditions that are not reached yet
     plan: Words  # last operator first
     helpful: Words  # the actions of the plan that apply at once
@@ -56,6 +58,8 @@ def load_relaxed(w: Workspace, pack: "Pack") -> Relaxed:
     r.first_test = w.sizes.positives + w.sizes.negations
     r.users = pack.read_words(b"USER")
     r.hops = pack.read(b"HOPS")
+    r.firsts = pack.read_words(b"FRST", True)
+    r.has_firsts = len(r.firsts)
     r.unmet = bytearray(w.operators)
     r.plan = words(w.facts + 1)
     r.helpful = words(min(w.facts + 1, MOST_HELPERS))
