@@ -100,7 +100,16 @@ OPTIONAL = {
     "improve.merge": lambda world, kind, use, polish: polish == MERGE,
     **dict.fromkeys(("improve.reroute", "route_assembly"), lambda *_: False),
     **dict.fromkeys(
-        ("model.mistakes", "model.numbers", "model.readings", "aio", "tetris"), lambda *_: False
+        (
+            "model.mistakes",
+            "model.numbers",
+            "model.readings",
+            "improve.vary",
+            "search.novelty",
+            "aio",
+            "tetris",
+        ),
+        lambda *_: False,
     ),
 }
 

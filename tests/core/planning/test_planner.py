@@ -10,7 +10,7 @@ from caseplan import Planner
 from caseplan_host.memory.records import TALLIES
 from caseplan_host.planning import packs
 from tests.core.planning import worlds
-from tests.core.planning.worlds import BAG, KINDS, LANE, ROOMS, TOOLS, TOWERS, build
+from tests.core.planning.worlds import BAG, IMPROVING, KINDS, LANE, ROOMS, TOOLS, TOWERS, build
 from tests.host.task_semantics import successors
 
 HERE = Path(__file__).parent
@@ -180,3 +180,12 @@ def test_a_trained_pack_steps_with_a_locked_heap(any_micropython, trained, name)
     problem = json.dumps(packs.load(trained(name)).sample()) + "\n"
     output = any_micropython.run(HERE / "session.py", [trained(name), 5000, 1], None, problem)
     assert json.loads(output.splitlines()[0])[0] == "solved"
+
+
+@pytest.mark.parametrize(("name", "kind"), SESSIONS[2:5])
+def test_the_passes_need_no_heap_and_do_not_depend_on_the_slices(rung, tmp_path, name, kind):
+    sensed = ["shut"] * (name == "rooms")
+    build(tmp_path / f"{name}-{kind}.cpk", WORLDS[name], kind, sensed, **IMPROVING)
+    runs = (("cpython", 5000), ("unix64", 5000), ("unix64", 1), ("unix64", 1 << 24))
+    first, *others = (session(rung(r), tmp_path, name, kind, work, 8) for r, work in runs)
+    assert others == [first] * 3

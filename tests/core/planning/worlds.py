@@ -2,13 +2,25 @@
 
 import random
 
-from caseplan.model.strategy import DROP, GROUND_GOALS, HOIST, LIFTED_GOALS, MERGE, WHOLE_PLANS
+from caseplan.model.strategy import (
+    DROP,
+    EXHAUST,
+    GROUND_GOALS,
+    HOIST,
+    LIFTED_GOALS,
+    MERGE,
+    NOVELTY,
+    VARY,
+    WHOLE_PLANS,
+)
 from caseplan_host import pddl
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import packs
 from caseplan_host.planning.tables import Layout
 
 KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
+IMPROVING = {"passes": VARY | EXHAUST | NOVELTY, "effort": 16384}
+"""For `build`: the passes and the searches that any domain may have."""
 
 # Section 4 of the planning paper: act(x, y) deletes x and inserts y.
 PAPER = (

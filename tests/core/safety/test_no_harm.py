@@ -141,10 +141,13 @@ def test_so_it_is_in_the_least_arena(tmp_path, kind):
 
 
 def test_the_command_line_has_the_same_effort(tmp_path):
-    pack, problem = old_pack("warehouse-slots", tmp_path), INPUTS / "warehouse-slots/problem0.pddl"
-    lengths = [len(Planner(pack).plan(*request(pack, problem), effort=n).steps) for n in (0, 1)]
+    pack, problem = rooms(tmp_path, "whole"), tmp_path / "problem.pddl"
+    problem.write_text(ROOMS[1].replace("(and (in red hall) (in blue hall))", "(at store)"))
+    planner = Planner(pack, learn=True)
+    planner.plan(["at hall", "shut lab"], ["at store"])  # the dear way
+    planner.save()
     replies = [json.loads(run("plan", pack, problem, "--json", "--effort", n)) for n in (0, 1)]
-    assert [len(reply["plan"]) for reply in replies] == lengths and lengths[0] > lengths[1]
+    assert [reply["cost"] for reply in replies] == [9, 4]
     for wrong in ("-1", "nan", "inf"):
         with pytest.raises(InputError, match="--effort"):
             run("plan", pack, problem, "--effort", wrong)

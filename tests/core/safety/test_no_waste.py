@@ -7,7 +7,7 @@ import pytest
 from caseplan import Planner
 from caseplan_host.planning.compiling import train_pack
 from caseplan_host.planning.training import Options
-from tests.core.planning.worlds import BAG, KINDS, ROOMS, TOWERS, build, problems
+from tests.core.planning.worlds import BAG, IMPROVING, KINDS, ROOMS, TOWERS, build, problems
 from tests.core.safety.robots import INPUTS, Simulator, cart_orders, old_pack, request
 
 WORLDS = {"rooms": ROOMS, "towers": TOWERS, "bag": BAG}
@@ -47,7 +47,9 @@ def test_the_simulator_finds_each_flaw(tmp_path):
         assert found == flaw
 
 
-@pytest.mark.parametrize(("effort", "polish"), [(0, {"polish": 0, "search_polish": 0}), (1, {})])
+@pytest.mark.parametrize(
+    ("effort", "polish"), [(0, {"polish": 0, "search_polish": 0}), (1, IMPROVING)]
+)
 @pytest.mark.parametrize(
     ("name", "kind"), [(n, k) for n in WORLDS for k in KINDS if (n, k) != ("bag", "lifted")]
 )

@@ -12,7 +12,7 @@ import pytest
 
 from caseplan import Planner
 from caseplan_host.memory.records import Settings
-from tests.core.planning.worlds import BAG, KINDS, ROOMS, TOWERS, build, problems
+from tests.core.planning.worlds import BAG, IMPROVING, KINDS, ROOMS, TOWERS, build, problems
 
 HERE = Path(__file__).parent
 REPEATS = int(os.environ.get("CASEPLAN_REPEATS", "1"))
@@ -50,7 +50,7 @@ def test_an_exception_at_every_line(rung, tmp_path, world, kind):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_real_interrupts(rung, tmp_path, kind):
-    pack, draw = build(tmp_path / "p.cpk", TOWERS, kind), Random(0)
+    pack, draw = build(tmp_path / "p.cpk", TOWERS, kind, **IMPROVING), Random(0)
     command, environment = rung("unix64").micropython.invocation(
         HERE / "interrupted.py", [pack, 80]
     )
