@@ -100,6 +100,10 @@ def _open(e: Exhaust) -> int:
 def _expand(e: Exhaust) -> int:
     w = e.w
     length = w.length
+    # The way here may have become cheaper than the node's own cost says. Prices must go by the
+    # latter, or a node could be given one of its descendants as its parent.
+    lag = w.arena[e.node + _COST] << 15 | w.arena[e.node + _COST + 1]
+    lag -= cost(w, w.plan, 0, length)
     while e.action < w.actions:
         if w.fuel <= 0:
             return RUNNING
@@ -107,7 +111,7 @@ def _expand(e: Exhaust) -> int:
         w.plan[length] = e.action
         if run(w, w.trial, w.plan, length, length + 1) > length:
             w.fuel -= 60 + 4 * length
-            price = cost(w, w.plan, 0, length + 1)
+            price = lag + cost(w, w.plan, 0, length + 1)
             if price < e.solution.cost:
                 if solves(w, w.trial):
                     w.length = length + 1
