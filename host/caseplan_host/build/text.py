@@ -71,8 +71,14 @@ def write(pieces: Iterable[tuple[int, list[ast.stmt]]]) -> str:
 
 def _simple(node: ast.stmt) -> str:
     # MicroPython makes no tuple for `a, b = c, d`, unless there are brackets around `c, d`.
+    # It does for four or more, so plain variables that do not depend on each other go one by one.
     match node:
         case ast.Assign([ast.Tuple() as names], ast.Tuple() as values):
+            read = {each.id for each in ast.walk(values) if isinstance(each, ast.Name)}
+            free = all(isinstance(each, ast.Name) and each.id not in read for each in names.elts)
+            if free and len(names.elts) == len(values.elts) > 3:
+                pairs = zip(names.elts, values.elts, strict=True)
+                return "; ".join(f"{ast.unparse(a)} = {ast.unparse(b)}" for a, b in pairs)
             return f"{ast.unparse(names)[1:-1]} = {ast.unparse(values)[1:-1]}"
     return ast.unparse(node)
 

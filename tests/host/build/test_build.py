@@ -91,11 +91,12 @@ def test_assigning_several_names_allocates_nothing(rung, script):
             heap_lock()
             a, g.level = 1, 2
             a, b, c = g.level, a, COVER
+            d, e, f, h = c, b, a, g.level
             heap_unlock()
-            print(a, b, c)
+            print(d, e, f, h)
         main(Gauge())
     """)
-    assert rung("unix64").run(job) == "2 1 10\n"
+    assert rung("unix64").run(job) == "10 1 2 2\n"
 
 
 @pytest.mark.parametrize(
