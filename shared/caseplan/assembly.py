@@ -15,8 +15,7 @@ from caseplan.model.strategy import (
     LIFTED_GOALS,
     MERGE,
     NOVELTY,
-    REROUTE,
-    SKELETONS,
+    ROUTES,
     VARY,
     WHOLE_PLANS,
     load_strategy,
@@ -56,7 +55,7 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     if len(sizes) != 13:
         raise pack.damaged("section SIZE has a wrong size")
     kind = strategy.kind if use_cases else -1
-    skeletons = kind != WHOLE_PLANS and not ~strategy.passes & (REROUTE | SKELETONS)
+    skeletons = kind != WHOLE_PLANS and strategy.passes & ROUTES
     by_goal = (kind > WHOLE_PLANS and not skeletons) or strategy.search_agenda
     recipes = (strategy.polish if use_cases else 0, strategy.search_polish)
     recipes = [[recipe >> at & 3 for at in range(0, 16, 2)] for recipe in recipes]
@@ -95,7 +94,7 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     load_novelty = None
     if strategy.passes & NOVELTY:
         from caseplan.search.novelty import load_novelty
-    if strategy.passes & REROUTE:
+    if skeletons:
         from caseplan.route_assembly import import_routes
 
         routing = import_routes()
@@ -131,6 +130,10 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     from caseplan.checks import check, rows
 
     check(pack, w, strategy, store, names, search)
+    w.arena_words = (arena or 0) // 2 or strategy.arena_words
+    w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
+    w.most_steps = min(w.most_steps, w.arena_words - 1)
+    best = a.solution = load_solution(w)
     if extras:
         extras[1](a, rows)
         unload("caseplan.extras")
@@ -138,16 +141,12 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     unload("caseplan.checks")
     collect()
 
-    w.arena_words = (arena or 0) // 2 or strategy.arena_words
-    w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
-    w.most_steps = min(w.most_steps, w.arena_words - 1)
     w.plan = room(w.most_steps)
     prepare_steps(names)
     f = Finder()
     f.path = pack.path
     f.search = search
-    best = f.solution = load_solution(w)
-    a.solution = best
+    f.solution = best
     f.tidy = load_tidy(w, finder)
     for code in polishers:
         polishers[code] = polishers[code](w)
@@ -155,10 +154,9 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
 
     chain = load_chain and load_chain(search)
     ways = []
-    passes = []
     cases = a.cases = load_cases and load_cases(w, store, strategy, pack)
-    if add_routes:
-        passes.append(add_routes(f, cases))
+    reroute = add_routes and add_routes(f, cases)
+    if reroute:
         unload("caseplan.route_assembly")
         ways.append((f.router, strategy.lookahead, ()))
     if cases and not skeletons:
@@ -181,13 +179,15 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
 
     cycle = a.cycle = Cycle()
     cycle.finder = f
+    passes = cycle.passes = []
     if load_exhaust:
         passes.append(load_exhaust(best))
+    if reroute:
+        passes.append(reroute)
     if load_vary:
         vary = load_vary(search, f.tidy, best)
         passes.append(vary)
         f.mender = vary.mend
-    cycle.passes = passes
     if load_learner and writer:
         learner = load_learner(search, f.tidy, best, writer(a.cases, strategy, pack), pack)
         cycle.learner, a.save = learner

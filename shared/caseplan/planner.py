@@ -203,6 +203,7 @@ class Planner:
         """If a plan has been found and is being made cheaper, take it as it is."""
         if self.parts.solution.cost != NO_PLAN and self.parts.cycle.stage != DONE:
             abandon(self.parts.cycle)
+            lift_bars(self.parts.w, PROTECTED)  # a cost may be found by running the plan
 
     def result(self) -> Result:
         """The answer to the problem last started: "out_of_time" if there is none yet."""

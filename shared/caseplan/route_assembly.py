@@ -7,12 +7,13 @@ from array import array
 
 from caseplan.compat import const, room, words
 from caseplan.cycle import Finder
-from caseplan.improve.reroute import Mend, Reroute
+from caseplan.improve.reroute import Reroute
 from caseplan.improve.trip import Trip
 from caseplan.model.numbers import GAUGE, LIMIT, Numbers, stored
 from caseplan.model.states import exclude, fill
 from caseplan.model.workspace import Workspace
 from caseplan.reuse.errand import Errand
+from caseplan.reuse.rethread import Rethread
 from caseplan.reuse.skeleton import Skeleton
 from caseplan.reuse.survey import Survey
 from caseplan.reuse.weave import STATE, Weave
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
     Adder = Callable[[Finder, Cases | None], Reroute]
 
 MOST_CELLS = const(8192)  # in the rows of lengths
-_MOST_LABELS = const(48)  # in a layer
+MOST_LABELS = const(48)  # in a layer
 
 
 def import_routes() -> "Callable[[Workspace, Pack, Any], Adder]":
@@ -101,10 +102,8 @@ def _load_parts(s: Skeleton, f: Finder, cases: "Cases | None") -> Reroute:
     r.lengths = array("i", range(r.rows * r.columns))
     r.losses = array("i", range(r.brim and r.rows * r.columns))
 
-    plans = w.origin is not w.initial
     s.room = w.most_steps * 2 // 3
     s.steps = room(s.room)
-    s.origin = w.origin if plans else words(w.size)
     s.start = words(size)
     s.ends = words(r.mover_count)
 
@@ -112,7 +111,7 @@ def _load_parts(s: Skeleton, f: Finder, cases: "Cases | None") -> Reroute:
     v.skeleton = s
     v.routes = r
     v.stride = STATE + size
-    v.span = min(_MOST_LABELS, w.arena_words * 2 // 5 // v.stride) * v.stride
+    v.span = min(MOST_LABELS, w.arena_words // 3 // v.stride) * v.stride
     firm = v.firm = words(size)
     fill(firm, 0xFFFF, size)
     for fact in range(w.facts):
@@ -126,15 +125,16 @@ def _load_parts(s: Skeleton, f: Finder, cases: "Cases | None") -> Reroute:
     e.skeleton = s
     e.before = words(w.size)
     e.search = f.search
-    e.cases = cases if plans else None
+    e.cases = cases
     e.guard = words(w.width)
     e.urgent = words(w.width)
 
     p = Reroute()
     p.kept = room(s.room)
-    m = p.mend = Mend()
-    t = m.trip = Trip()
-    t.plans = plans
+    t = p.trip = Trip()
+    m = t.rethread = Rethread()
+    m.weave = v
+    m.errand = e
     t.skeleton = s
     u = t.survey = Survey()
     u.skeleton = s

@@ -8,7 +8,7 @@ from dataclasses import replace
 from statistics import geometric_mean, median
 
 from caseplan.improve.exhaust import Exhaust
-from caseplan.model.strategy import EXHAUST, LEAST_EFFORT, VARY, WORK_UNIT
+from caseplan.model.strategy import EXHAUST, LEAST_EFFORT, ROUTES, VARY, WORK_UNIT
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import Rig, Sections
 from caseplan_host.planning.trial import Outcome, attempt
@@ -67,7 +67,7 @@ def choose_passes(
     the cheapest, for which the arena must have room.
     """
     varying = replace(strategy, passes=strategy.passes | VARY)
-    if rig.room.holds(rig.load(varying, store)):
+    if not strategy.passes & ROUTES and rig.room.holds(rig.load(varying, store)):
         strategy = varying
     steps = median([outcome.length for outcome in first if outcome.length] or [1])
     most = _PER_STEP * min(int(steps), _MOST_STEPS)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.model.strategy import GROUND_GOALS, HOIST, LIFTED_GOALS, MERGE
+from caseplan.model.strategy import GROUND_GOALS, HOIST, LIFTED_GOALS, MERGE, ROUTES, WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.memory.budget import choose_limits
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.arena import Room
 from caseplan_host.planning.packs import Strategy
+from caseplan_host.planning.route_tables import route_sections
 from caseplan_host.planning.tables import Layout
 from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt, best, with_recipe
 from caseplan_host.task import Problem, Task
@@ -63,7 +64,7 @@ class Rig:
         self.tables = {False: self.layout.sections(False)}
         # Refuse a hopeless budget, or a board that is too small, before any time is spent.
         limits = choose_limits(options.budget, options.coverage, options.policy, [ROOMY.min_case])
-        empty = records.Settings(options.budget, *limits)
+        empty = self.empty = records.Settings(options.budget, *limits)
         lean = Strategy(most_steps=256)
         reserve = fit.USUAL_RESERVE if options.reserve is None else options.reserve
         self.room = Room(task, options.board, reserve)
@@ -83,6 +84,7 @@ class Rig:
                 "cases cannot have variables here: that takes a domain with no conditional"
                 " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
             )
+        self.routes = route_sections(self.layout) if options.kind != WHOLE_PLANS else {}
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
         simple = len(self.layout.operators.all) == len(task.actions) and not task.fluents
         self.recipes = (0, MERGE, HOIST | MERGE << 2) if simple else (0,)
@@ -96,7 +98,8 @@ class Rig:
         """Those of a pack. Settings in place of a store give an empty one."""
         if isinstance(store, records.Settings):
             store = packs.empty_store(self.layout.operators.facts, strategy.kind, store)
-        return self.tables[strategy.kind == LIFTED_GOALS] | strategy.section() | store
+        routes = self.routes if strategy.passes & ROUTES else {}
+        return self.tables[strategy.kind == LIFTED_GOALS] | routes | strategy.section() | store
 
     def load(
         self,

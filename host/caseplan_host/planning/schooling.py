@@ -78,6 +78,15 @@ class School:
             return None
         return Schooled(strategy, settings, store, lessons, candidates[strategy])
 
+    def skeletons(self, base: Strategy) -> Schooled:
+        """Cases for single goals that hold no routes. `base` has the bit ROUTES."""
+        self.teacher.progress("learning cases without routes")
+        strategy = replace(base, stride=_STRIDES[1])
+        settings, _ = self._first_lessons(strategy, FIRST_LESSONS // 3)
+        store, lessons = self._teach(strategy, settings, FIRST_LESSONS, 0)
+        outcomes = self.rig.run(self.rig.load(strategy, store), self.held_out, FIRST_LESSONS // 3)
+        return Schooled(strategy, settings, store, lessons, outcomes)
+
     def whole(self, base: Strategy) -> Schooled:
         """Whole plans, for goals that cannot be taken one at a time.
 

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from caseplan import Planner
-from caseplan_host.planning import fit
+from caseplan.model.strategy import ROUTES
+from caseplan_host.memory.records import Settings
+from caseplan_host.planning import fit, routing
 from caseplan_host.planning.effort import choose_passes, rival_work
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import ONE_COMPARISON, ONE_SAMPLE, Options, Rig, Sections
@@ -51,6 +53,16 @@ class Trained:
     """False if there were too few different problems to keep any from training."""
 
 
+class _Choice(NamedTuple):
+    strategy: Strategy
+    store: Sections
+    settings: Settings
+    lessons: int
+    proofs: list[Outcome]
+    """The arena must have room for these, and within reason for the `others`."""
+    others: list[Outcome]
+
+
 def train(task: Task, options: Options, scratch: Path, progress: Callable[[str], None]) -> Trained:
     """Train. `scratch` is a folder for trial packs."""
     rig = Rig(task, options, scratch)
@@ -65,16 +77,13 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     varied = 2 * len(set(map(identity, fresh))) > _TESTS
     tests = fresh if varied else tests
 
-    progress("comparing searches")
-    strategy, searched = _choose_search(rig, base, held_out)
-
     teacher = Teacher(generator, held_out + tests if varied else (), rig.scale, progress)
-    school = School(rig, teacher, held_out, searched)
-    strategy, settings, store, lessons, reused = school.per_goal(strategy) or school.whole(strategy)
-
-    progress("choosing the effort")
-    strategy = replace(strategy, rival=rival_work(reused, searched, rig.one_problem))
-    strategy, proofs = choose_passes(rig, strategy, store, held_out, reused)
+    choice = routed = _with_routes(rig, base, teacher, held_out)
+    if not (choice and routing.plainly_pays(rig, choice[:2], held_out)):
+        choice = _without_routes(rig, base, teacher, held_out)
+        if routed and routing.pays(rig, routed[:2], choice[:2], held_out):
+            choice = routed
+    strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
     if options.inherit:
@@ -106,11 +115,41 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     )
 
 
+def _without_routes(
+    rig: Rig, base: Strategy, teacher: Teacher, held_out: Sequence[Problem]
+) -> _Choice:
+    teacher.progress("comparing searches")
+    strategy, searched = _choose_search(rig, base, held_out)
+    school = School(rig, teacher, held_out, searched)
+    strategy, settings, store, lessons, reused = school.per_goal(strategy) or school.whole(strategy)
+
+    teacher.progress("choosing the effort")
+    strategy = replace(strategy, rival=rival_work(reused, searched, rig.one_problem))
+    strategy, proofs = choose_passes(rig, strategy, store, held_out, reused)
+    return _Choice(strategy, store, settings, lessons, proofs, searched)
+
+
+def _with_routes(
+    rig: Rig, base: Strategy, teacher: Teacher, held_out: Sequence[Problem]
+) -> _Choice | None:
+    # None if nothing moves, or if the board has no room for routes.
+    base = replace(base, kind=rig.options.kind or rig.per_goal, passes=ROUTES, rival=0)
+    if not (rig.routes and rig.room.holds(rig.load(replace(base, most_steps=256), rig.empty))):
+        return None
+    strategy, settings, store, lessons, first = School(rig, teacher, held_out, ()).skeletons(base)
+    strategy, proofs = choose_passes(rig, strategy, store, held_out, first)
+    strategy = replace(strategy, effort=max(strategy.effort, routing.LEAST_EFFORT))
+    room = routing.threading_room(rig.load(strategy, store))
+    return _Choice(strategy, store, settings, lessons, proofs, [room])
+
+
 def _measurer(rig: Rig, base: Strategy) -> Callable[[Problem], int | None]:
     # Whichever of two planners solved the last problem gets the first try at the next.
     polish = rig.recipes[-1]
     base = replace(base, polish=polish, search_polish=polish)
     planners = [rig.load(replace(base, kind=rig.per_goal)), rig.load(base, cases=False)]
+    if rig.routes and rig.task.fluents:  # which are slow to search through, move by move
+        planners[0] = rig.load(replace(base, kind=rig.per_goal, passes=ROUTES))
     left = 2 * ONE_COMPARISON
 
     def length(problem: Problem) -> int | None:

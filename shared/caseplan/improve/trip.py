@@ -7,8 +7,9 @@ from caseplan.model.events import PLANNED, REWOUND, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part
 from caseplan.model.solution import Solution
 from caseplan.model.states import copy, fill, holds, include, missing
-from caseplan.model.workspace import PROTECTED
+from caseplan.model.workspace import GAP, PROTECTED
 from caseplan.reuse.errand import Errand, choose
+from caseplan.reuse.rethread import Rethread
 from caseplan.reuse.skeleton import Skeleton, sift
 from caseplan.reuse.survey import Survey
 from caseplan.reuse.weave import Weave
@@ -23,18 +24,18 @@ if TYPE_CHECKING:
 class Trip(Part):
     """A way to a first plan. It proves nothing if it fails."""
 
-    plans: int  # if not, it only prepares for the pass in reroute.py
     skeleton: Skeleton
     survey: Survey
     weave: Weave
     errand: Errand
+    rethread: Rethread
     tidy: Tidy
     solution: Solution
 
 
 def plan_trip(t: Trip) -> "Routine":
     """The routine of a `Trip`."""
-    w, s, e, v, best = t.w, t.skeleton, t.errand, t.weave, t.solution
+    w, s, e, v, m, best = t.w, t.skeleton, t.errand, t.weave, t.rethread, t.solution
     while True:
         yield t.survey
         fill(e.urgent, 0, w.width)
@@ -46,7 +47,7 @@ def plan_trip(t: Trip) -> "Routine":
         # Repair: what is still of use in the last plan comes first, if that shares an open goal.
         for i in range(w.width):
             w.target[i] = w.goal[i] & best.goal[i]
-        if t.plans and missing(w.target, s.origin, w.width):
+        if missing(w.target, w.origin, w.width):
             sift(s, best.steps, best.length, -1)
             for i in range(w.width):
                 w.target[i] &= w.state[i]
@@ -54,7 +55,7 @@ def plan_trip(t: Trip) -> "Routine":
             sift(s, w.plan, w.length, -1)
 
         status = EXHAUSTED
-        again = t.plans and not at_odds(e.search)
+        again = not at_odds(e.search)
         while again:
             mended = w.length = s.length
             sift(s, s.steps, mended, -1)
@@ -76,7 +77,15 @@ def plan_trip(t: Trip) -> "Routine":
                 copy(w.target, w.goal, w.width)
                 w.length = v.rough = 0
                 v.cost = FAR
-                status = (yield s) if (yield v) == FOUND else EXHAUSTED
+                status = yield v
+                if status != FOUND and not mended:
+                    # Some mover cannot get there after all. Heed that in choosing each way.
+                    sift(s, s.steps, 0, -1)
+                    m.bound = m.careful = FAR
+                    m.spare, e.observed = GAP, False
+                    status = yield m
+                if status == FOUND:
+                    status = yield s
             again = again or (mended and status != FOUND)
             s.length = 0
         yield FOUND if status == FOUND else EXHAUSTED
@@ -87,4 +96,4 @@ def _tidy(t: Trip, steps: Words, aim: Words) -> Tidy:
     if steps is not w.plan:
         w.length = t.skeleton.length
         copy(w.plan, steps, w.length)
-    return tidy_for(t.tidy, t.skeleton.origin, aim, False)
+    return tidy_for(t.tidy, w.origin, aim, False)

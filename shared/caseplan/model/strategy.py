@@ -19,8 +19,7 @@ MERGE = const(2)
 DROP = const(3)  # every plan gets this one last, so a recipe need not end with it
 
 # Bits of `Strategy.passes`.
-REROUTE = const(1)  # the pass in improve/reroute.py
-SKELETONS = const(2)  # with it: cases, and the first plan, are made without routes
+ROUTES = const(1)  # cases and plans are made as skeletons, and improve/reroute.py is a pass
 VARY = const(16)
 EXHAUST = const(32)
 NOVELTY = const(256)  # a way to the first plan: see search/novelty.py

@@ -99,7 +99,7 @@ def choose(e: Errand) -> int:
     w = e.w
     state = w.state
     late = e.guard
-    copy(late, e.skeleton.origin, w.width)
+    copy(late, w.origin, w.width)
     e.left = 0
     for fact in range(w.facts):
         if holds(w.goal, fact) and not holds(state, fact):

@@ -1,6 +1,6 @@
 """A skeleton: a plan's main actions, without its routes and its chores.
 
-It is a plan from its origin, the state in which each mover is everywhere that it can get to, each
+It is a plan from `w.origin`, the state in which each mover is everywhere that it can get to, each
 tank is full, and each chore has been done. A chore is an action that only serves moves, as charging
 or opening a door does.
 """
@@ -39,7 +39,6 @@ class Skeleton(Part):
     steps: Words
     chores: Words
     kin: Words  # rings of the actions that do one job, with another slot or at another level
-    origin: Words
     start: Words  # the initial state with every place in it; then the place of each mover
     ends: Words  # the places that the goal names
 
@@ -70,7 +69,7 @@ def sift(s: Skeleton, steps: Words, count: int, dropped: int) -> None:
     w = s.w
     r = s.routes
     kept = s.steps
-    copy(w.state, s.origin, w.size)
+    copy(w.state, w.origin, w.size)
     length = 0
     for at in range(count):
         action = steps[at]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Survey(Part):
-    """Sets the skeleton's `origin`, `start` and `ends`, and forgets the routes found so far."""
+    """Sets `w.origin` and the skeleton's `start` and `ends`, and forgets all routes."""
 
     done: int  # for this state and this goal
     initial: Words
@@ -33,7 +33,7 @@ class Survey(Part):
 def survey(u: Survey) -> "Routine":
     """The routine of a `Survey`."""
     w, s = u.w, u.skeleton
-    r, origin = s.routes, s.origin
+    r, origin = s.routes, w.origin
     while True:
         u.done = r.oldest = 0
         for row in range(r.rows):
@@ -52,7 +52,7 @@ def survey(u: Survey) -> "Routine":
             if s.start[w.size + mover] != NOWHERE:
                 set_out(r, s.start[w.size + mover], NOWHERE)
                 yield r
-                _spread(r, origin)
+                _spread(r)
         copy(u.initial, w.initial, w.size)
         copy(u.goal, w.goal, w.width)
         u.done = True
@@ -80,9 +80,9 @@ def _locate(s: Skeleton) -> None:
 
 
 @kernel
-def _spread(r: Routes, origin: Words) -> None:
-    # Put the places that have just been reached into `origin`.
+def _spread(r: Routes) -> None:
+    # Put the places that have just been reached into the origin.
     for place in range(r.place_count):
         if r.distance[place] != FAR:
             fact = of_place(r, place, FACT)
-            include(origin, fact)
+            include(r.w.origin, fact)

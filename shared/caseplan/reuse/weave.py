@@ -48,7 +48,7 @@ _BEFORE = const(1)  # which step of the skeleton
 _ACTION = const(2)
 _LINK = const(3)
 
-_BEAM = const(10)  # labels of equal progress in a layer
+_BEAM = const(10)  # labels of equal progress in a layer, if there is a strand
 _UNEXPLORED = const(5)  # a status
 
 
@@ -71,6 +71,7 @@ class Weave(Part):
     stride: int  # and in a label
     label: int  # that is being followed, or 0
     option: int  # -1 for the skeleton's step; then the strand's; then the chores
+    wanted: int  # a bit for each mover that the label's next steps need, modulo 16
     price: int  # of the label that is being made, which is in `routes.state`
     top: int  # of the trails
     best: int  # the trail that came to `cost`, or -1
@@ -170,6 +171,7 @@ def _take_label(v: Weave) -> int:
         if v.label:
             arena[v.label + _OPEN] = False
             v.option = -1
+            v.wanted = 0
             return True
         label = v.first
         v.first = v.next
@@ -192,6 +194,7 @@ def _follow(v: Weave, action: int) -> int:
     if action >= 0:
         action = fitting(s, action, arena, v.label + STATE)
         if action < 0:
+            v.wanted |= 0xFFFF if v.option < 0 else 0
             return RUNNING
         first = w.pre[action]
         end = w.pre[action + 1]
@@ -205,6 +208,10 @@ def _follow(v: Weave, action: int) -> int:
             stale |= place == LOOSE
             continue
         mover = of_place(r, place, MOVER)
+        if v.option < w.length:
+            v.wanted |= 1 << (mover & 15)
+        elif not v.wanted >> (mover & 15) & 1:
+            return RUNNING  # its chores can wait until it is needed
         source = state[w.size + mover]
         if source == NOWHERE:
             return RUNNING
@@ -227,6 +234,7 @@ def _follow(v: Weave, action: int) -> int:
     if stale and r.brim:
         read_tanks(r, state, 0)
     if action < 0:
+        v.wanted = 0xFFFF
         if meets(w, state, w.target, False):
             v.cost = price
             v.best = arena[v.label + _TRAIL]
@@ -260,7 +268,7 @@ def _offer(v: Weave, action: int) -> None:
     w.fuel -= 15 + (size >> 1)
     while label != end:
         if arena[label + _PROGRESS] == progress:
-            crowd += 1
+            crowd += w.length != 0
             price = _cost(arena, label)
             better = v.price < price
             worse = v.price > price

@@ -10,12 +10,14 @@ from caseplan.model.strategy import (
     LIFTED_GOALS,
     MERGE,
     NOVELTY,
+    ROUTES,
     VARY,
     WHOLE_PLANS,
 )
 from caseplan_host import pddl
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import packs
+from caseplan_host.planning.route_tables import route_sections
 from caseplan_host.planning.tables import Layout
 
 KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
@@ -118,9 +120,11 @@ def build(path, world, kind, sensed=(), settings=None, **strategy):
     polish = DROP if len(layout.operators.all) > len(task.actions) else HOIST | MERGE << 2
     usual = {"reach": 2, "stride": 6, "polish": polish, "search_polish": polish}
     usual |= {"arena_words": 4096, "most_steps": 256}
+    routes = route_sections(layout) if strategy.get("passes", 0) & ROUTES else {}
     packs.save(
         path,
         layout.sections(kind == "lifted")
+        | routes
         | packs.Strategy(KINDS[kind], **usual | strategy).section()
         | packs.empty_store(
             layout.operators.facts, KINDS[kind], settings or Settings(1024, 28, 140)

@@ -1,0 +1,60 @@
+"""Deciding whether a pack plans with routes (docs/routes.md). They take heap, so they must pay."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import geometric_mean
+
+from caseplan import Planner
+from caseplan.improve.trip import Trip
+from caseplan.model.strategy import ROUTES, VARY
+from caseplan.route_assembly import MOST_LABELS
+from caseplan_host.planning.packs import Strategy
+from caseplan_host.planning.rig import Rig, Sections
+from caseplan_host.planning.trial import Outcome
+from caseplan_host.task import Problem
+
+LEAST_EFFORT = 160 * 1024
+"""Enough for a few sweeps. The few problems that effort is measured on may all need just one."""
+
+_COMPARING = 4_000_000  # work
+_PAYS = 0.98  # times the cost without routes
+_PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
+_FAILURE = 10  # times the other's cost
+
+Trained = tuple[Strategy, Sections]
+
+
+def plainly_pays(rig: Rig, routed: Trained, problems: Sequence[Problem]) -> bool:
+    """Whether routes solve every problem, and far more cheaply than search with as much effort."""
+    strategy, store = routed
+    polish = rig.recipes[-1]
+    plain = replace(strategy, passes=strategy.passes ^ ROUTES | VARY, search_polish=polish)
+    ours = rig.run(rig.load(strategy, store), problems, _COMPARING, effort=1)
+    if any(outcome.cost is None for outcome in ours):
+        return False
+    theirs = rig.run(rig.load(plain, cases=False), problems[: len(ours)], _COMPARING, effort=1)
+    return _cost_ratio(ours, theirs) <= _PLAINLY_PAYS
+
+
+def pays(rig: Rig, routed: Trained, other: Trained, problems: Sequence[Problem]) -> bool:
+    """Whether the first pack makes cheaper plans than the second, each at its own effort."""
+    both = [
+        rig.run(rig.load(*each), problems, 2 * _COMPARING, effort=1) for each in (routed, other)
+    ]
+    return _cost_ratio(*both) <= _PAYS
+
+
+def threading_room(planner: Planner) -> Outcome:
+    """An outcome that asks for as much arena as one full layer of labels takes."""
+    trip = planner.parts.cycle.finder.router
+    assert isinstance(trip, Trip)
+    return Outcome(0, None, arena_words=MOST_LABELS * trip.weave.stride)
+
+
+def _cost_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
+    def ratio(one: int | None, other: int | None) -> float:
+        if one is None or other is None:
+            return _FAILURE ** ((one is None) - (other is None))
+        return (one or 1) / (other or 1)
+
+    return geometric_mean(ratio(a.cost, b.cost) for a, b in zip(ours, theirs, strict=False))
