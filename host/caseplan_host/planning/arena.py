@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.model.strategy import NOVELTY
+from caseplan.model.strategy import NOVELTY, ROUTES
 from caseplan_host.planning import fit
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.trial import Outcome
@@ -65,7 +65,8 @@ class Room:
         longest = max(outcome.length for outcome in (*needed, *others))
         strategy = replace(strategy, most_steps=min(max(256, 6 * longest), 8192))
         failed = any(outcome.cost is None for outcome in needed)
-        if failed or wanted > _PLAIN or any(outcome.cost is None for outcome in others):
+        hard = wanted > _PLAIN or any(outcome.cost is None for outcome in others)
+        if failed or (hard and not strategy.passes & ROUTES):
             steps = max(strategy.most_steps, _UNKNOWN_STEPS * failed)
             novel = replace(strategy, passes=strategy.passes | NOVELTY, most_steps=steps)
             if self.holds(load(novel, False)):

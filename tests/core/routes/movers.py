@@ -9,8 +9,8 @@ from caseplan_host.planning import packs
 from tests.core.planning.worlds import build
 from tools.bench.robots.machines import domain_of, draw
 
-# Two carts with timed moves, each with a battery of its own and a limit on weight. A gate is unlocked
-# from beside it. A cart has to plug in before it can charge, and unplug before it goes.
+# Two carts with timed moves, each with a battery and a limit on weight. A gate is unlocked from
+# beside it. A cart has to plug in before it can charge, and unplug before it goes.
 _CLINIC = """(define (domain clinic) (:types cart spot parcel)
   (:predicates (near ?c - cart ?s - spot) (hall ?a ?b - spot) (gate ?a ?b - spot) (unlocked)
     (socket ?s - spot) (plugged ?c - cart) (lies ?p - parcel ?s - spot) (on ?p - parcel ?c - cart))
