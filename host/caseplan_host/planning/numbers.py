@@ -36,7 +36,7 @@ class Numbers:
         for i, test in enumerate(self.tests):
             for fluent, _ in test.terms:
                 self.watchers[fluent].append(i)
-        self._helped: dict[tuple[tuple[int, ...], bool], set[int]] = {}
+        self._helped: dict[object, set[int]] = {}
 
     def needed(self, comparisons: Iterable[Comparison]) -> set[int]:
         """The tests that the comparisons come to."""
@@ -46,19 +46,23 @@ class Numbers:
         """The sums that the assignments store."""
         return tuple(self._rows[each] for each in assignments)
 
-    def helped(self, rows: tuple[int, ...], alone: bool) -> set[int]:
-        """The tests that storing `rows` may make true; `alone` if the action stores no others."""
-        if (rows, alone) not in self._helped:
+    def helped(self, rows: tuple[int, ...], given: set[int], alone: bool) -> set[int]:
+        """The tests that storing `rows` may make true, from a state that passes the tests `given`.
+
+        They are `alone` if the action stores no others.
+        """
+        key = (rows, frozenset(given), alone)
+        if key not in self._helped:
             results = dict(self.results[row - len(self.tests)] for row in rows)
             groups = [results] if alone else [{f: each} for f, each in results.items()]
-            self._helped[rows, alone] = {
+            known = [self.tests[test] for test in given]
+            self._helped[key] = {
                 test
                 for group in groups
-                for fluent in group
-                for test in self.watchers[fluent]
-                if self._may_raise(test, group, alone)
+                for test in {test for fluent in group for test in self.watchers[fluent]}
+                if self._may_raise(test, group, known, alone)
             }
-        return self._helped[rows, alone]
+        return self._helped[key]
 
     def atoms(self) -> list[Atom]:
         """A name for each test."""
@@ -112,7 +116,7 @@ class Numbers:
         fluent, weight = max(test.terms, key=lambda term: term[1])
         return (ENOUGH if weight > 0 else ROOM) + self.task.fluents[fluent][0]
 
-    def _may_raise(self, number: int, results: dict[int, Sum], alone: bool) -> bool:
+    def _may_raise(self, number: int, results: dict[int, Sum], given: list[Sum], alone: bool) -> bool:
         test = self.tests[number]
         after: dict[int, Fraction] = defaultdict(Fraction)
         gain = Fraction(0)
@@ -122,8 +126,16 @@ class Numbers:
             for other, factor in result.terms:
                 after[other] += Fraction(weight * factor, result.divisor)
         terms = {fluent: weight for fluent, weight in after.items() if weight}
-        if terms == dict(test.terms):
+        for fluent, weight in test.terms:
+            after[fluent] -= weight
+        change = {fluent: weight for fluent, weight in after.items() if weight}
+        if not change:
             return gain > 0
+        for each in given:  # such as that what is taken away is above zero
+            times = -change.get(each.terms[0][0], Fraction(0)) / each.terms[0][1]
+            bounded = times > 0 and change == {f: -times * weight for f, weight in each.terms}
+            if bounded and gain + times * each.constant <= 0:
+                return False
         known = not terms and number >= 2 * len(self.gauges) and (alone or len(test.terms) == 1)
         return not known or gain + test.constant >= 0
 

@@ -52,7 +52,8 @@ def compile_operators(task: Task, numbers: Numbers | None = None) -> Operators:
         sets = numbers.rows(part.assignments) if numbers and part else ()
         if numbers and sets:
             alone = not any(effect.assignments for effect in action.conditional)
-            added |= {first_test + test for test in numbers.helped(sets, alone)}
+            given = {fact - first_test for fact in pre if fact >= first_test}
+            added |= {first_test + test for test in numbers.helped(sets, given, alone)}
         added -= pre if not action.conditional else set()
         parts = (tuple(sorted(facts)) for facts in (pre, added, delete | twins(add)))
         return Operator(number, *parts, sets=sets)

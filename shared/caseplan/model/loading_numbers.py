@@ -61,6 +61,7 @@ def _load_readings(n: Numbers, names: Names, pack: "Pack") -> Readings:
     r.asked = words(n.width)
     gauges = r.gauges = Names()
     gauges.w = n.w
+    gauges.salt = names.salt
     gauges.spelling = names.spelling
     gauges.starts = names.starts
     gauges.slots = pack.read_words(b"GHSH")

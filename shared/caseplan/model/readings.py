@@ -5,7 +5,7 @@ Decimals are read digit by digit, since a board's floats have too few.
 """
 
 from caseplan.compat import const
-from caseplan.frame import Frame, Words, kernel
+from caseplan.frame import Bytes, Frame, Words, kernel
 from caseplan.model.amounts import Amounts
 from caseplan.model.names import Names, check_clock, find_lines, split
 from caseplan.model.numbers import (
@@ -23,7 +23,7 @@ from caseplan.model.numbers import (
     stored,
     value_of,
 )
-from caseplan.model.states import fill, include
+from caseplan.model.states import fill, holds, include
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,20 @@ _STRICT = const(4)
 _EQUAL = const(3)
 _RELATIONS = {">=": MORE, "<=": LESS, "=": _EQUAL, ">": MORE | _STRICT, "<": LESS | _STRICT}
 _IGNORED = const(-2)  # as a gauge
+_FAULTS = ("side", "state", "range", "fine", "twice")  # see misreadings.py
+
+# What a kernel makes of an item.
+_NO_NUMBER = const(0)
+_TAKEN = const(1)
+_DECLINED = const(2)
+
+_MINUS = const(45)  # in ASCII
+_POINT = const(46)
+_ZERO = const(48)
+_BELOW = const(60)
+_EQUALS = const(61)
+_ABOVE = const(62)
+
 _MOST_DIGITS = const(200)
 _RANGE = "a number would have left the range or the precision of this pack"
 _ROUNDING = "a number was rounded to the safe side, so a plan with nothing to spare may exist"
@@ -41,10 +55,11 @@ _ROUNDING = "a number was rounded to the safe side, so a plan with nothing to sp
 
 class Readings(Frame):
     rounded: int  # whether a value of this problem, or of the pack, was
+    is_goal: int  # what is being read
     n: Numbers
     asked: Words  # the goal's tests
     names: "Names"
-    gauges: "Names"  # the same, but finds each gauge's first test
+    gauges: Names  # the same, but finds each gauge's first test
     sums: "list[str]"  # the spelling of the gauges that are no fluents
     ignored: "list[str]"  # functions that a state may mention to no effect
     constant: "list[str]"
@@ -63,50 +78,56 @@ def heed_readings(r: Readings, amounts: Amounts) -> None:
 
 def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
     # Read the items that are about numbers, and return the others.
-    n = r.n
     if not is_goal:
         _clear(r)
+    r.is_goal = is_goal
     valued = isinstance(items, dict)
+    timed = r.names.timeout_ms is not None
     others: Any = {} if valued else []
     for item in items:
-        check_clock(r.names)
-        parsed = _parse(r, item, items[item] if valued else True, valued)
-        if not parsed:
-            if valued:
-                others[item] = items[item]
-            else:
-                others.append(item)
+        if timed:
+            check_clock(r.names)
+        # The usual forms are read by kernels. What they decline is read exactly, or refused.
+        name, value = item, items[item] if valued else True
+        if type(item) is tuple and len(item) == 2 and type(item[0]) is int and not valued:
+            name, value = item
+        taken = _DECLINED
+        if type(name) is str:
+            if value is True or type(value) is int or type(value) is float:
+                text = (name if value is True else "%s = %s" % (name, value)).encode()
+                taken = _read_text(r, text, len(text), -1)
+        elif type(name) is int and not name >> 30:
+            if value is True:
+                taken = _NO_NUMBER if name is item else _DECLINED
+            elif type(value) is int and -BIAS < value < BIAS:
+                taken = _read_whole(r, name, value)
+            elif type(value) is float:
+                text = ("=%s" % value).encode()
+                taken = _read_text(r, text, len(text), name)
+        if taken == _TAKEN or (taken == _DECLINED and _read_exactly(r, item, items, valued)):
             continue
-        gauge, relation, value = parsed
-        if gauge == _IGNORED and not is_goal:
-            continue
-        if gauge < 0:
-            _refuse(r, item, "ignored", 0)
-        scale = stored(n.gauge, GAUGE * gauge + SCALE)
-        if type(value) is int:
-            value, rest = value * scale, 0
+        if valued:
+            others[item] = items[item]
         else:
-            value, rest = _ratio(r, item, value)
-            value, rest = divmod(value * scale, rest)
-        if is_goal:
-            strict = relation >= _STRICT
-            if relation & MORE:
-                _bound(r, item, gauge, MORE, -value - (rest > 0 or strict))
-            if relation & LESS:
-                _bound(r, item, gauge, LESS, value - (strict and not rest))
-            continue
-        if relation != _EQUAL or gauge >= n.fluents:
-            _refuse(r, item, "state", gauge)
-        if rest:
-            if not n.sides[gauge]:
-                _refuse(r, item, "fine", gauge)
-            value += n.sides[gauge] & LESS > 0
-            n.sides[gauge] |= ROUNDED
-        if not -BIAS < value < BIAS:
-            _refuse(r, item, "range", gauge)
-        if fault := _give(n, gauge, value):
-            _refuse(r, item, "range" if fault == 1 else "twice", gauge)
+            others.append(item)
     return others
+
+
+def _read_exactly(r: Readings, item: "Any", items: "Any", valued: bool) -> bool:
+    # False if the item is about no number.
+    n = r.n
+    parsed = _parse(r, item, items[item] if valued else True, valued)
+    if not parsed:
+        return False
+    gauge, relation, value = parsed
+    value, under = _ratio(r, item, value)
+    if gauge == _IGNORED:
+        return _refuse(r, item, "ignored", 0) if r.is_goal else True
+    value, rest = divmod(value * stored(n.gauge, GAUGE * gauge + SCALE), under)
+    value = max(-BIAS, min(value, BIAS))
+    if fault := _enter(r, gauge, relation, value, rest > 0):
+        _refuse(r, item, _FAULTS[fault - 1], gauge)
+    return True
 
 
 def _parse(r: Readings, item: "Any", value: "Any", valued: bool) -> "tuple[int, int, Any] | None":
@@ -146,22 +167,21 @@ def _find(r: Readings, name: "Any") -> int:
     # The gauge of this name or id; or else _IGNORED, or -1.
     n, gauges = r.n, r.gauges
     if type(name) is int:
-        test = name - r.names.salt - n.first_test
-        return test >> 1 if 0 <= test < 2 * n.gauges and not test & 1 else -1
-    text = name.strip().encode() if type(name) is str else b"\n"
-    if find_lines(gauges, text, len(text), n.w.queue, n.w.queue) != 1:
-        parts = split(r.names, name)
-        name = " ".join(parts)
-        text = name.encode()
-        if find_lines(gauges, text, len(text), n.w.queue, n.w.queue) != 1:
-            if name in r.sums:
-                return n.fluents + r.sums.index(name)
-            return _IGNORED if parts[0] in r.ignored else -1
-    return gauges.found - n.first_test >> 1
+        return -1 if name >> 30 else _gauge_of(r, name)
+    parts = split(r.names, name)
+    name = " ".join(parts)
+    text = name.encode()
+    if find_lines(gauges, text, len(text), n.w.queue, n.w.queue) == 1:
+        return gauges.found - n.first_test >> 1
+    if name in r.sums:
+        return n.fluents + r.sums.index(name)
+    return _IGNORED if parts[0] in r.ignored else -1
 
 
 def _ratio(r: Readings, item: "Any", value: "Any") -> "tuple[int, int]":
     # A float counts as the decimal that it prints as.
+    if type(value) is int:
+        return value, 1
     text, _, under = str(value).strip().lower().partition("/")
     text, _, power = text.partition("e")
     whole, _, part = text.partition(".")
@@ -173,15 +193,6 @@ def _ratio(r: Readings, item: "Any", value: "Any") -> "tuple[int, int]":
     except ValueError:
         pass
     return _refuse(r, item, "form", 0)
-
-
-def _bound(r: Readings, item: "Any", gauge: int, side: int, constant: int) -> None:
-    n = r.n
-    if gauge < n.fluents and not n.sides[gauge] & side:
-        if n.sides[gauge] & ROUNDED:
-            _refuse(r, item, "side", gauge)
-        n.sides[gauge] = 0
-    _ask(r, 2 * gauge + side - 1, max(-BIAS, min(constant, BIAS - 1)))
 
 
 def _settle(r: Readings) -> None:
@@ -225,15 +236,103 @@ def _clear(r: Readings) -> None:
 
 
 @kernel
-def _give(n: Numbers, fluent: int, value: int) -> int:
-    # 1 if the value is out of range, and 2 if the fluent has another.
-    state = n.w.initial
-    at = n.width + 2 * fluent
-    limit = stored(n.gauge, GAUGE * fluent + LIMIT)
-    if value > limit or value + limit < 0:
-        return 1
-    if state[at + 1] != UNSET and stored(state, at) != value:
+def _read_text(r: Readings, text: Bytes, size: int, known: int) -> int:
+    # Reads "name = -1.5". If the name is left out, its id is `known`.
+    n = r.n
+    at = 0
+    while at < size and not (text[at] >= _BELOW and text[at] <= _ABOVE):
+        at += 1
+    if at == size:
+        return _NO_NUMBER
+    gauge = _gauge_of(r, known)
+    if known < 0:
+        end = at - 1 if at and text[at - 1] == 32 else at
+        if find_lines(r.gauges, text, end, n.w.queue, n.w.queue) == 1:
+            gauge = r.gauges.found - n.first_test >> 1
+    if gauge < 0:
+        return _DECLINED
+    relation = _EQUAL
+    if text[at] != _EQUALS:
+        relation = (LESS if text[at] == _BELOW else MORE) | _STRICT
+        if at + 1 < size and text[at + 1] == _EQUALS:
+            relation ^= _STRICT
+            at += 1
+    at += 2 if at + 1 < size and text[at + 1] == 32 else 1
+    sign = -1 if at < size and text[at] == _MINUS else 1
+    at += sign < 0
+    first = at
+    scale = step = stored(n.gauge, GAUGE * gauge + SCALE)
+    value = point = 0
+    while at < size:
+        digit = text[at] - _ZERO
+        if text[at] == _POINT and at != first and not point:
+            point = True
+        elif digit < 0 or digit > 9 or scale > BIAS // 20:
+            return _DECLINED
+        elif not point:
+            if value > BIAS // 20:
+                return _DECLINED
+            value = 10 * value + digit * scale
+        elif step % 10:
+            return _DECLINED
+        else:
+            step //= 10
+            value += digit * step
+        at += 1
+    if at == first or value >= BIAS or _enter(r, gauge, relation, sign * value, False):
+        return _DECLINED
+    return _TAKEN
+
+
+@kernel
+def _read_whole(r: Readings, name: int, value: int) -> int:
+    gauge = _gauge_of(r, name)
+    if gauge < 0:
+        return _DECLINED
+    scale = stored(r.n.gauge, GAUGE * gauge + SCALE)
+    if (value if value > 0 else 0 - value) > BIAS // scale:
+        return _DECLINED
+    return _DECLINED if _enter(r, gauge, _EQUAL, value * scale, False) else _TAKEN
+
+
+@kernel
+def _gauge_of(r: Readings, name: int) -> int:
+    # That has this id, or -1.
+    test = name - r.gauges.salt - r.n.first_test
+    return test >> 1 if test >= 0 and test < 2 * r.n.gauges and not test & 1 else -1
+
+
+@kernel
+def _enter(r: Readings, gauge: int, relation: int, value: int, more: int) -> int:
+    # Note a value or a bound, which is a little `more` than `value`. Returns 1 + its fault, or 0.
+    n = r.n
+    side = n.sides[gauge] if gauge < n.fluents else 0
+    if r.is_goal:
+        if relation & ~side & _EQUAL:
+            if side & ROUNDED:
+                return 1
+            if side:
+                n.sides[gauge] = 0
+        strict = relation >= _STRICT
+        if relation & MORE:
+            _ask(r, 2 * gauge, 0 - value - (more | strict))
+        if relation & LESS:
+            _ask(r, 2 * gauge + 1, value - (strict > more))
+        return 0
+    if relation != _EQUAL or gauge >= n.fluents:
         return 2
+    limit = stored(n.gauge, GAUGE * gauge + LIMIT)
+    if value + more > limit or value + limit < 0:
+        return 3
+    if more:
+        if not side:
+            return 4
+        value += side & LESS != 0
+        n.sides[gauge] = side | ROUNDED
+    state = n.w.initial
+    at = n.width + 2 * gauge
+    if state[at + 1] != UNSET and stored(state, at) != value:
+        return 5
     state[at] = value + BIAS & 0xFFFF
     state[at + 1] = value + BIAS >> 16
     return 0
@@ -241,11 +340,12 @@ def _give(n: Numbers, fluent: int, value: int) -> int:
 
 @kernel
 def _ask(r: Readings, test: int, constant: int) -> None:
-    # Of two bounds on one side, the tighter stands.
+    # No sum is as large as BIAS, so any larger constant means the same. The tighter bound stands.
     sums = r.n.sums
     fact = r.n.first_test + test
     at = sums[test]
-    if not r.asked[fact >> 4] >> (fact & 15) & 1 or constant < stored(sums, at):
+    constant = BIAS - 1 if constant >= BIAS else constant if constant + BIAS > 0 else 0 - BIAS
+    if not holds(r.asked, fact) or constant < stored(sums, at):
         sums[at] = constant + BIAS & 0xFFFF
         sums[at + 1] = constant + BIAS >> 16
     include(r.asked, fact)

@@ -13,7 +13,7 @@ from caseplan.model.events import PLANNED
 from caseplan.pack import PLANNING, Pack, PackError
 from caseplan_host.planning import packs
 from tests.core.planning import worlds
-from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
+from tests.core.planning.worlds import BAG, GARDEN, ROOMS, TOWERS, build
 
 STRAIN = Path(__file__).with_name("strain.py")
 COUNT = int(os.environ.get("CASEPLAN_MUTANTS", "150"))
@@ -22,6 +22,7 @@ PACKS = {
     "rooms-lifted": (ROOMS, "lifted", ["shut"]),
     "rooms-whole": (ROOMS, "whole", ["shut"]),
     "bag-ground": (BAG, "ground", []),
+    "garden-lifted": (GARDEN, "lifted", []),
 }
 
 

@@ -75,6 +75,27 @@ BAG = (
       (:goal (and (at key work) (at pen gym) (at cup home))))""",
 )
 
+# Numbers and durations. Filling takes longer the emptier the can is.
+GARDEN = (
+    """(define (domain garden) (:types place) (:constants tap - place)
+      (:predicates (at ?p - place))
+      (:functions (battery) (can) (wet ?p - place) (far ?p ?q - place) (poured))
+      (:durative-action go :parameters (?p ?q - place) :duration (= ?duration (far ?p ?q))
+        :condition (at start (and (at ?p) (>= (battery) (far ?p ?q))))
+        :effect (and (at start (not (at ?p)))
+                     (at end (and (at ?q) (decrease (battery) (far ?p ?q))))))
+      (:durative-action fill :duration (= ?duration (/ (- 4 (can)) 3))
+        :condition (at start (and (at tap) (< (can) 3))) :effect (at end (assign (can) 3)))
+      (:durative-action pour :parameters (?p - place) :duration (= ?duration 0.25)
+        :condition (at start (and (at ?p) (>= (can) 0.5)))
+        :effect (at end (and (decrease (can) 0.5) (increase (wet ?p) 0.5) (increase (poured) 1))))
+      (:action charge :precondition (at tap) :effect (assign (battery) 10)))""",
+    """(define (problem p) (:domain garden) (:objects a b - place)
+      (:init (at tap) (= (battery) 10) (= (can) 0) (= (wet a) 0) (= (wet b) 0) (= (wet tap) 0)
+        (= (far tap a) 2.5) (= (far a tap) 2.5) (= (far a b) 1) (= (far b a) 1))
+      (:goal (and (>= (wet b) 1) (> (wet a) (wet b)))))""",
+)
+
 TOWERS = (
     """(define (domain towers) (:predicates (on ?x ?y) (low ?x) (top ?x) (held ?x) (idle))
       (:action lift :parameters (?x) :precondition (and (low ?x) (top ?x) (idle))
@@ -117,7 +138,8 @@ def build(path, world, kind, sensed=(), settings=None, **strategy):
     domain, sample = pddl.Source("domain.pddl", world[0]), pddl.Source("sample.pddl", world[1])
     task = pddl.compile_task(domain, [sample], sensed)
     layout = Layout(task)
-    polish = DROP if len(layout.operators.all) > len(task.actions) else HOIST | MERGE << 2
+    plain = len(layout.operators.all) == len(task.actions) and not task.fluents
+    polish = HOIST | MERGE << 2 if plain else DROP
     usual = {"reach": 2, "stride": 6, "polish": polish, "search_polish": polish}
     usual |= {"arena_words": 4096, "most_steps": 256}
     routes = route_sections(layout) if strategy.get("passes", 0) & ROUTES else {}
@@ -151,6 +173,10 @@ def problems(world, count, seed=0):
             return ["idle", *towers()], [fact for fact in towers() if fact.startswith("on")]
         if world is TOOLS:
             return [f"sharp t{n}" for n in range(10)], [f"done j{n}" for n in range(10)]
+        if world is GARDEN:
+            names = ("battery", "can", "wet a", "wet b", "wet tap")
+            state = ["at tap", *(f"{name} = {draw.randrange(6) / 2}" for name in names)]
+            return state, [f"wet {draw.choice('ab')} >= 3", f"at {draw.choice(['a', 'tap'])}"]
         if world is BAG:
             places = ["home", "work", "gym"]
             state, goal = (
