@@ -116,7 +116,9 @@ class Numbers:
         fluent, weight = max(test.terms, key=lambda term: term[1])
         return (ENOUGH if weight > 0 else ROOM) + self.task.fluents[fluent][0]
 
-    def _may_raise(self, number: int, results: dict[int, Sum], given: list[Sum], alone: bool) -> bool:
+    def _may_raise(
+        self, number: int, results: dict[int, Sum], given: list[Sum], alone: bool
+    ) -> bool:
         test = self.tests[number]
         after: dict[int, Fraction] = defaultdict(Fraction)
         gain = Fraction(0)

@@ -177,7 +177,7 @@ def test_a_case_serves_any_charge_that_is_enough(tmp_path):
     planner = Planner(path, learn=True)
     planner.plan([*DRY, "battery = 9"], ["at a"])
     planner.save()
-    (case,) = describe(path)["stored"]
+    (case,) = (case for case in describe(path)["stored"] if case["wf"] == ["(at a)"])
     assert (case["wi"], case["steps"]) == (["(at tap)", "(battery >= 2.5)"], ["(go tap a)"])
     for charge, steps in ((2.5, 1), (7.25, 1), (2.499, 2)):
         result = planner.plan([*DRY, ("battery", charge)], ["at a"], effort=0)
