@@ -34,17 +34,20 @@ def explore_by_breadth(r: Relaxed) -> int:
             hop = hops[i]
             operator += hop
             i += 1
-            if hop != NO_HOP:
-                hop = unmet[operator] - 1 & 255
-                unmet[operator] = hop
-                if not hop:
-                    for j in range(add[operator], add[operator + 1]):
-                        fact = add[j]
-                        if supporter[fact] >= WANTED:
-                            left -= UNREACHED - supporter[fact]
-                            supporter[fact] = operator
-                            queue[tail] = fact
-                            tail += 1
+            if hop == NO_HOP:
+                continue
+            hop = unmet[operator] - 1 & 255
+            unmet[operator] = hop
+            if not hop:
+                resume = i  # `i` serves both loops, so that it is given a register
+                for i in range(add[operator], add[operator + 1]):
+                    fact = add[i]
+                    if supporter[fact] >= WANTED:
+                        left -= UNREACHED - supporter[fact]
+                        supporter[fact] = operator
+                        queue[tail] = fact
+                        tail += 1
+                i = resume
     r.head = head
     r.tail = tail
     r.left = left

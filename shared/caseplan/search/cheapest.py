@@ -21,6 +21,8 @@ def _explore(r: Relaxed) -> int:
     distance = r.distance
     pre = w.pre
     add = w.add
+    costs = w.costs
+    first_test = r.first_test
     supporter = w.marks
     queue = w.queue
     head = r.head
@@ -30,38 +32,46 @@ def _explore(r: Relaxed) -> int:
         distance[queue[i]] = 0
     while head < tail and r.left and fuel > 0:
         fact = queue[head]
+        least = distance[fact]
         if supporter[fact] != GIVEN:
-            least = distance[fact]
-            for i in range(head + 1, tail):
+            # The nearest fact is next. None is nearer than the last one was.
+            floor = distance[queue[head - 1]] | 1
+            i = head
+            while least > floor and (i := i + 1) != tail:
                 if distance[queue[i]] < least:
                     other = queue[i]
                     queue[i] = fact
                     fact = other
                     least = distance[fact]
             queue[head] = fact
-            fuel -= tail - head
+            fuel -= i - head
             r.left -= least & 1
         head += 1
         operator = r.firsts[fact] if r.has_firsts else 0
-        fuel -= 2 * (r.users[fact + 1] - r.users[fact]) + 2
-        for i in range(r.users[fact], r.users[fact + 1]):
+        i = r.users[fact]
+        stop = r.users[fact + 1]
+        fuel -= 2 * (stop - i) + 2
+        while i != stop:
             hop = hops[i]
             operator += hop
+            i += 1
             if hop == NO_HOP:
                 continue
             hop = unmet[operator] - 1 & 255
             unmet[operator] = hop
             if hop:
                 continue
+            resume = i  # `i` serves all the loops, so that it is given a register
             # Even, and a little above the cost, so that no action is taken for nothing.
-            total = 8 * w.costs[operator] + 2
-            for j in range(pre[operator], pre[operator + 1]):
-                total += distance[pre[j]] & (FAR - 1)
-            total = total if total < FAR else FAR - 1
+            total = 8 * costs[operator] + 2
+            for i in range(pre[operator], pre[operator + 1]):
+                total += distance[pre[i]] & (FAR - 1)
+            if total >= FAR:
+                total = FAR - 1
             fuel -= 20
-            for j in range(add[operator], add[operator + 1]):
-                fact = add[j]
-                if fact >= r.first_test:
+            for i in range(add[operator], add[operator + 1]):
+                fact = add[i]
+                if fact >= first_test:
                     tail = r.reach_tests(w.model, r, operator, total, tail)
                     break
                 if supporter[fact] >= WANTED:
@@ -72,6 +82,7 @@ def _explore(r: Relaxed) -> int:
                 elif total + 1 < distance[fact]:
                     distance[fact] = total | distance[fact] & 1
                     supporter[fact] = operator
+            i = resume
     r.head = head
     r.tail = tail
     r.work = r.work + w.fuel - fuel & 0xFFFFFFF
