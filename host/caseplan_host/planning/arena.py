@@ -18,6 +18,7 @@ _SMALL = 6 * 1024
 _WITH_NOVELTY = 8 * 1024
 _PLAIN = 10 * 1024  # past this, the code of the novelty search is a better use of the bytes
 _USUAL = 16 * 1024
+_AMPLE = 24 * 1024  # for the novelty search
 _ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE = 64 * 1024
 _SMALL_BOARD = 72 * 1024  # for tables and arena together
@@ -58,7 +59,7 @@ class Room:
     ) -> Strategy:
         """Size the arena for the `needed` outcomes, and within reason for the `others`.
 
-        `load(strategy, learn)` gives the finished pack. Room to learn is left if search can spare it.
+        `load(strategy, learn)` gives the finished pack. Room to learn is left if it can be spared.
         """
         relied_on, peak = (2 * max(o.arena_words for o in each) for each in (needed, others))
         wanted = max(_SMALL, min(_HARDER * peak, _USUAL), _HARDER * relied_on) + 1023 & ~1023
@@ -67,13 +68,26 @@ class Room:
         failed = any(outcome.cost is None for outcome in needed)
         hard = wanted > _PLAIN or any(outcome.cost is None for outcome in others)
         if failed or (hard and not strategy.passes & ROUTES):
-            steps = max(strategy.most_steps, _UNKNOWN_STEPS * failed)
-            novel = replace(strategy, passes=strategy.passes | NOVELTY, most_steps=steps)
+            novel = _with_novelty(strategy, needed)
             if self.holds(load(novel, False)):
-                strategy = novel
-                wanted = max(_WITH_NOVELTY, min(wanted, _HARDER * relied_on + 1023 & ~1023))
+                strategy, wanted = novel, 2 * novel.arena_words
+                relied_on = min(relied_on, wanted)
         arena = min(wanted, self.most_arena(load(strategy, False)))
         if self.board and self.holds(learner := load(strategy, True)):
             beside_learning = self.most_arena(learner)
             arena = min(arena, beside_learning) if beside_learning >= relied_on else arena
         return replace(strategy, arena_words=arena // 2)
+
+
+def _with_novelty(strategy: Strategy, needed: Sequence[Outcome]) -> Strategy:
+    # That search gains little from a large arena, so one that was filled in vain does not count.
+    solved = [2 * outcome.arena_words for outcome in needed if outcome.cost is not None]
+    relied_on, failed = max(solved, default=0), len(solved) < len(needed)
+    least = _AMPLE if failed else _WITH_NOVELTY
+    wanted = max(least, min(_HARDER * relied_on, _AMPLE), relied_on) + 1023 & ~1023
+    return replace(
+        strategy,
+        passes=strategy.passes | NOVELTY,
+        arena_words=wanted // 2,
+        most_steps=max(strategy.most_steps, _UNKNOWN_STEPS * failed),
+    )

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from caseplan import Planner
-from caseplan.model.strategy import ROUTES
+from caseplan.model.strategy import NOVELTY, ROUTES
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import fit, routing
 from caseplan_host.planning.effort import choose_passes, rival_work
@@ -187,10 +187,12 @@ def _choose_search(
 def _in_final_arena(
     planner: Planner, problems: Sequence[Problem], outcomes: Sequence[Outcome]
 ) -> list[Outcome]:
-    # The outcomes, with those tried again that needed a larger arena than the pack has.
+    # The outcomes, with those tried again that needed a larger arena than the pack has, and those
+    # that failed before it had the novelty search.
+    novel = planner.parts.strategy.passes & NOVELTY
     return [
         attempt(planner, problem, ONE_SAMPLE)
-        if outcome.cost is not None and outcome.arena_words >= planner.parts.w.arena_words
+        if (novel if outcome.cost is None else outcome.arena_words >= planner.parts.w.arena_words)
         else outcome
         for problem, outcome in zip(problems, outcomes, strict=True)
     ]

@@ -36,7 +36,7 @@ _MOST_FILTER = const(16384)  # words
 _PER_WORD = const(3)  # states that the filter takes before it is cleared
 _RIVALS = const(8)  # open nodes, the worst of which makes way
 
-_BRIEF = const(150)  # expansions for the search that goes first
+_BRIEF = const(150)  # expansions for the search that goes first, or one for each fact
 # A run is given up after so many expansions in a row that get no nearer.
 _SHORT = const(1500)
 _LONG = const(10000)
@@ -99,7 +99,7 @@ def _novelty(n: Novelty) -> "Routine":
     while True:
         status = FULL
         if n.opening and n.solution.cost == NO_PLAN:
-            search.allowed = _BRIEF
+            search.allowed = max(_BRIEF, w.facts)
             status = yield search
         end = search.expansions + PATIENCE
         runs = 0
