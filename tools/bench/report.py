@@ -39,16 +39,16 @@ def markdown(trials: list[Trial], targets: list[Target], method: list[str]) -> s
     stores = [(t, label) for t in trials if BIG_STORE in t.runs for label in (CASES, BIG_STORE)]
     sections = [
         "# Benchmark\n\n" + "\n".join(f"- {line}" for line in method + _provenance(trials)),
-        _list("Faults", [fault for trial in trials for fault in faults(trial)]),
-        _table("Targets", map(_target, targets), _TARGETS),
-        _table(
+        listing("Faults", [fault for trial in trials for fault in faults(trial)]),
+        table("Targets", map(_target, targets), _TARGETS),
+        table(
             "Time", map(_time, [t for t in trials if t in compared or PYPERPLAN in t.runs]), _TIME
         ),
-        _table("Plans and search", map(_plans, compared), _PLANS),
-        _table("Training and memory", map(_memory, [t for t in trials if CASES in t.training])),
-        _table("Learning", map(_learning, [t for t in trials if LEARNING in t.runs]), _LEARNING),
-        _table("Growth with the problem", map(_growth, growth)),
-        _table("Growth with the store", (_store(trial, label) for trial, label in stores)),
+        table("Plans and search", map(_plans, compared), _PLANS),
+        table("Training and memory", map(_memory, [t for t in trials if CASES in t.training])),
+        table("Learning", map(_learning, [t for t in trials if LEARNING in t.runs]), _LEARNING),
+        table("Growth with the problem", map(_growth, growth)),
+        table("Growth with the store", (_store(trial, label) for trial, label in stores)),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
@@ -104,7 +104,7 @@ def _target(target: Target) -> Row:
     return {
         "": target.title,
         "Target": f"{'at least' if target.at_least else 'at most'} {target.bound:g}{target.unit}",
-        "Measured": _number(target.value, target.unit) + (target.worst and f" ({target.worst})"),
+        "Measured": number(target.value, target.unit) + (target.worst and f" ({target.worst})"),
         "Verdict": target.verdict,
     }
 
@@ -116,8 +116,8 @@ def _time(trial: Trial) -> Row:
         "--no-cases": _ms(trial, NO_CASES),
         "lama-first": _ms(trial, LAMA),
         "pyperplan": _ms(trial, PYPERPLAN),
-        "Over --no-cases": _number(faster_than(NO_CASES)(trial), "x"),
-        "Over lama-first": _number(faster_than(LAMA)(trial), "x"),
+        "Over --no-cases": number(faster_than(NO_CASES)(trial), "x"),
+        "Over lama-first": number(faster_than(LAMA)(trial), "x"),
     }
 
 
@@ -125,11 +125,11 @@ def _plans(trial: Trial) -> Row:
     return {
         "Instance": trial.name,
         "Median steps": _steps(trial, CASES),
-        "Over lama-first's": _number(plan_size(trial), "x"),
-        "--no-cases over lama-first's": _number(plan_size(trial, NO_CASES), "x"),
+        "Over lama-first's": number(plan_size(trial), "x"),
+        "--no-cases over lama-first's": number(plan_size(trial, NO_CASES), "x"),
         "Mean expansions": _expansions(trial, CASES),
         "--no-cases": _expansions(trial, NO_CASES),
-        "Hardness": _number(hardness(trial)),
+        "Hardness": number(hardness(trial)),
     }
 
 
@@ -137,7 +137,7 @@ def _memory(trial: Trial) -> Row:
     return {
         "Instance": trial.name,
         **_pack(trial, CASES),
-        "Least heap on 32 bits, KB": _number(trial.heap_kb),
+        "Least heap on 32 bits, KB": number(trial.heap_kb),
     }
 
 
@@ -145,10 +145,10 @@ def _learning(trial: Trial) -> Row:
     row = {"Instance": trial.name, "--no-cases": _expansions(trial, NO_CASES)}
     done = 0
     for stretch in filter(None, fifths(trial.runs[LEARNING])):
-        row[f"{done + 1} to {done + len(stretch)}"] = _number(fmean(stretch))
+        row[f"{done + 1} to {done + len(stretch)}"] = number(fmean(stretch))
         done += len(stretch)
-    row["Gain"] = _number(learning_gain(trial), "x")
-    return row | {"Solved": _number(solved_percent(trial, LEARNING), "%")}
+    row["Gain"] = number(learning_gain(trial), "x")
+    return row | {"Solved": number(solved_percent(trial, LEARNING), "%")}
 
 
 def _growth(trial: Trial) -> Row:
@@ -174,9 +174,7 @@ def _store(trial: Trial, label: str) -> Row:
 
 def _pack(trial: Trial, label: str) -> Row:
     columns = {"Training, s": "seconds", "Cases": "cases", "Bytes of cases": "used"}
-    return {
-        title: _number(trial.training.get(label, {}).get(key)) for title, key in columns.items()
-    }
+    return {title: number(trial.training.get(label, {}).get(key)) for title, key in columns.items()}
 
 
 def _ms(trial: Trial, label: str) -> str:
@@ -186,30 +184,30 @@ def _ms(trial: Trial, label: str) -> str:
     if attempts[0].status == "not_read":
         return "not read"
     share = solved_percent(trial, label)
-    return _number(median_ms(attempts)) + ("" if share == 100 else f" ({_number(share, '%')})")
+    return number(median_ms(attempts)) + ("" if share == 100 else f" ({number(share, '%')})")
 
 
 def _steps(trial: Trial, label: str) -> str:
     lengths = [len(attempt.plan) for attempt in trial.runs.get(label, []) if attempt.solved]
-    return _number(median(lengths)) if lengths else ""
+    return number(median(lengths)) if lengths else ""
 
 
 def _expansions(trial: Trial, label: str) -> str:
     counts = [attempt.expansions or 0 for attempt in trial.runs.get(label, [])]
-    return _number(fmean(counts)) if counts else ""
+    return number(fmean(counts)) if counts else ""
 
 
-def _number(value: float | None, unit: str = "") -> str:
+def number(value: float | None, unit: str = "") -> str:
     if value is None:
         return ""
     return (f"{value:,.0f}" if value >= 100 else f"{value:.3g}") + unit
 
 
-def _list(title: str, items: list[str]) -> str:
+def listing(title: str, items: list[str]) -> str:
     return f"## {title}\n\n" + "\n".join(f"- {item}" for item in items) if items else ""
 
 
-def _table(title: str, rows: Iterable[Row], legend: str = "") -> str:
+def table(title: str, rows: Iterable[Row], legend: str = "") -> str:
     body = list(rows)
     if not body:
         return ""
