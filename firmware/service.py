@@ -24,8 +24,9 @@ TIMEOUT_MS = 5000  # unless the request has its own
 SAVED = False  # tells `caseplan pull` and `upload` that stopping this lost nothing
 
 _FIELDS = {
-    "plan": ("state", "goal", "avoid", "timeout_ms"),
+    "plan": ("state", "goal", "avoid", "want", "timeout_ms"),
     "holds": ("plan", "state", "goal"),
+    "check": ("plan", "state", "goal"),
     "save": (),
 }
 
@@ -45,7 +46,7 @@ def facts(request: "dict[str, Any]", field: str) -> "Any":
 def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     operation = request.get("op", "plan")
     if type(operation) is not str or operation not in _FIELDS:
-        raise ValueError('"op" must be "plan", "holds" or "save"')
+        raise ValueError('"op" must be one of ' + ", ".join(sorted(_FIELDS)))
     for field in request:  # a misspelt "avoid" must not be passed over
         if field not in ("id", "op") + _FIELDS[operation]:
             raise ValueError('"%s" takes no field %r' % (operation, field))
@@ -54,10 +55,22 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     state, goal = facts(request, "state"), facts(request, "goal")
     if operation == "holds":
         return {"holds": planner.holds(names(request, "plan"), state, goal)}
+    if operation == "check":
+        failure = planner.check(names(request, "plan"), state, goal)
+        return (
+            {"holds": False, "step": failure[0], "lacks": failure[1]}
+            if failure
+            else {"holds": True}
+        )
+    want = request.get("want", [])
+    if type(want) is not list:
+        raise ValueError('"want" must be a list')
+    for wish in want:
+        names({"want": wish if type(wish) is list else [wish]}, "want")
     timeout_ms = request.get("timeout_ms", TIMEOUT_MS)
     if type(timeout_ms) is not int or not 0 <= timeout_ms <= 600_000:
         raise ValueError('"timeout_ms" must be an integer from 0 to 600000')
-    result = planner.plan(state, goal, names(request, "avoid", []), timeout_ms)
+    result = planner.plan(state, goal, names(request, "avoid", []), timeout_ms, want=want)
     reply = {
         "status": result.status,
         "plan": ["(%s)" % " ".join(step) for step in result.steps],
@@ -65,6 +78,8 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         "unreachable": result.unreachable,
         "expansions": result.expansions,
     }
+    if want:
+        reply["dropped"], reply["given_up"] = result.dropped, result.given_up
     if result.durations:
         reply["durations"] = result.durations
     if result.reason:

@@ -21,6 +21,7 @@ async def plan(
     timeout_ms: "float | None" = None,
     work: int = SLICE,
     effort: float = 1,
+    want: "Facts" = (),
 ) -> "Result":
     """`planner.plan`, letting the other tasks run after every `work` units of planning.
 
@@ -28,7 +29,7 @@ async def plan(
     raises RuntimeError if another task gives it a new one meanwhile.
     """
     began = ticks_ms()
-    planner.start(state, goal, avoid, effort, timeout_ms)
+    planner.start(state, goal, avoid, effort, timeout_ms, want)
     return await _finish(planner, began, timeout_ms, work)
 
 

@@ -29,4 +29,6 @@ class Assembly(Frame):
     cycle: Cycle
     cases: "Cases | None"
     save: "Callable[[], bool] | None"
+    wishes: "Callable[[Any, Any], None] | None"  # if the problem has any: see field/wishes.py
+    closed_by: "Callable[[int], str] | None"  # the edit that bars an action
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`

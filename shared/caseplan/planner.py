@@ -9,14 +9,13 @@ from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import (
     LateError,
     fact_id,
-    find_actions,
     goal_facts,
     read_problem,
     spell_steps,
 )
 from caseplan.model.routines import IMPOSSIBLE, RUNNING, abandon, advance, restart
 from caseplan.model.solution import NO_PLAN, ROUGH
-from caseplan.model.states import copy, holds, solves
+from caseplan.model.states import holds
 from caseplan.model.workspace import AVOIDED, PROTECTED, UNLIMITED, allow
 from caseplan.search.relaxed import reached
 
@@ -43,6 +42,8 @@ _NO_PROBLEM = const(-1)
 class Result:
     """What came of a problem."""
 
+    dropped: "Sequence[Any]" = ()  # the wishes that the plan leaves out
+    given_up: "Sequence[Any]" = ()  # those of them that are not proved to be out of reach
     durations: "Sequence[float]" = ()  # of each step, if the domain has durative actions
     exact: "Any" = None  # the cost and the durations as ratios, if the pack has such
     reason = ""  # why "no_plan_found" is not "unsolvable"
@@ -104,9 +105,13 @@ class Planner:
         avoid: "Iterable[Any]" = (),
         timeout_ms: "float | None" = None,
         effort: float = 1,
+        want: "Facts" = (),
     ) -> Result:
-        """Find a plan from `state` to `goal` that takes none of the steps in `avoid`."""
-        self.start(state, goal, avoid, effort, timeout_ms)
+        """Find a plan from `state` to `goal` that takes none of the steps in `avoid`.
+
+        It also meets each goal in `want` that it can, together with the earlier ones.
+        """
+        self.start(state, goal, avoid, effort, timeout_ms, want)
         return self._finish(self.parts.names.began, timeout_ms)
 
     def start(
@@ -116,6 +121,7 @@ class Planner:
         avoid: "Iterable[Any]" = (),
         effort: float = 1,
         timeout_ms: "float | None" = None,
+        want: "Facts" = (),
     ) -> None:
         """Begin on a problem, in place of any other. Call `step()` until it is true.
 
@@ -126,7 +132,11 @@ class Planner:
         if not effort >= 0:
             raise ValueError("effort must be 0 or more")
         try:
-            self._read(state, goal, avoid, timeout_ms, AVOIDED)
+            self._read(state, goal, want, timeout_ms, AVOIDED)
+            if avoid:
+                from caseplan.field.avoiding import avoid_steps
+
+                avoid_steps(a.names, avoid)
         except LateError:
             cycle.status = RUNNING
             return
@@ -170,6 +180,8 @@ class Planner:
             if best.cost == NO_PLAN or type(done) is not int or not 0 < done <= best.length:
                 raise ValueError("the plan does not have %r steps" % done)
             self._end(PROTECTED)
+            if a.wishes:
+                a.wishes(None, None)
             run(w, w.initial, best.steps, 0, done)
             take_rest(cycle, done)
         stage = cycle.stage
@@ -226,6 +238,8 @@ class Planner:
             result.status = "out_of_memory"
         for amend in a.amendments:
             amend(result)
+        if a.wishes:
+            a.wishes(result, a.amendments)
         return result
 
     def fact(self, name: str) -> int:
@@ -237,28 +251,23 @@ class Planner:
 
         If they do, and are the rest of the plan in hand, `improve()` can go on with them.
         """
-        a = self.parts
-        w, best = a.w, a.solution
-        in_hand = best.cost != NO_PLAN
-        self._read(state, goal, (), None, PROTECTED)
-        # The rest of the last plan is known by its numbers, which saves looking names up.
+        return self._replay(list(steps), state, goal) < 0
+
+    def check(
+        self, steps: "Iterable[Any]", state: "Facts", goal: "Facts"
+    ) -> "tuple[int, str] | None":
+        """As `holds()`, but None if they do, or else the first step that fails and what it lacks.
+
+        If it is the goal that lacks something, the index is the number of steps.
+        """
         steps = list(steps)
-        done = 0
-        first = best.length - len(steps)
-        known = first >= 0 and spell_steps(a.names, best.steps, first, best.length) == steps
-        if known and in_hand and not a.names.never and take_rest(a.cycle, first):
-            return True  # and the same steps are still avoided
-        lift_bars(w, AVOIDED)
-        copy(w.state, w.initial, w.size)
-        if known:
-            done = run(w, w.state, best.steps, first, best.length) - first
-        for step in steps[done:]:
-            for w.plan[0] in find_actions(a.names, step):
-                if run(w, w.state, w.plan, 0, 1):
-                    break
-            else:
-                return False
-        return not a.names.never and bool(solves(w, w.state))
+        index = self._replay(steps, state, goal)
+        if index >= 0:
+            from caseplan.field.lacks import lacks
+
+            return index, lacks(
+                self.parts.names, steps[index : index + 1], self.goal, self.parts.closed_by
+            )
 
     def observe(self, observer: "Callable[[int, int, int], Any]") -> None:
         """Have `observer(event, a, b)` told what planning does: see model/events.py."""
@@ -287,17 +296,33 @@ class Planner:
         self,
         state: "Facts",
         goal: "Facts",
-        avoid: "Iterable[Any]",
+        want: "Facts",
         timeout_ms: "float | None",
         lifted: int,
     ) -> None:
-        names = self.parts.names
+        a = self.parts
+        names = a.names
         names.began = ticks_ms()
         use_up_crumbs(self)
         names.timeout_ms = timeout_ms
         self._end(lifted)
         self.goal = goal if isinstance(goal, (str, dict)) else list(goal)
-        read_problem(names, state, self.goal, avoid)
+        a.cycle.calls[0] = a.cycle
+        a.wishes = None
+        if want:
+            from caseplan.field.wishes import read_wishes
+
+            a.wishes = read_wishes(a.cycle, names, state, self.goal, want)
+        else:
+            read_problem(names, state, self.goal)
+
+    def _replay(self, steps: "list[Any]", state: "Facts", goal: "Facts") -> int:
+        from caseplan.field.replay import first_failure
+
+        a = self.parts
+        in_hand = a.solution.cost != NO_PLAN
+        self._read(state, goal, (), None, PROTECTED)
+        return first_failure(a.cycle, a.names, steps, in_hand)
 
     def _finish(self, began: int, timeout_ms: "float | None") -> Result:
         timed = timeout_ms is not None

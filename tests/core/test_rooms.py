@@ -14,17 +14,10 @@ from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 
 CORE = Path(caseplan.__file__).parent
 ROWS = [
-    {
-        "__init__",
-        "planner",
-        "aio",
-        "assembly",
-        "route_assembly",
-        "extras",
-        "parts",
-        "checks",
-        "cycle",
-    },
+    {"__init__", "planner", "aio", "assembly", "route_assembly", "extras", "checks"},
+    {"field"},
+    {"parts"},
+    {"cycle"},
     {"learn"},
     {"improve"},
     {"reuse"},
@@ -106,6 +99,9 @@ OPTIONAL = {
             "model.readings",
             "improve.vary",
             "search.novelty",
+            "field.wishes",
+            "field.avoiding",
+            "field.replay",
             "aio",
             "tetris",
         ),

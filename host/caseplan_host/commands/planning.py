@@ -115,6 +115,10 @@ def plan(
     effort: Annotated[
         float, typer.Option(metavar="N", help="0 for the first plan; more to make it cheaper.")
     ] = 1,
+    avoid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STEP", help="A step not to take, such as 'pick o0 *'. Repeatable."),
+    ] = None,
 ) -> None:
     """Solve PDDL problems, and print the plans in the IPC format."""
     from caseplan_host.planning.packs import load
@@ -122,7 +126,17 @@ def plan(
 
     heap_bytes, chosen = simulated(heap, board, port)
     arena_bytes = None if arena is None else parse_size(arena)
-    run = Run(learn, not no_cases, arena_bytes, timeout, heap_bytes, port, chosen, effort=effort)
+    run = Run(
+        learn,
+        not no_cases,
+        arena_bytes,
+        timeout,
+        heap_bytes,
+        port,
+        chosen,
+        effort=effort,
+        avoid=avoid or (),
+    )
     loaded = load(pack)
     read = [loaded.read_problem(path) for path in problems]
     solved = True
@@ -173,6 +187,11 @@ def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
     else:
         reply.pop("durations", None)
     head = {"problem": str(path), "status": reply["status"], "plan": _steps(reply)}
+    head |= {
+        key: [" and ".join(wish) for wish in reply[key]]
+        for key in ("dropped", "given_up")
+        if key in reply
+    }
     return head | {key: reply[key] for key in copied if key in reply}
 
 
@@ -185,6 +204,9 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
         lines = _steps(reply)
         if reply.get("durations"):
             lines = write_timed_plan(map(tuple, reply["steps"]), reply["durations"]).splitlines()
+        for wish in reply.get("dropped", ()):
+            why = "no plan was found" if wish in reply["given_up"] else "no plan exists"
+            lines.append(f"; dropped {' '.join(map(_literal, wish))}: {why} with it")
         say("\n".join([*lines, f"; cost = {write_number(reply['cost'])}"]))
         return
     say(f"; {reply['status']}")

@@ -96,7 +96,7 @@ def _negated(task: Task) -> list[int]:
     predicates = {
         atom[0]
         for sample in task.samples
-        for goal in sample.goals
+        for goal in sample.goals + sample.wishes
         for atom, true in goal
         if not true
     }

@@ -45,6 +45,7 @@ class Run:
     retry: bool = True
     """On CPython, search again in the largest arena if the pack's own is too small."""
     effort: float = 1
+    avoid: Sequence[str] = ()
 
 
 def answers(
@@ -67,7 +68,7 @@ def answers(
         check_pack_place(pack)
     if run.board:
         fit.check(run.board, planner)
-    limits = {"timeout_ms": run.timeout_ms, "effort": run.effort}
+    limits = {"timeout_ms": run.timeout_ms, "effort": run.effort, "avoid": run.avoid}
     asked = [each | limits for problem in problems for each in requests(problem)]
     if run.port is None and run.heap is None:
         replies = _here(planner, asked, run.retry and run.arena is None)
@@ -83,7 +84,9 @@ def answers(
 def requests(problem: Problem) -> list[dict[str, Any]]:
     """A problem as the solving script reads it: one request for each alternative of its goal."""
     goals = [spell_goal(problem, number) for number in range(len(problem.goals))]
-    return [{"state": spell_state(problem), "goal": goal} for goal in goals or [[]]]
+    extras = {"want": [spell(wish) for wish in problem.wishes]}
+    given = {"state": spell_state(problem)} | {key: extras[key] for key in extras if extras[key]}
+    return [given | {"goal": goal} for goal in goals or [[]]]
 
 
 def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:
@@ -91,7 +94,16 @@ def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:
         if exact := each.pop("exact", None):
             each["cost"] = Fraction(*exact[0])
             each["durations"] = [ratio and Fraction(*ratio) for ratio in exact[1]]
-    reply = min(tries, key=lambda reply: (_PREFERENCE.index(reply["status"]), reply["cost"]))
+
+    def rank(reply: dict[str, Any]) -> tuple[int, list[bool], Fraction]:
+        lost = [spell(wish) in reply.get("dropped", ()) for wish in problem.wishes]
+        return _PREFERENCE.index(reply["status"]), lost, reply["cost"]
+
+    reply = min(tries, key=rank)
+    if problem.wishes:
+        reply = {"dropped": [], "given_up": []} | reply
+        if any(each.get("given_up") or each["status"] in _PREFERENCE[1:-1] for each in tries):
+            reply["given_up"] = reply["given_up"] if len(tries) == 1 else reply["dropped"]
     reply |= _totals(tries)
     if not problem.goals:
         reply |= {"status": "unsolvable", "unreachable": spell(problem.impossible)}
@@ -109,10 +121,12 @@ def _here(
     for each in requests:
         try:
             reply = solve.answer(planner, dict(each))
-            if reply["status"] == "out_of_memory" and retry:
+            hurried = each["timeout_ms"] is not None
+            cramped = reply.get("given_up") and not hurried
+            if retry and (reply["status"] == "out_of_memory" or cramped):
                 # This computer can afford more than the board that the pack is for.
                 roomy = Planner(planner.pack.path, cases=False, arena=MOST_ARENA)
-                if each["timeout_ms"] is not None:
+                if hurried:
                     each["timeout_ms"] -= reply["us"] // 1000
                 again = solve.answer(roomy, each)
                 reply = again | _totals([reply, again]) | {"past_arena": True}

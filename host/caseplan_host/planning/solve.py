@@ -26,7 +26,8 @@ def open_planner(path: str, options: "list[str]") -> Planner:
 def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     """Plan for a request, and empty it: a small heap has no room for it beside the plan."""
     began = ticks_us()
-    planner.start(request["state"], request["goal"], (), request.get("effort", 1))
+    extras = request.get("avoid", ()), request.get("effort", 1), None, request.get("want", ())
+    planner.start(request["state"], request["goal"], *extras)
     us = ticks_diff(ticks_us(), began)
     timeout_ms = request.get("timeout_ms")
     request.clear()
@@ -41,6 +42,8 @@ def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         "expansions": result.expansions,
         "us": us,
     }
+    if result.dropped:
+        reply["dropped"], reply["given_up"] = result.dropped, result.given_up
     if result.reason:
         reply["reason"] = result.reason
     if result.exact:  # a board's floats have too few digits for a timed plan

@@ -31,7 +31,8 @@ def explain(
         raise ValueError("a state lists only the facts that are true, or is a dict")
     s = w.sizes
     parts = split(item)
-    parts = parts[what != "step" and parts[0] == "not" and len(parts) > 1 :]
+    step = what in ("step", "pattern")
+    parts = parts[not step and parts[0] == "not" and len(parts) > 1 :]
     head = parts[0]
     if what == "absent":
         raise ValueError(
@@ -43,18 +44,20 @@ def explain(
             "%r: this pack takes %s as constant; if it can change, train with --sensed %s"
             % (item, head, head)
         )
-    first, end = (0, s.first_predicate) if what == "step" else (s.first_predicate, s.first_negation)
+    first, end = (0, s.first_predicate) if step else (s.first_predicate, s.first_negation)
     if head not in names[first:end]:
-        kind = "action" if what == "step" else "predicate"
+        kind = "action" if step else "predicate"
         raise ValueError("%r: there is no %s named %r" % (item, kind, head))
     symbol = names.index(head, first)
     count = arity(w.symbols, symbol)
     if len(parts) != count + 1:
         raise ValueError("%r: %s takes %d arguments, not %d" % (item, head, count, len(parts) - 1))
     row = sum(arity(w.symbols, earlier) for earlier in range(first, symbol))
-    admitted = parameters if what == "step" else types
+    admitted = parameters if step else types
     for position in range(1, len(parts)):
         name = parts[position]
+        if name == "*" and what == "pattern":
+            continue
         if name not in names[s.first_object :]:
             raise ValueError("%r: there is no object named %r" % (item, name))
         bit = (row + position - 1) * s.objects + names.index(name, s.first_object) - s.first_object
@@ -62,4 +65,4 @@ def explain(
             raise ValueError(
                 "%r: %s has the wrong type for argument %d of %s" % (item, name, position, head)
             )
-    return range(0) if what == "step" else None
+    return range(0) if step else None

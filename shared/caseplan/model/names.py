@@ -6,7 +6,7 @@ from binascii import crc32
 from caseplan.compat import const, ticks_diff, ticks_ms, words
 from caseplan.frame import Bytes, Frame, Ints, Words, kernel
 from caseplan.model.states import exclude, fill, holds, include
-from caseplan.model.workspace import AVOIDED, Workspace, arity, first_action, first_argument
+from caseplan.model.workspace import Workspace, arity, first_action, first_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,24 +70,17 @@ def prepare_steps(n: Names) -> None:
     n.rows = [[n.words[i]] * (1 + arity(w.symbols, i)) for i in range(w.sizes.first_predicate)]
 
 
-def read_problem(n: Names, state: "Any", goal: "Any", avoid: "Any") -> None:
-    """Set the workspace's initial state, its goal, and more actions that are barred."""
+def read_problem(n: Names, state: "Any", goal: "Any") -> None:
+    """Set the workspace's initial state and its goal."""
     w = n.w
     n.never = []
     _read_facts(n, state, w.initial, False)
     if w.forbidden != w.nothing:
-        _refuse(n, state, "state")
+        refuse(n, state, "state")
     _read_facts(n, goal, w.goal, True)
     _add_negations(w)
     if n.settle_numbers:
         n.settle_numbers()
-    for step in (avoid,) if isinstance(avoid, str) else avoid:
-        check_clock(n)
-        w.barred |= 2
-        for action in find_actions(n, step):
-            w.needs[action] = AVOIDED
-            for rule in range(w.rules[action], w.rules[action + 1]) if w.rules else ():
-                w.needs[rule] = AVOIDED
 
 
 def find_fact(n: Names, item: "Any") -> "int | None":
@@ -96,13 +89,13 @@ def find_fact(n: Names, item: "Any") -> "int | None":
     if type(item) is int:  # and not a bool
         fact = (item if item >= 0 else -1 - item) - n.salt
         if not 0 <= fact < w.sizes.positives:
-            _refuse(n, item, "id")
+            refuse(n, item, "id")
         return fact if item >= 0 else -1 - fact
     parts = split(n, item)
     negated = parts[0] == "not" and len(parts) > 1
     text = " ".join(parts[negated:]).encode()
     if find_lines(n, text, len(text), w.queue, w.queue) < 0:
-        return _refuse(n, item, "fact")
+        return refuse(n, item, "fact")
     return -1 - n.found if negated else n.found
 
 
@@ -111,7 +104,7 @@ def fact_id(n: Names, name: "Any") -> int:
     tests = n.number_facts and n.number_facts(name, None)
     fact = tests[0] if tests else find_fact(n, name)
     if fact is None:
-        return _refuse(n, name, "absent")
+        return refuse(n, name, "absent")
     return n.salt + fact if fact >= 0 else fact - n.salt
 
 
@@ -137,9 +130,9 @@ def find_actions(n: Names, step: "Any") -> range:
         schema = n.words.index(parts[0], 0, w.sizes.first_predicate)
         objects = [n.words.index(part, first_object) - first_object for part in parts[1:]]
     except ValueError:
-        return _refuse(n, step, "step")
+        return refuse(n, step, "step")
     if len(objects) != arity(w.symbols, schema):
-        return _refuse(n, step, "step")
+        return refuse(n, step, "step")
     first, start, last, end = w.schemas[2 * schema : 2 * schema + 4]
     if not objects:
         return range(first, last)
@@ -149,7 +142,7 @@ def find_actions(n: Names, step: "Any") -> range:
     while at > 0 and (at - start) % size:
         at = w.arguments.find(row, at + 1, end)
     if at < 0:
-        return _refuse(n, step, "step")
+        return refuse(n, step, "step")
     stop = at + size
     while stop < end and w.arguments[stop : stop + size] == row:
         stop += size
@@ -168,7 +161,7 @@ def split(n: Names, item: "Any") -> "list[str]":
     try:
         text = (item if isinstance(item, str) else " ".join(item)).lower()
     except TypeError:
-        return _refuse(n, item, "name")
+        return refuse(n, item, "name")
     for i in range(0, len(n.letters) - 1, 2):
         text = text.replace(n.letters[i], n.letters[i + 1])
     return text.replace("(", " ").replace(")", " ").split() or [""]
@@ -179,7 +172,7 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
     w = n.w
     false = w.forbidden
     if isinstance(facts, str):
-        _refuse(n, facts, "string")
+        refuse(n, facts, "string")
     valued = isinstance(facts, dict)
     if not (valued or isinstance(facts, list)):
         facts = list(facts)
@@ -196,10 +189,10 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
         value = facts[item] if valued else True
         fact = find_fact(n, item)
         if value not in (False, True):
-            _refuse(n, item, "value")
+            refuse(n, item, "value")
         if fact is None:
             if bool(value) != (split(n, item)[0] == "not"):
-                n.never.append(item if is_goal else _refuse(n, item, "absent"))
+                n.never.append(item if is_goal else refuse(n, item, "absent"))
         elif (fact >= 0) == bool(value):
             fact = max(fact, -1 - fact)
             include(true, fact)
@@ -226,8 +219,8 @@ def check_clock(n: Names) -> None:
         raise LateError
 
 
-def _refuse(n: Names, item: "Any", what: str) -> "Any":
-    # Raises, unless `item` is a well-formed fact or step that can never be true or taken.
+def refuse(n: Names, item: "Any", what: str) -> "Any":
+    """Raise ValueError, unless `item` is a well-formed fact or step that the pack lacks."""
     from caseplan.model.mistakes import explain
 
     return explain(n.w, n.words, n.types, n.parameters, lambda each: split(n, each), item, what)

@@ -31,7 +31,7 @@ EXHAUSTED = const(2)  # it has tried all that it can; of a search, that is a pro
 FULL = const(3)  # the arena, the plan buffer or the work that it was allowed ran out
 IMPOSSIBLE = const(4)  # the problem's own goal cannot be reached
 
-_DEEPEST = const(8)
+_DEEPEST = const(9)
 _CALL = const(150)  # work
 
 

@@ -1,0 +1,35 @@
+"""Whether steps that were planned earlier still lead to the goal."""
+
+from caseplan.cycle import Cycle, take_rest
+from caseplan.model.actions import lift_bars, run
+from caseplan.model.names import Names, find_actions, spell_steps
+from caseplan.model.states import copy, solves
+from caseplan.model.workspace import AVOIDED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def first_failure(cycle: Cycle, names: Names, steps: "list[Any]", in_hand: bool) -> int:
+    """The index of the first step that cannot be taken, with `w.state` as it is then.
+
+    That is the number of steps if only the goal is missed, and -1 if all is well. If the steps are
+    the rest of the last plan, and that was `in_hand`, it is so again.
+    """
+    w, best = names.w, cycle.finder.solution
+    # The rest of the last plan is known by its numbers, which saves looking names up.
+    first = best.length - len(steps)
+    known = first >= 0 and spell_steps(names, best.steps, first, best.length) == steps
+    if known and in_hand and not names.never and take_rest(cycle, first):
+        return -1  # and the same steps are still avoided
+    lift_bars(w, AVOIDED)
+    copy(w.state, w.initial, w.size)
+    done = run(w, w.state, best.steps, first, best.length) - first if known else 0
+    for index in range(done, len(steps)):
+        for w.plan[0] in find_actions(names, steps[index]):
+            if run(w, w.state, w.plan, 0, 1):
+                break
+        else:
+            return index
+    return len(steps) if names.never or not solves(w, w.state) else -1

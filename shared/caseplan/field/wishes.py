@@ -1,0 +1,229 @@
+"""Wishes: goals that a plan meets if it can, the most important first (docs/field.md).
+
+The cycle is run for the hard goal, and then with each wish added in turn. A wish stays if that
+gives a plan. Those trials take the first plan that they find, and a last run has the caller's
+effort. All along, the plan in hand meets the hard goal and the wishes that have been kept.
+"""
+
+from caseplan.compat import const
+from caseplan.cycle import PLANNING, Cycle
+from caseplan.model.actions import lift_bars, run
+from caseplan.model.names import Names, check_clock, goal_facts, read_problem, split
+from caseplan.model.numbers import BIAS, Numbers, stored
+from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, launch
+from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
+from caseplan.model.states import copy, exclude, holds, include, solves
+from caseplan.model.workspace import PROTECTED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from collections.abc import Callable
+    from typing import Any
+
+    from caseplan.model.routines import Routine
+
+    # A fact, or -1 minus one that is forbidden; and its constant, if it is a test of numbers.
+    Condition = tuple[int, int | None]
+
+# What has come of a wish.
+_UNTRIED = const(0)
+_KEPT = const(1)
+_REFUTED = const(2)
+_GIVEN_UP = const(3)
+
+_NONE = const(-1)  # in place of a wish's index
+_ALL = const(-2)
+_CONDITION = const(30)  # work
+
+
+class Wishes(Part):
+    """One problem's. It stands outside the cycle, and calls that."""
+
+    negatives: int  # these three are the hard goal's
+    goal: "array[int]"
+    forbidden: "array[int]"
+    bounds: "list[Any]"  # the tests that wishes set, with the hard goal's constants
+    effort: int  # these two are the caller's, and are kept for the last run
+    rival: int
+    decided: int  # whether that run has begun
+    expansions: int  # in the trials
+    cycle: Cycle
+    names: Names
+    given: "list[Any]"
+    conditions: "list[list[Condition]]"
+    verdicts: "bytearray"
+
+
+def read_wishes(
+    cycle: Cycle, names: Names, state: "Any", goal: "Any", want: "Any"
+) -> "Callable[[Any, Any], None]":
+    """Read a problem that has wishes, and put them in charge of the cycle.
+
+    Returns a function that tells a result of them, and is given the other amendments too. With
+    no result, it sets the goal to that of the plan in hand.
+    """
+    if isinstance(want, (str, dict, set)):
+        raise ValueError("want is a list of goals, the most important first")
+    w = names.w
+    state = state if isinstance(state, (str, dict, list)) else list(state)
+    v = Wishes()
+    v.cycle = cycle
+    v.names = names
+    v.given = list(want)
+    v.verdicts = bytearray(len(v.given))
+    sides: list[bytes] = []
+    v.conditions = [_read_wish(v, i, state, sides) for i in range(len(v.given))]
+    read_problem(names, state, goal)
+    v.negatives = w.negatives
+    v.goal = w.goal[:]
+    v.forbidden = w.forbidden[:]
+    v.bounds = []
+    if sides:
+        n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
+        tests = {fact for each in v.conditions for fact, bound in each if bound is not None}
+        v.bounds = [(fact, _bound(n, fact)) for fact in tests]
+        for fluent in range(n.fluents):
+            for each in sides:
+                n.sides[fluent] &= each[fluent]
+    launch(v, w, _wish)
+    cycle.calls[0] = v
+    return lambda result, others: _tell(v, result, others) if result else _aim(v, _NONE)
+
+
+def _read_wish(v: Wishes, index: int, state: "Any", sides: "list[bytes]") -> "list[Condition]":
+    # A list is one wish, for all of its items together.
+    names = v.names
+    w = names.w
+    check_clock(names)
+    wish = v.given[index]
+    items = wish if isinstance(wish, list) else [wish]
+    facts = []
+    for item in items:
+        found = goal_facts(names, item, items)
+        facts += found
+        if not found and split(names, item)[0] != "not":
+            v.verdicts[index] = _REFUTED
+    first_test = w.sizes.positives + w.sizes.negations
+    if max(facts + [-1]) < first_test:
+        return [(fact, None) for fact in facts]
+    n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
+    read_problem(names, state, items)
+    sides.append(bytes(n.sides))
+    return [(fact, _bound(n, fact) if fact >= first_test else None) for fact in facts]
+
+
+def _wish(v: Wishes) -> "Routine":
+    # After an interrupt it begins again, and the verdicts say how far it had come.
+    w, c, verdicts = v.w, v.cycle, v.verdicts
+    best = c.finder.solution
+    while True:
+        lift_bars(w, PROTECTED)
+        if best.cost == NO_PLAN:
+            # What remains of the last plan is a start, so that a robot does not change its mind.
+            _aim(v, _ALL)
+            copy(w.goal, best.goal, w.width)
+            w.negatives = False
+            best.untried = 0 if c.finder.hopeless else best.length
+            while not (status := take_up(best)):
+                yield
+            _aim(v, _NONE)
+            if status == FOUND:
+                keep(best, True)
+        if best.cost == NO_PLAN:
+            yield _trial(v)
+            if best.cost == NO_PLAN:
+                yield FOUND
+                continue
+            v.expansions += max(0, c.finder.expansions)
+        for index in range(len(verdicts)):
+            if verdicts[index]:
+                continue
+            yield
+            _aim(v, index)
+            if not _met(v):
+                best.cost = ROUGH
+                yield _trial(v)
+                v.expansions += c.finder.search.expansions
+            failure = _REFUTED if c.status == IMPOSSIBLE else _GIVEN_UP
+            verdicts[index] = _KEPT if _met(v) else failure
+        _aim(v, _NONE)
+        if not v.decided:
+            copy(best.goal, w.goal, w.width)
+            c.effort = max(c.effort, v.effort)
+            c.finder.rival = max(c.finder.rival, v.rival)
+            c.stage = PLANNING
+            v.decided = True
+        yield c
+        yield FOUND
+
+
+def _trial(v: Wishes) -> Cycle:
+    c = v.cycle
+    v.effort = max(v.effort, c.effort)
+    v.rival = max(v.rival, c.finder.rival)
+    c.effort = c.finder.rival = 0
+    c.stage = PLANNING
+    return c
+
+
+def _met(v: Wishes) -> bool:
+    w, best = v.w, v.cycle.finder.solution
+    lift_bars(w, PROTECTED)
+    w.fuel -= 100 + 20 * best.length
+    copy(w.state, w.initial, w.size)
+    run(w, w.state, best.steps, 0, best.length)
+    return bool(solves(w, w.state))
+
+
+def _aim(v: Wishes, tried: int) -> None:
+    # Make the goal the hard one, the wishes that have been kept, and one more.
+    w = v.w
+    n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
+    copy(w.goal, v.goal, w.width)
+    copy(w.forbidden, v.forbidden, w.width)
+    w.negatives = v.negatives
+    for fact, bound in v.bounds:
+        _set_bound(n, fact, bound)
+    for index in range(len(v.verdicts)):
+        w.fuel -= 10
+        if v.verdicts[index] != _KEPT and tried != index and tried != _ALL:
+            continue
+        for fact, bound in v.conditions[index]:
+            w.fuel -= _CONDITION
+            if fact < 0:
+                fact = -1 - fact
+                include(w.forbidden, fact)
+                w.negatives = True
+                continue
+            if bound is not None and (not holds(w.goal, fact) or bound < _bound(n, fact)):
+                _set_bound(n, fact, bound)
+            include(w.goal, fact)
+    if v.bounds and v.names.settle_numbers:
+        v.names.settle_numbers()
+
+
+def _bound(n: Numbers, fact: int) -> int:
+    return stored(n.sums, n.sums[fact - n.first_test])
+
+
+def _set_bound(n: Numbers, fact: int, bound: int) -> None:
+    at = n.sums[fact - n.first_test]
+    n.sums[at] = bound + BIAS & 0xFFFF
+    n.sums[at + 1] = bound + BIAS >> 16
+    exclude(n.w.initial, fact)  # until the numbers are settled
+
+
+def _tell(v: Wishes, result: "Any", others: "Any") -> None:
+    result.expansions += v.expansions
+    if result.status != "solved":
+        return
+    # What would keep "unsolvable" from being a proof does the same to a refuted wish.
+    refusal = type(result)()
+    refusal.status = "unsolvable"
+    for amend in others if max(v.verdicts or b"\0") >= _REFUTED else ():
+        amend(refusal)
+    proved = refusal.status == "unsolvable"
+    lost = [i for i in range(len(v.given)) if v.verdicts[i] != _KEPT]
+    result.dropped = [v.given[i] for i in lost]
+    result.given_up = [v.given[i] for i in lost if not (proved and v.verdicts[i] == _REFUTED)]

@@ -1,0 +1,131 @@
+"""Checks, patterns, wishes and shortages in the greenhouse, on any interpreter: PACK."""
+
+# ruff: noqa: RUF005 (MicroPython has no starred displays)
+
+import sys
+
+from caseplan import Planner
+
+DRY = ["dry b%d" % bed for bed in range(6)]
+WET = ["not " + fact for fact in DRY]
+SHORT = DRY + ["tank l3"]
+PLENTY = DRY + ["tank l6"]
+
+
+def planners():
+    return (Planner(sys.argv[1], learn) for learn in (False, True))
+
+
+def refusal(function, *arguments, **options):
+    try:
+        function(*arguments, **options)
+    except ValueError as error:
+        return str(error)
+    raise AssertionError("%r was accepted" % (arguments,))
+
+
+def locked(planner, work=1000):
+    """Step to the end, with the heap locked if this interpreter can."""
+    import gc
+
+    lock = hasattr(gc, "mem_alloc") and __import__("micropython")
+    while True:
+        if lock:
+            lock.heap_lock()
+        try:
+            done = planner.step(work)
+        finally:
+            if lock:
+                lock.heap_unlock()
+        if done:
+            return planner.result()
+
+
+def check_the_first_failing_step_and_fact():
+    planner = Planner(sys.argv[1])
+    steps = ["open-valve b0", "start-pump", "water b0 l6 l5"]
+    assert planner.check(steps, PLENTY, WET[:1]) is None
+    assert planner.check(steps, SHORT, WET[:1]) == (2, "tank l6")
+    assert planner.check(steps, PLENTY + ["heater-on"], WET[:1]) == (1, "not heater-on")
+    assert planner.check(steps, PLENTY, WET[:2]) == (3, "not dry b1")
+    assert planner.check(steps, PLENTY, {"dry b0": False, "pump-on": False}) == (3, "not pump-on")
+    assert planner.check(["water b0 l6 l1"], PLENTY, [])[0] == 0
+    assert "no action named" in refusal(planner.check, ["fly"], PLENTY, [])
+    planned = planner.plan(PLENTY, WET[:2]).steps
+    assert planner.check(planned, PLENTY, WET[:2]) is None
+    index, fact = planner.check(planned, PLENTY + ["valve-open b1"], WET[:2])
+    assert (planned[index], fact) == (("open-valve", "b1"), "not valve-open b1")
+
+
+def check_patterns():
+    planner = Planner(sys.argv[1])
+    for pattern in ("water b0 *", "water b0 * *", "(WATER * l6 *)", ("water", "*"), "start-pump *"):
+        assert planner.plan(PLENTY, WET[:1], [pattern]).status == "unsolvable", pattern
+    for pattern in ("water b1 *", "water * * l4", "water b0 * l3", "water * l6 l1", "feed *"):
+        assert planner.plan(PLENTY, WET[:1], [pattern]).cost == 6, pattern
+    steps = planner.plan(DRY + ["tank l3", "mains-water"], WET[:1], ["water * l3 *"]).steps
+    assert ("water", "b0", "l6", "l5") in steps
+    assert "no object named 'b9'" in refusal(planner.plan, PLENTY, WET, ["water b9 *"])
+    assert "wrong type" in refusal(planner.plan, PLENTY, WET, ["water l1 *"])
+    assert "takes 3" in refusal(planner.plan, PLENTY, WET, ["water * l1"])
+    assert "takes 3" in refusal(planner.plan, PLENTY, WET, ["water b0 l6 l5 l4 *"])
+    assert "no action named" in refusal(planner.plan, PLENTY, WET, ["* b0"])
+
+
+def check_wishes_are_met_in_order():
+    for planner in planners():
+        want = WET[::-1]
+        planner.start(DRY + ["tank l1"], ["not pump-on"], want=want[:1] + ["not dry b5"])
+        result = locked(planner)
+        assert (result.status, result.dropped, result.cost) == ("solved", [], 7)
+        result = planner.plan(PLENTY + ["raining"], WET[:1], want=["not humid", WET[1]])
+        assert result.dropped == ["not humid"]
+        assert planner.holds(result.steps, PLENTY + ["raining"], WET[:2])
+        # Either can be had, and the first wins.
+        for want in (["lamp-on", "heater-on"], ["heater-on", "lamp-on"]):
+            assert planner.plan(["dark", "tank l0"], [], want=want).dropped == want[1:]
+        both = ["lamp-on", "heater-on"]
+        assert planner.plan(["dark", "tank l0"], [], want=[both, "cold"]).dropped == [both]
+        assert not planner.plan(["dark", "tank l0"], ["lamp-on"]).dropped
+
+
+def check_hard_goals_and_bars_outrank_wishes():
+    planner = Planner(sys.argv[1])
+    result = planner.plan(DRY + ["tank l0"], WET[:1], want=["cold"])
+    assert (result.status, result.unreachable, result.steps) == ("unsolvable", WET[:1], [])
+    result = planner.plan(PLENTY, [], ["water b0 *"], want=WET[:2])
+    assert (result.dropped, result.cost) == (WET[:1], 6)
+    assert "no object named" in refusal(planner.plan, PLENTY, [], want=["dry b9"])
+    assert "list of goals" in refusal(planner.plan, PLENTY, [], want="cold")
+
+
+def check_wishes_can_be_stopped_at_any_time():
+    planner = Planner(sys.argv[1])
+    planner.start(PLENTY, WET[:1], want=WET[1:])
+    left = []
+    while not planner.step(1000):
+        result = planner.result()
+        if result.status == "solved":
+            assert result.dropped == result.given_up
+            left.append((result.steps, [wish for wish in WET if wish not in result.dropped]))
+    assert planner.result().dropped == [] and len({len(goal) for _, goal in left}) > 3
+    assert all(planner.holds(steps, PLENTY, goal) for steps, goal in left)
+
+
+def check_improving_goes_on_with_wishes():
+    planner = Planner(sys.argv[1])
+    planner.start(PLENTY, WET[:1], want=WET[1:])
+    while planner.result().status != "solved" or len(planner.result().dropped) > 3:
+        planner.step(1000)
+    planner.step(1000)
+    planner.hurry()
+    first = planner.result().steps[:1]
+    result = planner.improve(done=1)
+    assert result.dropped == [] and planner.holds(first + result.steps, PLENTY, WET)
+
+
+if __name__ == "__main__":
+    for name in sorted(globals()):
+        if name.startswith("check_"):
+            globals()[name]()
+            print("passed", name)
