@@ -40,9 +40,10 @@ class Validator:
         task = self._task.clone()
         for atom in wanted.init ^ self._sample.init:
             task.set_initial_value(self._fluent(atom), atom in wanted.init)
-        task.clear_goals()
-        for atom in wanted.goal:
-            task.add_goal(self._fluent(atom))
+        if wanted.goal != self._sample.goal:
+            task.clear_goals()
+            for atom in wanted.goal:
+                task.add_goal(self._fluent(atom))
         validator = SequentialPlanValidator()
         validator.skip_checks = True
         try:
