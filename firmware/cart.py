@@ -8,7 +8,7 @@
 import asyncio
 
 from caseplan import Planner
-from caseplan.aio import plan
+from caseplan.aio import improve, plan
 
 PACK = "cart.cpk"  # `caseplan upload` writes the pack's name here
 HOME = "cart-at dock"  # ends every goal, so that no plan strands the cart
@@ -43,12 +43,20 @@ async def deliver(planner: Planner, cart: "Cart") -> None:
             shelved.clear()
             failed.clear()
             await cart.rest()
-        elif await cart.act(steps[0]):
-            steps.pop(0)
         else:
-            print("failed:", " ".join(steps[0]))
-            failed.append(steps[0])
-            steps = []
+            # While the cart takes this step, look for a cheaper way on from where it will end.
+            planner.resume(done=1)
+            thinking = asyncio.create_task(improve(planner))
+            try:
+                worked = await cart.act(steps[0])
+            finally:
+                thinking.cancel()
+            if worked:
+                steps = planner.result().steps
+            else:
+                print("failed:", " ".join(steps[0]))
+                failed.append(steps[0])
+                steps = []
 
 
 class Cart:

@@ -24,7 +24,8 @@ TIMEOUT_MS = 5000  # unless the request has its own
 SAVED = False  # tells `caseplan pull` and `upload` that stopping this lost nothing
 
 _FIELDS = {
-    "plan": ("state", "goal", "avoid", "want", "timeout_ms"),
+    "plan": ("state", "goal", "avoid", "want", "timeout_ms", "effort"),
+    "improve": ("timeout_ms", "done"),
     "holds": ("plan", "state", "goal"),
     "check": ("plan", "state", "goal"),
     "save": (),
@@ -43,6 +44,13 @@ def facts(request: "dict[str, Any]", field: str) -> "Any":
     return value if type(value) is dict else names(request, field)
 
 
+def number(request: "dict[str, Any]", field: str, default: int) -> "Any":
+    value = request.get(field, default)
+    if type(value) not in (int, float):
+        raise ValueError('"%s" must be a number' % field)
+    return value
+
+
 def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     operation = request.get("op", "plan")
     if type(operation) is not str or operation not in _FIELDS:
@@ -52,6 +60,11 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
             raise ValueError('"%s" takes no field %r' % (operation, field))
     if operation == "save":
         return {"saved": planner.save()}
+    timeout_ms = request.get("timeout_ms", TIMEOUT_MS)
+    if type(timeout_ms) is not int or not 0 <= timeout_ms <= 600_000:
+        raise ValueError('"timeout_ms" must be an integer from 0 to 600000')
+    if operation == "improve":
+        return report(planner.improve(timeout_ms, number(request, "done", 0)))
     state, goal = facts(request, "state"), facts(request, "goal")
     if operation == "holds":
         return {"holds": planner.holds(names(request, "plan"), state, goal)}
@@ -67,10 +80,11 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         raise ValueError('"want" must be a list')
     for wish in want:
         names({"want": wish if type(wish) is list else [wish]}, "want")
-    timeout_ms = request.get("timeout_ms", TIMEOUT_MS)
-    if type(timeout_ms) is not int or not 0 <= timeout_ms <= 600_000:
-        raise ValueError('"timeout_ms" must be an integer from 0 to 600000')
-    result = planner.plan(state, goal, names(request, "avoid", []), timeout_ms, want=want)
+    avoid, effort = names(request, "avoid", []), number(request, "effort", 1)
+    return report(planner.plan(state, goal, avoid, timeout_ms, effort, want))
+
+
+def report(result: "Any") -> "dict[str, Any]":
     reply = {
         "status": result.status,
         "plan": ["(%s)" % " ".join(step) for step in result.steps],

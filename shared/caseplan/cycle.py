@@ -101,16 +101,14 @@ def think(c: Cycle) -> "Routine":
         yield FOUND
 
 
-def take_rest(c: Cycle, first: int) -> bool:
-    """Make the last plan from step `first` on the answer, if it leads on from `w.initial`."""
+def take_rest(c: Cycle, first: int) -> None:
+    """Make the last plan from step `first` on the answer. It must lead on from `w.initial`."""
     w, best = c.w, c.finder.solution
     w.length = best.length - first
     move(w.plan, 0, best.steps, first, w.length)
     notify(w, STARTED, 0, 0)
-    if keep(best, False) == INVALID:
-        return False
+    _keep(c.finder, False)
     c.status = FOUND
-    return True
 
 
 def _find(f: Finder) -> "Routine":

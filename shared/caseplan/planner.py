@@ -230,7 +230,7 @@ class Planner:
         if best.cost != NO_PLAN:
             result.status = "solved"
             result.steps = spell_steps(a.names, best.steps, 0, best.length)
-            result.cost = cost(a.w, best.steps, 0, best.length)
+            result.cost = best.cost if best.cost < ROUGH else cost(a.w, best.steps, 0, best.length)
         elif status == IMPOSSIBLE:
             result.status = "unsolvable"
             result.unreachable = [goal for goal in self.goal if self._unreachable(goal)]

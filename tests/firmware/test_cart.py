@@ -52,6 +52,27 @@ def test_an_action_that_always_fails_holds_up_only_its_own_order(planner):
     assert (stuck.orders, stuck.place) == (["at box2 office"], "dock")
 
 
+def test_the_cart_shortens_its_plan_while_it_drives(planner):
+    class Slow(Checked):
+        async def act(self, step):
+            self.driven += 1
+            for _ in range(self.slices):
+                await asyncio.sleep(0)
+            return await super().act(step)
+
+    def day(slices):
+        driver = Planner(planner.pack.path, cases=False)
+        driver.parts.strategy.effort = 0  # so all is left to the drive
+        slow = Slow(driver)
+        slow.driven, slow.slices, slow.slippery = 0, slices, []
+        slow.doors.append("office-door")
+        asyncio.run(cart.deliver(driver, slow))
+        assert (slow.orders, slow.place) == ([], "dock")
+        return slow.driven
+
+    assert day(40) < day(0)
+
+
 def test_a_door_that_shuts_in_mid_plan_is_planned_around(planner):
     def shut_lab_west(step):
         if step[0] == "load" and "lab-west" in watched.doors:

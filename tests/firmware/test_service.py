@@ -65,6 +65,22 @@ def test_it_plans_checks_and_saves_when_asked_or_stopped(ask, request_, trained,
     ]
 
 
+def test_it_improves_the_rest_of_a_plan(ask, request_):
+    early, first, rest, better, *refused = ask(
+        {"op": "improve"},
+        {**request_, "effort": 0},
+        {"op": "improve", "done": 2, "timeout_ms": 0},
+        {"op": "improve", "timeout_ms": 60_000},
+        {"op": "improve", "done": 1000},
+        {"op": "improve", "done": "1"},
+        {**request_, "effort": -1},
+    )
+    assert "no problem" in early["error"] and all("error" in reply for reply in refused)
+    assert rest["plan"] == first["plan"][2:] and better["cost"] < rest["cost"]
+    (whole,) = ask({"op": "holds", "plan": first["plan"][:2] + better["plan"], **request_})
+    assert whole == {"holds": True}
+
+
 @pytest.mark.parametrize("on", ["unix64", "unix32"])
 def test_bad_lines_name_their_cause(ask, request_, on):
     good = json.dumps(request_).encode()

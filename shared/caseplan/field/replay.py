@@ -21,9 +21,9 @@ def first_failure(cycle: Cycle, names: Names, steps: "list[Any]", in_hand: bool)
     # The rest of the last plan is known by its numbers, which saves looking names up.
     first = best.length - len(steps)
     known = first >= 0 and spell_steps(names, best.steps, first, best.length) == steps
-    if known and in_hand and not names.never and take_rest(cycle, first):
-        return -1  # and the same steps are still avoided
-    lift_bars(w, AVOIDED)
+    in_hand = in_hand and known
+    if not in_hand:  # or else the same steps are still to be avoided
+        lift_bars(w, AVOIDED)
     copy(w.state, w.initial, w.size)
     done = run(w, w.state, best.steps, first, best.length) - first if known else 0
     for index in range(done, len(steps)):
@@ -32,4 +32,10 @@ def first_failure(cycle: Cycle, names: Names, steps: "list[Any]", in_hand: bool)
                 break
         else:
             return index
-    return len(steps) if names.never or not solves(w, w.state) else -1
+        if in_hand:  # another case of its disjunction applies now
+            best.steps[first + index] = w.plan[0]
+    if names.never or not solves(w, w.state):
+        return len(steps)
+    if in_hand:
+        take_rest(cycle, first)
+    return -1

@@ -5,7 +5,7 @@ opens again when a cheaper way to it is found.
 """
 
 from caseplan.compat import const
-from caseplan.frame import kernel
+from caseplan.frame import Words, inline, kernel
 from caseplan.model.actions import cost, run
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING, Part, launch
 from caseplan.model.solution import Solution
@@ -69,6 +69,11 @@ def _exhaust(e: Exhaust) -> "Routine":
         yield status
 
 
+@inline
+def _price(arena: Words, node: int) -> int:
+    return arena[node + _COST] << 15 | arena[node + _COST + 1]
+
+
 @kernel
 def _open(e: Exhaust) -> int:
     # Begin on the node, unless it is closed.
@@ -100,18 +105,16 @@ def _open(e: Exhaust) -> int:
 def _expand(e: Exhaust) -> int:
     w = e.w
     length = w.length
-    # The way here may have become cheaper than the node's own cost says. Prices must go by the
-    # latter, or a node could be given one of its descendants as its parent.
-    lag = w.arena[e.node + _COST] << 15 | w.arena[e.node + _COST + 1]
-    lag -= cost(w, w.plan, 0, length)
     while e.action < w.actions:
         if w.fuel <= 0:
             return RUNNING
         w.fuel -= 10
         w.plan[length] = e.action
         if run(w, w.trial, w.plan, length, length + 1) > length:
-            w.fuel -= 60 + 4 * length
-            price = lag + cost(w, w.plan, 0, length + 1)
+            w.fuel -= 80
+            # By the node's own cost, though the way here may have become cheaper since. Or else a
+            # node could be given one of its descendants as its parent.
+            price = _price(w.arena, e.node) + cost(w, w.plan, length, length + 1)
             if price < e.solution.cost:
                 if solves(w, w.trial):
                     w.length = length + 1
@@ -136,7 +139,7 @@ def _reach(e: Exhaust, price: int) -> int:
         while i != w.size and arena[node + _STATE + i] == w.trial[i]:
             i += 1
         if i == w.size:
-            if price >= arena[node + _COST] << 15 | arena[node + _COST + 1]:
+            if price >= _price(arena, node):
                 return RUNNING
             break
         node = arena[node + _SAME_HASH]

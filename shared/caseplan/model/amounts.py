@@ -10,6 +10,7 @@ from caseplan.frame import Frame
 from caseplan.model.actions import run
 from caseplan.model.solution import Solution
 from caseplan.model.states import copy
+from caseplan.model.workspace import PROTECTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +71,11 @@ def _amend(a: Amounts, best: Solution, result: "Any") -> None:
             at = a.durations[action]
             durations.append(None if at == INSTANT else _worth(a, at))
         if a.value:
+            needs = w.needs[action]
+            if needs == PROTECTED:  # by a search for a cheaper plan, which has been left waiting
+                w.needs[action] = 1
             run(w, a.state, best.steps, step, step + 1)
+            w.needs[action] = needs
     if a.costs:
         result.cost = _plain(total, under)
     result.durations = [_plain(*each) if each else 0 for each in durations]
