@@ -81,10 +81,10 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     for wish in want:
         names({"want": wish if type(wish) is list else [wish]}, "want")
     avoid, effort = names(request, "avoid", []), number(request, "effort", 1)
-    return report(planner.plan(state, goal, avoid, timeout_ms, effort, want))
+    return report(planner.plan(state, goal, avoid, timeout_ms, effort, want), want)
 
 
-def report(result: "Any") -> "dict[str, Any]":
+def report(result: "Any", want: object = ()) -> "dict[str, Any]":
     reply = {
         "status": result.status,
         "plan": ["(%s)" % " ".join(step) for step in result.steps],
@@ -92,7 +92,7 @@ def report(result: "Any") -> "dict[str, Any]":
         "unreachable": result.unreachable,
         "expansions": result.expansions,
     }
-    if want:
+    if want or result.dropped:
         reply["dropped"], reply["given_up"] = result.dropped, result.given_up
     if result.durations:
         reply["durations"] = result.durations
