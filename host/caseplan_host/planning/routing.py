@@ -30,14 +30,17 @@ def plainly_pays(rig: Rig, routed: Trained, problems: Sequence[Problem]) -> bool
     polish = rig.recipes[-1]
     plain = replace(strategy, passes=strategy.passes ^ ROUTES | VARY, search_polish=polish)
     ours = rig.run(rig.load(strategy, store), problems, _COMPARING, effort=1)
-    if any(outcome.cost is None for outcome in ours):
-        return False
+    if any(outcome.cost is None or outcome.expansions > outcome.length for outcome in ours):
+        return False  # it is search that does the job, and other cases may do it better
     theirs = rig.run(rig.load(plain, cases=False), problems[: len(ours)], _COMPARING, effort=1)
     return _cost_ratio(ours, theirs) <= _PLAINLY_PAYS
 
 
 def pays(rig: Rig, routed: Trained, other: Trained, problems: Sequence[Problem]) -> bool:
     """Whether the first pack makes cheaper plans than the second, each at its own effort."""
+    first = [rig.run(rig.load(*each), problems, _COMPARING) for each in (routed, other)]
+    if any(a.cost is None and b.cost is not None for a, b in zip(*first, strict=False)):
+        return False
     both = [
         rig.run(rig.load(*each), problems, 2 * _COMPARING, effort=1) for each in (routed, other)
     ]
