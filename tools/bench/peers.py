@@ -14,6 +14,8 @@ from pathlib import Path
 
 from tools.bench.attempt import Attempt
 
+_NO_PLAN = (11, 12)  # Fast Downward's exit statuses
+
 
 def lama_first(domain: Path, problem: Path, cap: float) -> Attempt:
     """Fast Downward's lama-first. Its driver is left out, which only saves starting two Pythons."""
@@ -32,6 +34,8 @@ def lama_first(domain: Path, problem: Path, cap: float) -> Attempt:
                 code = subprocess.run(command, stdin=source, stdout=sink, timeout=cap).returncode
             except subprocess.TimeoutExpired:
                 return Attempt(problem.name, "out_of_time", cap * 1e6, [])
+        if code in _NO_PLAN:
+            return Attempt(problem.name, "unsolvable", 0, [])
         if code:
             raise RuntimeError(f"lama-first exits with {code} on {problem}")
         figures = dict(
