@@ -44,7 +44,7 @@ def test_the_tutorial(start_board, uploaded_flash, tmp_path):
     for text in blocks("docs/tutorial.md", "lisp") + blocks("docs/tutorial.md", "python"):
         Path(text.split()[1]).write_text(text)
     train, inspect, plan, simulate, upload = "".join(blocks("docs/tutorial.md", "sh")).splitlines()
-    assert "Constant   path\n" in run(train)
+    assert "Constant   path, socket\n" in run(train)
     assert "Guarantee" in run(inspect)
     assert run(plan) == run(simulate)
     board = start_board(shutil.copy(uploaded_flash, tmp_path))
