@@ -13,6 +13,7 @@ from caseplan.model.numbers import (
     LIMIT,
     MORE,
     Numbers,
+    assigned,
     divisor_of,
     evaluate,
     stored,
@@ -194,7 +195,7 @@ def _shortage(n: Numbers, r: Relaxed, count: int) -> int:
         for j in range(pre[operator], pre[operator + 1]):
             fact = pre[j]
             test = fact - n.first_test
-            if test < 0 or not holds(w.trial, fact) or evaluate(n, n.scratch, test) >= 0:
+            if test < 0 or evaluate(n, n.scratch, test) >= 0:
                 continue
             _apply(n, operator, -1)
             at = sums[test] if evaluate(n, n.scratch, test) < 0 else sums[test + 1]
@@ -233,6 +234,13 @@ def _refill(n: Numbers, r: Relaxed, count: int, fact: int) -> int:
     gain = 0 - gain if fact - n.first_test & 1 else gain
     if gain <= 0 or (not adds_up and gain < value >> 1):
         return 0  # not worth the way yet
+    operator = supporter[fact]
+    for i in range(w.pre[operator], w.pre[operator + 1]):
+        way = supporter[w.pre[i]]
+        if way != GIVEN and (
+            w.pre[i] >= n.first_test or assigned(n, w.trial, way, fluent) == value
+        ):
+            return 0  # it is full, or the way there takes none: it can wait until it has run out
     for i in range(count):
         r.unmet[r.plan[i]] = 0
     fill(r.wanted, 0, w.width)
