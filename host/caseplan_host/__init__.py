@@ -1,1 +1,9 @@
-"""The host side of caseplan: compile, train, prune, simulate and upload."""
+"""The host side of caseplan: compile, train, prune, simulate and upload.
+
+The names here are its public ones: see docs/python.md.
+"""
+
+from caseplan_host.api import Training, register_engine, train
+from caseplan_host.errors import InputError
+
+__all__ = ["InputError", "Training", "register_engine", "train"]

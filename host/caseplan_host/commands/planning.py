@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from caseplan_host import api
 from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
-from caseplan_host.errors import InputError
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 
@@ -21,7 +21,7 @@ PackFile = Annotated[Path, typer.Argument(metavar="PACK")]
 
 
 class Kind(StrEnum):
-    """The choices of `train --cases`; after the first, in the order of the pack's numbers."""
+    """The choices of `train --cases`."""
 
     AUTO = "auto"
     WHOLE = "whole"
@@ -73,24 +73,23 @@ def train(
     ] = False,
 ) -> None:
     """Compile a PDDL domain and its sample problems into a pack, and train its cases."""
-    from caseplan_host.board import load_board
-    from caseplan_host.memory.budget import parse_coverage
-    from caseplan_host.planning.compiling import train_pack
-    from caseplan_host.planning.training import Options
-
-    if reserve is not None and board is None:
-        raise InputError("--reserve needs --board, to say whose heap")
-    options = Options(
-        parse_size(budget),
-        parse_coverage(coverage),
-        policy,
-        seed,
-        None if board is None else load_board(board),
-        None if cases is Kind.AUTO else list(Kind).index(cases) - 1,
-        empty,
-        None if reserve is None else parse_size(reserve),
+    training = api.train(
+        domain,
+        samples,
+        output=output,
+        budget=budget,
+        coverage=coverage,
+        policy=policy,
+        sensed=sensed or (),
+        board=board,
+        reserve=reserve,
+        tests=test or (),
+        seed=seed,
+        cases=cases.value,
+        empty=empty,
+        verbose=True,
     )
-    if not train_pack(domain, samples, output, options, sensed or (), test or ()):
+    if not training.passed:
         raise typer.Exit(1)
 
 

@@ -1,0 +1,1 @@
+"""Models written with unified-planning, which is an optional dependency."""

@@ -1,0 +1,124 @@
+"""caseplan as a one-shot planner of unified-planning."""
+
+import os
+import tempfile
+import time
+import warnings
+from collections.abc import Callable
+from fractions import Fraction
+from pathlib import Path
+from typing import IO, Any
+
+from unified_planning.engines import (
+    Engine,
+    LogLevel,
+    LogMessage,
+    OptimalityGuarantee,
+    PlanGenerationResult,
+)
+from unified_planning.engines import PlanGenerationResultStatus as Status
+from unified_planning.engines.mixins import OneshotPlannerMixin
+from unified_planning.model import AbstractProblem, DurativeAction, ProblemKind
+from unified_planning.plans import Plan, SequentialPlan, TimeTriggeredPlan
+
+from caseplan_host import pddl
+from caseplan_host.errors import InputError
+from caseplan_host.pddl.syntax import read_definition
+from caseplan_host.pddl.writer import GAP
+from caseplan_host.planning import packs
+from caseplan_host.planning.running import Run, answers
+from caseplan_host.planning.untrained import write_untrained
+from caseplan_host.unified.writing import Written, supported_kind
+
+_STATUSES = {
+    "solved": Status.SOLVED_SATISFICING,
+    "unsolvable": Status.UNSOLVABLE_PROVEN,
+    "no_plan_found": Status.UNSOLVABLE_INCOMPLETELY,
+    "out_of_memory": Status.MEMOUT,
+    "out_of_time": Status.TIMEOUT,
+}
+
+
+class CaseplanEngine(Engine, OneshotPlannerMixin):
+    """Plans with the trained `pack`, or without one by search alone."""
+
+    def __init__(self, pack: str | os.PathLike[str] | None = None) -> None:
+        Engine.__init__(self)
+        OneshotPlannerMixin.__init__(self)
+        self._pack = None if pack is None else packs.load(Path(pack))
+
+    @property
+    def name(self) -> str:
+        return "caseplan"
+
+    @staticmethod
+    def supported_kind() -> ProblemKind:
+        return supported_kind()
+
+    @staticmethod
+    def supports(problem_kind: ProblemKind) -> bool:
+        return problem_kind <= supported_kind()
+
+    @staticmethod
+    def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
+        return optimality_guarantee == OptimalityGuarantee.SATISFICING
+
+    def _solve(
+        self,
+        problem: AbstractProblem,
+        heuristic: Callable[[Any], float | None] | None = None,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+    ) -> PlanGenerationResult:
+        if heuristic is not None or output_stream is not None:
+            warnings.warn("caseplan ignores heuristic and output_stream", stacklevel=2)
+        deadline = None if timeout is None else time.monotonic() + timeout
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                written, reply = self._answer(problem, Path(scratch, "untrained.cpk"), deadline)
+        except InputError as error:
+            cause = [LogMessage(LogLevel.ERROR, str(error))]
+            return PlanGenerationResult(Status.UNSUPPORTED_PROBLEM, None, self.name, None, cause)
+        plan = _plan(written, reply) if reply["status"] == "solved" else None
+        metrics = {
+            "expansions": str(reply["expansions"]),
+            "engine_internal_time": str(reply["us"] / 1e6),
+        }
+        return PlanGenerationResult(_STATUSES[reply["status"]], plan, self.name, metrics)
+
+    def _answer(
+        self, problem: AbstractProblem, path: Path, deadline: float | None
+    ) -> tuple[Written, dict[str, Any]]:
+        if self._pack:
+            path, signature = self._pack.path, self._pack.signature
+            written = Written(problem, signature.vocabulary.domain.removesuffix("-domain"))
+            if _rules(written.domain) != _rules(self._pack.domain):
+                raise InputError(f"{path} was trained on another model")
+            read = pddl.read_problem(written.problem, signature)
+        else:
+            written = Written(problem)
+            task = pddl.compile_task(written.domain, [written.problem])
+            write_untrained(task, path)
+            (read,) = task.samples
+        left = None if deadline is None else max(0, int(1000 * (deadline - time.monotonic())))
+        (reply,) = answers(path, [read], Run(timeout_ms=left))
+        return written, reply
+
+
+def _rules(domain: pddl.Source) -> list[str]:
+    # The other sections list what a problem happens to use, and in any order.
+    _, define = read_definition(domain, "domain")
+    return sorted(section.written() for section in define.items if section.head.endswith("action"))
+
+
+def _plan(written: Written, reply: dict[str, Any]) -> Plan:
+    actions = [written.action(step) for step in reply["steps"]]
+    environment = written.original.environment
+    if not any(isinstance(action, DurativeAction) for action in written.original.actions):
+        return SequentialPlan(actions, environment)
+    timed, now = [], Fraction(0)
+    for action, duration in zip(actions, reply.get("durations", ()), strict=True):
+        length = Fraction(str(duration)) if isinstance(action.action, DurativeAction) else None
+        timed.append((now, action, length))
+        now += (length or 0) + GAP
+    return TimeTriggeredPlan(timed, environment)
