@@ -46,15 +46,19 @@ def train(
     seed: int = 0,
     cases: str = "auto",
     empty: bool = False,
+    start_from: File | Iterable[File] = (),
     verbose: bool = False,
 ) -> Training:
     """Train a pack, as `caseplan train` does with the options of the same names.
 
     `model` is a PDDL domain file, and `samples` are problem files. Or it is a unified-planning
-    `Problem`, which is the first sample, and `samples` are more of them.
+    `Problem`, which is the first sample, and `samples` are more of them. `start_from` is `--from`.
     """
+    from caseplan.pack import PLANNING
     from caseplan_host.board import load_board
+    from caseplan_host.carrying.merging import Merger
     from caseplan_host.memory.budget import parse_coverage
+    from caseplan_host.outputs import check_pack
     from caseplan_host.planning.compiling import train_pack
     from caseplan_host.planning.training import Options
 
@@ -62,6 +66,9 @@ def train(
         raise InputError("--reserve needs --board, to say whose heap")
     if cases not in _KINDS:
         raise InputError(f"cases must be one of {', '.join(_KINDS)}, not {cases!r}")
+    donors = [Path(each) for each in _several(start_from)]
+    check_pack(Path(output), PLANNING, *donors)
+    merger = Merger(donors)
     options = Options(
         budget=parse_size(str(budget)),
         coverage=parse_coverage(str(coverage)),
@@ -69,6 +76,8 @@ def train(
         seed=seed,
         board=None if board is None else load_board(board),
         kind=_KINDS[cases],
+        inherited_kind=merger.kind,
+        inherit=merger.merge if donors else None,
         empty=empty,
         reserve=None if reserve is None else parse_size(str(reserve)),
     )
@@ -85,6 +94,8 @@ def train(
     passed = train_pack(
         domain, problems, Path(output), options, _several(sensed), files, tell, progress
     )
+    for line in merger.lines():
+        tell(line)
     return Training(Path(output), "\n".join(lines), passed)
 
 

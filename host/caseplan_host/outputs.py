@@ -62,9 +62,14 @@ def keep_learned(path: Path) -> None:
     except PackError:  # damaged, or from a later caseplan
         source, learned = path, _LEARNED in path.read_bytes()
     if learned:
-        names = (path.with_stem(f"{path.stem}-learned-{number}") for number in count(1))
-        copy = shutil.copy(source, next(name for name in names if not os.path.lexists(name)))
+        copy = shutil.copy(source, name_for_learned(path))
         note(f"{path} had learned since it was trained, so it is kept as {copy}")
+
+
+def name_for_learned(path: Path) -> Path:
+    """A free name beside `path`, for a pack of that name that has learned."""
+    names = (path.with_stem(f"{path.stem}-learned-{number}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _check(path: Path, inputs: tuple[Path, ...]) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note, say
 from tools.bench import suite
-from tools.forgetting import cost, drift
+from tools.forgetting import cost, drift, fleet
 from tools.forgetting.streams import Workshop
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.forgetting", description=__doc__)
-    parser.add_argument("part", choices=("drift", "cost"))
+    parser.add_argument("part", choices=("drift", "fleet", "cost"))
     parser.add_argument("--problems", type=int, default=5000, help="in a drifting stream")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--ipc", type=Path, default=suite.IPC, help="the competition's problems")
@@ -29,8 +29,8 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     workshop = Workshop(arguments.ipc, arguments.work, arguments.seed)
-    drifting = arguments.part == "drift"
-    for line in drift.report(workshop, arguments.problems) if drifting else cost.report(workshop):
+    streamed = {"drift": drift.report, "fleet": fleet.report}.get(arguments.part)
+    for line in streamed(workshop, arguments.problems) if streamed else cost.report(workshop):
         say(line)
 
 

@@ -68,12 +68,16 @@ class Workshop:
     folder: Path
     seed: int
 
+    def files(self, name: str) -> suite.Files:
+        """The domain and the samples."""
+        return suite.write(suite.SUITE[name], self.ipc, self.folder / name, 0, 0)
+
     def trained(self, name: str) -> Path:
         """The pack that `caseplan train` makes."""
         pack = self.folder / f"{name}.cpk"
         if not pack.exists():
             note(f"{name}: training")
-            files = suite.write(suite.SUITE[name], self.ipc, self.folder / name, 0, 0)
+            files = self.files(name)
             command = [sys.executable, "-m", "caseplan_host", "train", files.domain, *files.samples]
             command += ["--cases", SUBJECTS[name].cases, "-o", pack]
             subprocess.run(command, check=True, capture_output=True)

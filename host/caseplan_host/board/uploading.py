@@ -11,12 +11,14 @@ from rich.console import Console
 from rich.progress import Progress
 
 from caseplan import Planner
+from caseplan.desktop import install
 from caseplan.pack import Pack
 from caseplan_host.board import installed, load_board, transaction
 from caseplan_host.board.connection import Connection, FlashFull, connect
 from caseplan_host.board.installed import LIBRARY, PACKAGE, RECEIPTS, Identity, digest
 from caseplan_host.board.selftest import SelfTest
 from caseplan_host.errors import InputError
+from caseplan_host.outputs import check_pack_place, name_for_learned
 from caseplan_host.planning import fit
 from caseplan_host.resources import bundled
 from caseplan_host.runtime import HeapError, mpy
@@ -35,17 +37,22 @@ def upload(
     main: str | None = None,
     replace_main: bool = False,
     discard_cases: bool = False,
+    keep_cases: bool = False,
 ) -> str:
     """Install the core and the pack at `path`, and say how the board's self-test went."""
     Pack(str(path))
     _check_name(path.name)
     if replace_main and not main:
         raise InputError("--replace-main needs --main, to say what with")
+    if keep_cases and discard_cases:
+        raise InputError("give --keep-cases or --discard-cases, not both")
     program = _program(main, path.name) if main else None
     learn = bool(program and _LEARNS.search(program))
     test = SelfTest(path, learn)
     _check_suited(main, path, test.loaded)
     pack = f"/{path.name}"
+    if keep_cases and not isinstance(test.loaded, Planner):
+        raise InputError(f"--keep-cases is for planning packs, and {path} is a Tetris pack")
     with connect(port) as board:
         identity = installed.survey(board)
         note(
@@ -57,7 +64,7 @@ def upload(
         fit.check_reserve(test.loaded, identity.arch, identity.platform, identity.free_heap)
         _check_unshadowed(board)
         files = {} if program is None else _main_file(board, program, replace_main)
-        files |= _pack_files(board, path, discard_cases)
+        files |= _pack_files(board, path, discard_cases, keep_cases)
         if pack not in files:
             test = _test_as_held(board, path.name, learn)
         core = installed.core_files(identity.arch)
@@ -169,9 +176,9 @@ def _main_file(board: Connection, program: bytes, replace: bool) -> dict[str, by
     return {_MAIN: program}
 
 
-def _pack_files(board: Connection, path: Path, discard: bool) -> dict[str, bytes]:
+def _pack_files(board: Connection, path: Path, discard: bool, keep: bool) -> dict[str, bytes]:
     """The pack and its receipt, unless the board has it already, or has learned from it."""
-    data = path.read_bytes()
+    data = sent = path.read_bytes()
     held = installed.find_pack(board, path.name)
     if held is None:
         if board.call("exists", f"/{path.name}") and not (
@@ -187,12 +194,30 @@ def _pack_files(board: Connection, path: Path, discard: bool) -> dict[str, bytes
                 "`caseplan pull` fetches them, and --discard-cases drops them."
             )
             return {}
-        raise InputError(
-            f"the board's {path.name} {'has' if held.uploaded else 'may have'} learned cases that "
-            f"this one lacks, so nothing was changed: keep them with `caseplan pull {path.name} "
-            "-o FILE`, then pass --discard-cases"
-        )
-    return {f"/{path.name}": data, f"{RECEIPTS}/{path.name}": digest(data).encode()}
+        if not keep:
+            raise InputError(
+                f"the board's {path.name} {'has' if held.uploaded else 'may have'} learned cases "
+                "that this one lacks, so nothing was changed: carry them over with --keep-cases, "
+                f"or fetch them with `caseplan pull {path.name} -o FILE` and pass --discard-cases"
+            )
+        sent = _with_cases(path, installed.download(board, held.file))
+    # The receipt is for the user's file, so carried cases count as learned since.
+    return {f"/{path.name}": sent, f"{RECEIPTS}/{path.name}": digest(data).encode()}
+
+
+def _with_cases(path: Path, held: bytes) -> bytes:
+    """The pack at `path`, with the cases of the pack `held`, of which the user gets a copy."""
+    from caseplan_host.carrying.merging import merge_into
+
+    kept = name_for_learned(path)
+    check_pack_place(kept)
+    install(str(kept), held)
+    note(f"The board's {path.name} is kept as {kept}")
+    with tempfile.TemporaryDirectory() as scratch:
+        merged = Path(scratch, path.name)
+        for line in merge_into(path, [kept], merged).lines():
+            note(line)
+        return merged.read_bytes()
 
 
 def _test_as_held(board: Connection, name: str, learn: bool) -> SelfTest:

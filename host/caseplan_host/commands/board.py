@@ -59,6 +59,9 @@ def upload(
     discard_cases: Annotated[
         bool, typer.Option("--discard-cases", help="Overwrite cases that the board has learned.")
     ] = False,
+    keep_cases: Annotated[
+        bool, typer.Option("--keep-cases", help="Carry the board's cases over into this pack.")
+    ] = False,
 ) -> None:
     """Put the core and a pack on a board, and test them there."""
     from caseplan_host.board import uploading
@@ -67,7 +70,7 @@ def upload(
         from caseplan_host.tetris import SHIPPED
 
         pack = SHIPPED
-    say(uploading.upload(pack, port, main, replace_main, discard_cases))
+    say(uploading.upload(pack, port, main, replace_main, discard_cases, keep_cases))
 
 
 @app.command()

@@ -71,6 +71,10 @@ def train(
     empty: Annotated[
         bool, typer.Option("--empty", help="Leave all learning to the board.")
     ] = False,
+    start_from: Annotated[
+        list[Path] | None,
+        typer.Option("--from", metavar="PACK", help="Carry over this pack's cases. Repeatable."),
+    ] = None,
 ) -> None:
     """Compile a PDDL domain and its sample problems into a pack, and train its cases."""
     training = api.train(
@@ -87,6 +91,7 @@ def train(
         seed=seed,
         cases=cases.value,
         empty=empty,
+        start_from=start_from or (),
         verbose=True,
     )
     if not training.passed:

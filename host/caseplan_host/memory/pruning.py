@@ -69,7 +69,7 @@ class Pruner:
         """The cases that `policy` keeps in `size` bytes, and limits that guarantee `coverage`."""
         settings = replace(self.settings, budget=size, coverage=coverage or self.settings.coverage)
         settings = self._with_limits(settings, policy)
-        fitted = [self._abstracted(case, settings.max_case) for case in self.cases]
+        fitted = [abstracted(self.learner, case, settings.max_case) for case in self.cases]
         fitting = [case for case in fitted if case.size(settings.probes) <= settings.max_case]
         kept = self._survivors(fitting, size, settings.min_case, policy)
         return Pruned(settings, kept, len(fitted) - len(fitting))
@@ -127,7 +127,9 @@ class Pruner:
         try:
             min_case, max_case = budget.choose_limits(*choose, sizes)
         except InputError:  # none of those fits, but another case or form may
-            sizes += [self._abstracted(case, 0).size(settings.probes) for case in self.cases]
+            sizes += [
+                abstracted(self.learner, case, 0).size(settings.probes) for case in self.cases
+            ]
             min_case, max_case = budget.choose_limits(*choose, sizes)
         return replace(settings, min_case=min_case, max_case=max_case)
 
@@ -148,16 +150,7 @@ class Pruner:
         self, cases: Sequence[Record], size: int, min_case: int, policy: str
     ) -> list[Record]:
         candidates = [self._candidate(case, min_case, policy) for case in cases]
-        order = policies.named(policy)(candidates, 0, Random(0))
-        gone = policies.victims(candidates, order, sum(c.charge for c in candidates) - size)
-        # The last victim may have freed room enough for an earlier one.
-        room = size - sum(c.charge for c in candidates) + sum(candidates[i].charge for i in gone)
-        lost = set(gone)
-        for i in reversed(gone):
-            if candidates[i].charge <= room:
-                room -= candidates[i].charge
-                lost.remove(i)
-        return [case for i, case in enumerate(cases) if i not in lost]
+        return [cases[i] for i in survivors(candidates, size, policy)]
 
     def _candidate(self, case: Record, min_case: int, policy: str) -> policies.Candidate:
         probes = self.store.probes
@@ -173,10 +166,26 @@ class Pruner:
             by_age.bit_length(),
         )
 
-    def _abstracted(self, case: Record, max_case: int) -> Record:
-        probes = self.store.probes
-        while case.levels and case.size(probes) > max_case:
-            buffer = bytearray(case.encode(probes))
-            shrink(self.learner.keeper, buffer, 0)
-            (case,) = decode(buffer[: size_of(buffer, 0)], probes)
-        return case
+
+def survivors(candidates: Sequence[policies.Candidate], size: int, policy: str) -> list[int]:
+    """The positions of the candidates that `policy` keeps in `size` bytes."""
+    order = policies.named(policy)(candidates, 0, Random(0))
+    gone = policies.victims(candidates, order, sum(c.charge for c in candidates) - size)
+    # The last victim may have freed room enough for an earlier one.
+    room = size - sum(c.charge for c in candidates) + sum(candidates[i].charge for i in gone)
+    lost = set(gone)
+    for i in reversed(gone):
+        if candidates[i].charge <= room:
+            room -= candidates[i].charge
+            lost.remove(i)
+    return [i for i in range(len(candidates)) if i not in lost]
+
+
+def abstracted(learner: Learner, case: Record, max_case: int) -> Record:
+    """The case with as few levels dropped as bring it down to `max_case` bytes, or with all."""
+    probes = learner.keeper.store.probes
+    while case.levels and case.size(probes) > max_case:
+        buffer = bytearray(case.encode(probes))
+        shrink(learner.keeper, buffer, 0)
+        (case,) = decode(buffer[: size_of(buffer, 0)], probes)
+    return case
