@@ -5,7 +5,7 @@ import sys
 import typer
 
 from caseplan.pack import PackError
-from caseplan_host.commands import board, field, memory, planning, shipping, tetris
+from caseplan_host.commands import board, explaining, field, memory, planning, shipping, tetris
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _commands in (planning, field, memory, board, shipping):
+for _commands in (planning, explaining, field, memory, board, shipping):
     app.add_typer(_commands.app)
 app.add_typer(tetris.app, name="tetris")
 

@@ -1,0 +1,10 @@
+"""Why a plan is as it is, or why there is none (docs/explain.md).
+
+purposes     the goal that each step serves
+sources      the case or the search that gave it
+invariants   what a state should have exactly one of
+relaxation   what is in reach if actions undo nothing
+changes      what could be different in a state
+remedies     the fewest changes that give a plan
+report       all of that, for JSON and for a reader
+"""

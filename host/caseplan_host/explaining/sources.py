@@ -1,0 +1,80 @@
+"""Where each step of a plan came from, as an observer of the planner sees it."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from caseplan import Planner
+from caseplan.model.events import BEATEN, GUARDED, LOOKED_UP, PLANNED, REWOUND, STARTED
+from caseplan.model.workspace import GAP
+from caseplan_host.carrying.tables import Tables, row
+
+SEARCH, ROUTE, IMPROVEMENT = "search", "route", "improvement"
+
+Source = int | str
+"""Where a case's record is in the store, or one of those three."""
+
+
+class _Lookup(NamedTuple):
+    first: int  # the step of the plan at which it was made
+    record: int
+    script: Sequence[int]
+
+
+class Tracer:
+    """Follows `planner` from now on."""
+
+    def __init__(self, planner: Planner) -> None:
+        self._parts = planner.parts
+        self._tables = Tables(planner)
+        self._lookups: list[_Lookup] = []
+        self._first_plan: list[tuple[int, Source]] = []
+        self.beaten = False
+        """Whether cases gave a plan, and search a cheaper one."""
+        planner.observe(self._hear)
+
+    def sources(self) -> list[Source]:
+        """For each step of the planner's best plan, which may have been improved since."""
+        best, tables = self._parts.solution, self._tables
+        given: dict[int, deque[Source]] = defaultdict(deque)
+        for action, source in self._first_plan:
+            given[action].append(source)
+        found: list[Source] = []
+        for action in best.steps[: best.length]:
+            if not (self.beaten or tables.routed.isdisjoint(row(tables.w.add, action))):
+                found.append(ROUTE)
+            else:
+                found.append(given[action].popleft() if given[action] else IMPROVEMENT)
+        return found
+
+    def _hear(self, event: int, a: int, b: int) -> None:
+        w, cases, best = self._parts.w, self._parts.cases, self._parts.solution
+        if event == STARTED:
+            self._lookups, self._first_plan, self.beaten = [], [], False
+        elif event == LOOKED_UP and a >= 0 and cases:
+            self._lookups.append(_Lookup(w.length, a, cases.script[: cases.length]))
+        elif event in (REWOUND, GUARDED):  # a case that was found there has not been used
+            end = w.length if event == REWOUND else a
+            self._lookups = [
+                each
+                for each in self._lookups
+                if each.first < end or (event == GUARDED and GAP in each.script)
+            ]
+        elif event == PLANNED:
+            self._first_plan = self._attributed(w.plan[: w.length])
+        elif event == BEATEN:
+            self._first_plan = [(action, SEARCH) for action in best.steps[: best.length]]
+            self.beaten = True
+
+    def _attributed(self, plan: Sequence[int]) -> list[tuple[int, Source]]:
+        sources: list[Source] = [SEARCH] * len(plan)
+        for first, record, script in self._lookups:
+            if plan[first : first + len(script)] == script:
+                sources[first : first + len(script)] = [record] * len(script)
+        # The steps of a case with gaps lie among those that filled them.
+        for first, record, script in (each for each in self._lookups if GAP in each.script):
+            free = (at for at in range(first, len(plan)) if sources[at] == SEARCH)
+            places = [next((at for at in free if plan[at] == s), -1) for s in script if s != GAP]
+            for at in (at for at in places if at >= 0):
+                sources[at] = record
+        return list(zip(plan, sources, strict=True))
