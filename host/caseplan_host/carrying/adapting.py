@@ -92,7 +92,7 @@ class Adapter:
         new = self.new
         origin, goal = (self._facts(part, binding) for part in (wi, case.wf))
         choices = [new.action_numbers[bind(action, binding)] for action in case.actions]
-        main = [each for each in choices if new.routed.isdisjoint(row(new.w.add, each[0]))]
+        main = [each for each in choices if not new.is_route(each[0])]
         if not main:
             return "only a route, which the new pack finds without cases"
         unchanged = old.lifted == new.lifted and len(wi) == len(case.wi) and main == choices

@@ -8,6 +8,7 @@ from functools import cached_property
 from caseplan import Planner
 from caseplan.model.names import spell_steps
 from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
+from caseplan.search.routes import LOOSE
 from caseplan_host.task import Atom
 
 NOT = "not "
@@ -92,8 +93,19 @@ class Tables:
 
     @cached_property
     def routed(self) -> frozenset[int]:
-        """The facts that cases take as true, since routes are no part of them."""
-        return frozenset()
+        """The movers' places, if cases hold no routes. They then take every place as true."""
+        if self.w.origin is self.w.initial:
+            return frozenset()
+        roles = self.planner.pack.read_words(b"ROLE")
+        return frozenset(fact for fact, role in enumerate(roles) if role < LOOSE)
+
+    @cached_property
+    def _chores(self) -> frozenset[int]:
+        return frozenset(self.planner.pack.read_words(b"CHOR") if self.routed else ())
+
+    def is_route(self, action: int) -> bool:
+        """Whether an action is left out of cases: a move, or one that only serves moves."""
+        return action in self._chores or not self.routed.isdisjoint(row(self.w.add, action))
 
     def _numbered(self, first: int, end: int) -> dict[str, int]:
         return {self.words[word]: word for word in range(first, end)}

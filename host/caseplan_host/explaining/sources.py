@@ -7,7 +7,7 @@ from typing import NamedTuple
 from caseplan import Planner
 from caseplan.model.events import BEATEN, GUARDED, LOOKED_UP, PLANNED, REWOUND, STARTED
 from caseplan.model.workspace import GAP
-from caseplan_host.carrying.tables import Tables, row
+from caseplan_host.carrying.tables import Tables
 
 SEARCH, ROUTE, IMPROVEMENT = "search", "route", "improvement"
 
@@ -41,7 +41,7 @@ class Tracer:
             given[action].append(source)
         found: list[Source] = []
         for action in best.steps[: best.length]:
-            if not (self.beaten or tables.routed.isdisjoint(row(tables.w.add, action))):
+            if tables.is_route(action) and not self.beaten:
                 found.append(ROUTE)
             else:
                 found.append(given[action].popleft() if given[action] else IMPROVEMENT)

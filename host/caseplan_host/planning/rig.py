@@ -51,6 +51,8 @@ class Options:
     """The heap of `board` to leave for the user's program."""
     inherit: Callable[[Planner], Sections] | None = None
     """Given a planner with the trained store, returns one that has other packs' cases too."""
+    inherited_kind: int | None = None
+    """Theirs. It stands in for `kind`, as far as the task allows."""
 
 
 class Rig:
@@ -79,6 +81,8 @@ class Rig:
                 self.tables.pop(True, None)
         liftable = True in self.tables
         self.per_goal = LIFTED_GOALS if liftable else GROUND_GOALS
+        if options.kind is None and options.inherited_kind is not None:
+            self.options = replace(options, kind=min(options.inherited_kind, self.per_goal))
         if options.kind == LIFTED_GOALS and not liftable:
             raise InputError(
                 "cases cannot have variables here: that takes a domain with no conditional"

@@ -5,7 +5,7 @@ from pathlib import Path
 from caseplan.planner import MOST_ARENA
 from caseplan_host.planning import packs
 from caseplan_host.planning.tables import Layout
-from caseplan_host.planning.training import ROOMY
+from caseplan_host.planning.rig import ROOMY
 from caseplan_host.task import Task
 
 
