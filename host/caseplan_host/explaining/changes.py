@@ -76,7 +76,7 @@ class Changes:
             fact: Change(fact, True, fills=group)
             for group in self._invariants.empty(self._state)
             for fact in sorted(group, key=lambda fact: fact not in usual)
-            if (fact, True) not in self._goals and not self._excluded(fact)
+            if (fact in usual or (fact, True) not in self._goals) and not self._excluded(fact)
         }
         for atom, true in self._wanted:
             if (atom, true) not in self._made and not (true and self._excluded(atom)):

@@ -18,11 +18,11 @@ class Invariants:
                 self.of[fact].append(group)
         self.usual = {fact for sample in task.samples for fact in sample.state}
 
-    def broken(self, state: Set[Atom]) -> list[str]:
+    def broken(self, state: Set[Atom], what: str = "state") -> list[str]:
         """A sentence for each set of facts that `state` has, and that exclude each other."""
         clashes = {tuple(filter(state.__contains__, group)): None for group in self.groups}
         return [
-            f"the state has {' and '.join(map(bracketed, clash))}, which exclude each other"
+            f"the {what} has {' and '.join(map(bracketed, clash))}, which exclude each other"
             for clash in clashes
             if len(clash) > 1
         ]

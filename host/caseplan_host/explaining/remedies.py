@@ -94,6 +94,7 @@ class Doctor:
         seen: set[frozenset[Change]] = set()
         found: list[Remedy] = []
         doubt = len(changes)  # the size of the smallest set that was neither solved nor refuted
+        skipped = False
         while queue and len(found) < MOST_REMEDIES and self._work < _ONE_QUESTION:
             hurried = self._widenings > _MOST_WIDENINGS
             chosen = (queue.pop() if hurried else heapq.heappop(queue))[2]
@@ -102,14 +103,17 @@ class Doctor:
             reach = self._widened(self._reach, chosen)
             options = [each for each in changes if not any(map(each.clashes, chosen))]
             if not self._in_reach(reach):
-                options = [] if found else list(self._landmark(reach, options))
+                needed = [] if found else list(self._landmark(reach, options))
+                options = self._unlike(reach, needed) if chosen else needed
+                skipped |= len(options) < len(needed)
             elif any(_alike(chosen, each.changes) for each in found):
                 continue
-            elif chosen and (verdict := self._solves(chosen, work)) is not False:
-                if verdict:
+            elif chosen:
+                if verdict := self._solves(chosen, work):
                     proved = len(chosen) == 1 or (not hurried and len(chosen) <= doubt)
                     found.append(Remedy(chosen if proved else self._pared(chosen), proved))
-                doubt = doubt if verdict else min(doubt, len(chosen))
+                elif verdict is None or (skipped and len(chosen) > 1):
+                    doubt = min(doubt, len(chosen))
             for option in () if found else options:
                 if (wider := frozenset([*chosen, option])) not in seen:
                     seen.add(wider)
@@ -127,6 +131,14 @@ class Doctor:
                 yield some[0]
             else:
                 halves += [some[len(some) // 2 :], some[: len(some) // 2]]
+
+    def _unlike(self, reach: Reach, options: Sequence[Change]) -> list[Change]:
+        # Of the facts for one empty group that bring the same things in reach, one stands for all.
+        firsts: dict[object, Change] = {}
+        for each in options:
+            reached = each.fills and frozenset(self._widened(reach, [each]).literals)
+            firsts.setdefault((each.fills or each, reached), each)
+        return list(firsts.values())
 
     def _pared(self, changes: tuple[Change, ...]) -> tuple[Change, ...]:
         for change in changes:

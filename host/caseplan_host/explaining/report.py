@@ -1,7 +1,6 @@
 """What `caseplan explain` has to say of one problem."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import accumulate
@@ -34,10 +33,14 @@ def explain(pack: PlanningPack, path: Path) -> dict[str, Any]:
     """All of it, ready for JSON."""
     problem = pack.read_problem(path)
     (reply,) = answers(pack.path, [problem], Run())
+    invariants = Invariants(pack.task)
+    broken = invariants.broken(set(problem.state))
+    if not broken and len(problem.goals) == 1:
+        broken = invariants.broken({atom for atom, true in problem.goals[0] if true}, "goal")
     facts = {
         "problem": str(path),
         "status": reply["status"],
-        "broken": Invariants(pack.task).broken(set(problem.state)),
+        "broken": broken,
     }
     if reply["status"] == "solved":
         return facts | _of_plan(pack, problem, reply)
@@ -108,7 +111,7 @@ def _of_failure(
 def _with_other_constants(pack: PlanningPack, path: Path) -> list[tuple[Remedy, str]]:
     # The pack has no action that its constants rule out. So compile again, with one of them open.
     task, source = pack.task, pddl.read_source(path)
-    sizes = Counter({name: prod(map(len, task.predicates[name])) for name in sorted(task.constant)})
+    sizes = {name: prod(map(len, task.predicates[name])) for name in sorted(task.constant)}
     for name in sorted(sizes, key=sizes.__getitem__):
         if sizes[name] > _MOST_CONSTANT_FACTS:
             break

@@ -1,0 +1,40 @@
+"""`upload --keep-cases`, on the virtual board."""
+
+import shutil
+
+import pytest
+
+from caseplan import Planner
+from caseplan_host.board.pulling import pull
+from caseplan_host.board.uploading import upload
+from caseplan_host.errors import InputError
+from caseplan_host.memory.records import Settings, records
+from tests.core.planning.worlds import ROOMS, build
+
+LEARN = """from caseplan import Planner
+planner = Planner("rooms.cpk", learn=True)
+planner.plan(["at hall", "in red lab"], ["in red store"])
+planner.save()"""
+
+
+def stored(path):
+    return [(case.body[0], case.uses) for case in records(Planner(str(path)).parts.store)]
+
+
+def test_a_boards_cases_go_into_the_new_pack(start_board, uploaded_flash, tmp_path):
+    board = start_board(shutil.copy(uploaded_flash, tmp_path))
+    pack = build(tmp_path / "rooms.cpk", ROOMS, "lifted")
+    upload(pack, board.port)
+    board.mpremote("exec", LEARN)
+    build(pack, [t.replace("café", "bar") for t in ROOMS], "lifted", (), Settings(2048, 28, 140))
+    ours = pack.read_bytes()
+    with pytest.raises(InputError, match="--keep-cases"):
+        upload(pack, board.port)
+    with pytest.raises(InputError, match="not both"):
+        upload(pack, board.port, discard_cases=True, keep_cases=True)
+    upload(pack, board.port, keep_cases=True)
+    assert pack.read_bytes() == ours
+    upload(pack, board.port)  # which leaves them there
+    pull(pack, None, board.port)
+    assert Planner(str(pack)).fact("at bar")
+    assert stored(pack) == stored(tmp_path / "rooms-learned-1.cpk") != []
