@@ -118,7 +118,7 @@ def test_a_small_budget_keeps_the_most_used(tmp_path):
 
 
 def test_a_merged_pack_beats_each_board_of_a_drifting_fleet(tmp_path):
-    start = build(tmp_path / "start.cpk", TOWERS, "lifted", settings=Settings(2048, 28, 140))
+    start = build(tmp_path / "start.cpk", TOWERS, "ground", settings=Settings(4096, 28, 140))
 
     def merge(donors):
         merge_into(start, donors, tmp_path / "merged.cpk")

@@ -35,7 +35,7 @@ def problem(doors="d1 d2 d3 d4", state="(at a) (in red e)", fuel=10, goal="(in r
     opened = " ".join(f"(open {door})" for door in doors.split())
     return f"""(define (problem p) (:domain hall)
       (:objects a b c e - room d1 d2 d3 d4 - door red - box)
-      (:init {JOINS} (pump e) {opened} {state} (= (fuel) {fuel})) (:goal (and {goal})))"""
+      (:init {JOINS} (pump c) {opened} {state} (= (fuel) {fuel})) (:goal (and {goal})))"""
 
 
 def explain(pack, text, *options):
@@ -54,11 +54,11 @@ def hall(tmp_path):
 
 
 def test_each_step_has_its_goal_and_what_it_gives(hall):
-    assert explain(hall, problem("d3 d4", fuel=4, goal="(in red c) (at a)")) == [
+    assert explain(hall, problem("d3 d4", fuel=2, goal="(in red c) (at a)")) == [
         "solved: 7 steps, cost 7",
         "1  (go d4 a c)   search  for (in red c): gives (at c) to step 2",
-        "2  (go d3 c e)   search  for (in red c): gives (at e) to step 3",
-        "3  (fill e)      search  for (in red c): gives (>= (fuel) 2) to step 5",
+        "2  (fill c)      search  for (in red c): gives (>= (fuel) 2) to step 3",
+        "3  (go d3 c e)   search  for (in red c): gives (at e) to step 4",
         "4  (take red e)  search  for (in red c): gives (held red) to step 6",
         "5  (go d3 e c)   search  for (in red c): gives (at c) to step 6",
         "6  (put red c)   search  meets (in red c)",
@@ -113,8 +113,8 @@ def test_the_doors_named_are_the_fewest_that_give_a_plan(hall):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (problem(fuel=1), "solvable if (= (fuel) 4)"),
-        (problem("d3", fuel=1), "solvable if (open d4) and (= (fuel) 4)"),
+        (problem(fuel=1), "solvable if (= (fuel) 2)"),
+        (problem("d3", fuel=1), "solvable if (open d4) and (= (fuel) 2)"),
         (problem(state="(in red e)"), "the state has no at fact"),
         (problem(state="(at a)"), "the state has no held or in fact for red"),
         (problem("d4", goal="(in red a) (at c)"), "solvable without the goal (in red a)"),
