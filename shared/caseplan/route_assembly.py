@@ -72,12 +72,14 @@ def _load_skeleton(w: Workspace, pack: "Pack", rows: "Any") -> Skeleton:
     s.chores = read(b"CHOR")
     s.kin = read(b"KINS")
     s.chore_count, s.has_kin = len(s.chores), len(s.kin)
-    sound = len(settings) == 4 and settings[3] < 0x4000 and r.places and r.movers
+    sound = len(settings) == 5 and settings[3] < 0x4000 and r.places and r.movers
     if sound:
         r.rows, r.columns, r.brim = settings[0], settings[1], stored(settings, 2)
         r.place_count, r.mover_count = r.places[0] - 1, r.movers[0] - 1
+        s.openers = settings[4]
     if not (
         sound
+        and s.openers <= len(s.chores)
         and 0 < r.mover_count <= r.rows <= r.rows * r.columns <= MOST_CELLS
         and r.place_count > 0
         and rows(r.places, r.place_count, 0x10000)

@@ -44,7 +44,7 @@ class Room:
             return min(max(_SMALL, _SMALL_BOARD - tables), _ONE_PIECE) & ~1
         if not self.holds(planner):
             raise fit.refusal(self.board, self.reserve, planner, self.task)
-        return min(fit.room_for_arena(self.board, self.reserve, planner), _LARGE) & ~1
+        return min(fit.room_for_arena(self.board, self.reserve, planner), _LARGE) & ~15
 
     def holds(self, planner: Planner) -> bool:
         """Whether `planner` leaves room for an arena."""

@@ -1,7 +1,7 @@
 """Finding a task's movers: the things that go from place to place, and do nothing else."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from caseplan_host.task import Action, Task
@@ -66,43 +66,41 @@ def find_movers(task: Task) -> list[Mover]:
     return sorted(movers, key=lambda mover: min(mover.places))[:_MOST_MOVERS]
 
 
-def find_chores(task: Task, movers: Iterable[Mover]) -> list[int]:
-    """The actions that serve only moves: those that fill a tank, and, if few, that open the way."""
+def find_chores(task: Task, movers: Sequence[Mover]) -> tuple[list[int], list[int]]:
+    """The actions that serve only moves: those that open the way, and those that fill a tank.
+
+    Each list also has the actions that its members need, unless there are many.
+    """
     actions = task.actions
-    movers = list(movers)
     moves = {move for mover in movers for move in mover.moves}
     places = {place for mover in movers for place in mover.places}
     tanks = {mover.tank for mover in movers}
     wanted = goal_facts(task)
-    others = {
-        number: action
-        for number, action in enumerate(actions)
-        if number not in moves and not _is_idle(action)
-    }
+    others = [n for n, action in enumerate(actions) if n not in moves and not _is_idle(action)]
+
+    def helpers(users: set[int]) -> set[int]:
+        found: set[int] = set()
+        while True:
+            true = {fact for n in users | found for fact in actions[n].true} - places
+            false = {fact for n in users | found for fact in actions[n].false} - places
+            more = {n for n in others if true & {*actions[n].add} or false & {*actions[n].delete}}
+            if len(more) > _MOST_CHORES or any(wanted & {*actions[n].add} for n in more):
+                return set()
+            if more == found:
+                return found
+            found = more
+
+    openers = helpers(moves)
     fillers = {
         number
-        for number, action in others.items()
-        for fluent, value in action.assignments
+        for number in others
+        for fluent, value in actions[number].assignments
         if fluent in tanks and value.constant > 0
     }
-    chores = set(fillers)
-    while True:
-        users = [actions[number] for number in moves | chores]
-        true = {fact for action in users for fact in action.true} - places
-        false = {fact for action in users for fact in action.false} - places
-        more = chores | {
-            number
-            for number, action in others.items()
-            if not (true.isdisjoint(action.add) and false.isdisjoint(action.delete))
-        }
-        if len(more) > _MOST_CHORES or any(wanted & set(actions[n].add) for n in more - fillers):
-            return sorted(fillers)
-        if more == chores:
-            return sorted(chores)
-        chores = more
+    return sorted(openers), sorted((fillers | helpers(fillers)) - openers)
 
 
-def find_kin(task: Task, movers: Iterable[Mover]) -> list[list[int]]:
+def find_kin(task: Task, movers: Sequence[Mover]) -> list[list[int]]:
     """Groups of actions of one name, or of one schema that do the same for a goal in one place."""
     places = {place for mover in movers for place in mover.places}
     wanted = goal_facts(task)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ from caseplan_host.memory.budget import choose_limits
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.arena import Room
 from caseplan_host.planning.packs import Strategy
-from caseplan_host.planning.route_tables import route_sections
+from caseplan_host.planning.route_tables import route_sections, without_maps
 from caseplan_host.planning.tables import Layout
 from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt, best, with_recipe
 from caseplan_host.task import Problem, Task
@@ -102,8 +103,15 @@ class Rig:
         """Those of a pack. Settings in place of a store give an empty one."""
         if isinstance(store, records.Settings):
             store = packs.empty_store(self.layout.operators.facts, strategy.kind, store)
-        routes = self.routes if strategy.passes & ROUTES else {}
-        return self.tables[strategy.kind == LIFTED_GOALS] | routes | strategy.section() | store
+        lifted = strategy.kind == LIFTED_GOALS
+        tables = self.tables[lifted]
+        if strategy.passes & ROUTES:
+            tables = (self._lifted_for_routes if lifted else tables) | self.routes
+        return tables | strategy.section() | store
+
+    @cached_property
+    def _lifted_for_routes(self) -> Sections:
+        return Layout(without_maps(self.task)).sections(True)
 
     def load(
         self,

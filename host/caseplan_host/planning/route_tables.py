@@ -1,6 +1,7 @@
 """Laying a task's movers out as the tables that the core reads (docs/pack-format.md)."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 
 from caseplan.route_assembly import MOST_CELLS
@@ -8,6 +9,7 @@ from caseplan.search.routes import COLUMN, FIRM, LOOSE
 from caseplan_host.planning.movers import Mover, find_chores, find_kin, find_movers
 from caseplan_host.planning.numbers import as_stored
 from caseplan_host.planning.tables import MOST_WORDS, Layout, as_rows, pack_words
+from caseplan_host.task import Task
 
 _LENGTHS_BYTES = 5 * 1024
 
@@ -42,17 +44,25 @@ def route_sections(layout: Layout) -> dict[bytes, bytes]:
     columns = 1 + max(row[COLUMN] for row in place_rows.values())
     rows = min(len(stops) + len(movers), _LENGTHS_BYTES // (columns * (8 if limits else 4)))
     rows = max(rows, len(movers), *(len(stops.intersection(o.pre)) for o in operators.all))
+    openers, fillers = find_chores(task, movers)
     tables = {
-        b"ROUT": [rows, columns, *as_stored(min(limits, default=0))],
+        b"ROUT": [rows, columns, *as_stored(min(limits, default=0)), len(openers)],
         b"ROLE": roles,
         b"PLAC": as_rows([place_rows[fact] for fact in sorted(place_rows)]),
         b"MOVR": as_rows(mover_rows),
-        b"CHOR": find_chores(task, movers),
+        b"CHOR": openers + fillers,
         b"KINS": _rings(find_kin(task, movers), len(task.actions)),
     }
     if rows * columns > MOST_CELLS or max(map(len, tables.values())) > MOST_WORDS:
         return {}
     return {tag: pack_words(table) for tag, table in tables.items()}
+
+
+def without_maps(task: Task) -> Task:
+    """The task less the constant atoms that only moves need: no skeleton's Wi names them."""
+    moves = {move for mover in find_movers(task) for move in mover.moves}
+    main = {action.name[0] for number, action in enumerate(task.actions) if number not in moves}
+    return replace(task, relations={n: atoms for n, atoms in task.relations.items() if n in main})
 
 
 def _roles(layout: Layout, movers: list[Mover]) -> list[int]:

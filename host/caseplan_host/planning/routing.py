@@ -13,15 +13,20 @@ from caseplan_host.planning.rig import Rig, Sections
 from caseplan_host.planning.trial import Outcome
 from caseplan_host.task import Problem
 
-LEAST_EFFORT = 160 * 1024
-"""Enough for a few sweeps. The few problems that effort is measured on may all need just one."""
-
+# A few sweeps, since the few problems that effort is measured on may all have needed just one.
+_LEAST_EFFORT = 160 * 1024
+_MOST_EFFORT = 2000 * 1024  # under 3 s on a Pico
 _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the cost without routes
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
 _FAILURE = 10  # times the other's cost
 
 Trained = tuple[Strategy, Sections]
+
+
+def within_reason(strategy: Strategy) -> Strategy:
+    """The same, with an effort that suits routes."""
+    return replace(strategy, effort=min(max(strategy.effort, _LEAST_EFFORT), _MOST_EFFORT))
 
 
 def plainly_pays(rig: Rig, routed: Trained, problems: Sequence[Problem]) -> bool:

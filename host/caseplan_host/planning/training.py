@@ -138,7 +138,7 @@ def _with_routes(
         return None
     strategy, settings, store, lessons, first = School(rig, teacher, held_out, ()).skeletons(base)
     strategy, proofs = choose_passes(rig, strategy, store, held_out, first)
-    strategy = replace(strategy, effort=max(strategy.effort, routing.LEAST_EFFORT))
+    strategy = routing.within_reason(strategy)
     room = routing.threading_room(rig.load(strategy, store))
     return _Choice(strategy, store, settings, lessons, proofs, [room])
 

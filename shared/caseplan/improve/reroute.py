@@ -61,7 +61,7 @@ def _reroute(p: Reroute) -> "Routine":
             yield u  # this is the rest of a plan
         e.observed = pending = False  # whether the record has yet to be given its routes
         sift(s, best.steps, best.length, -1)
-        m.bound = record = FAR
+        m.bound = m.rough_bound = m.rough_cost = record = FAR
         m.spare, m.careful = GAP, False
         at = -1
         idle = count = stage = 0
@@ -69,7 +69,7 @@ def _reroute(p: Reroute) -> "Routine":
             if (yield m) == FOUND:
                 if v.cost < record:
                     record, idle, pending = v.cost, 0, v.cost >> FINER < best.cost
-                count = s.length
+                count, m.rough_bound = s.length, m.rough_cost
                 copy(p.kept, s.steps, count)
 
             last = at
@@ -96,7 +96,7 @@ def _reroute(p: Reroute) -> "Routine":
             m.spare, m.bound = p.kept[at], record
             sift(s, p.kept, count, at)
             if stage == _WANDERING:
-                m.careful = True
+                m.careful, m.rough_bound = True, FAR
                 m.bound = min(record + (record >> 4) + 1, FAR)
                 for _ in range(draw(e, 4)):
                     sift(s, s.steps, s.length, draw(e, s.length))

@@ -21,6 +21,8 @@ class Rethread(Part):
     """Completes a skeleton that has just been sifted, for less than `bound` in all."""
 
     bound: int
+    rough_bound: int  # likewise, before the tanks are heeded
+    rough_cost: int  # and what it came to then
     spare: int  # the step to put back if no goal was lost, or GAP
     careful: int  # tanks are heeded while this many last goals are threaded, or else afterwards
     weave: Weave
@@ -71,11 +73,12 @@ def rethread(m: Rethread) -> "Routine":
 
             if left < 2:
                 copy(w.target, w.goal, w.width)
-            v.fact, v.cost = e.fact, m.bound
             v.rough = bool(s.routes.brim and left > m.careful)
+            v.fact, v.cost = e.fact, min(m.bound, m.rough_bound) if v.rough else m.bound
             more = left > 1 or v.rough
             tries -= 1
             status = (yield v) if tries and not spent(w) else FULL
             if more:
+                m.rough_cost = v.cost
                 sift(s, s.steps, s.length, -1)
         yield status

@@ -33,6 +33,7 @@ class Skeleton(Part):
     length: int
     room: int
     chore_count: int
+    openers: int  # the first chores, which have nothing to do with tanks
     end_count: int
     has_kin: int
     routes: Routes

@@ -17,7 +17,6 @@ from caseplan.reuse.skeleton import Skeleton, fitting
 from caseplan.search.routes import (
     COLUMN,
     FAR,
-    GATES,
     LOOSE,
     MOVER,
     NOWHERE,
@@ -88,12 +87,11 @@ def _cost(arena: Words, label: int) -> int:
 def weave(v: Weave) -> "Routine":
     """The routine of a `Weave`."""
     w, s, r = v.w, v.skeleton, v.routes
-    gated = len(r.movers) > 1 + (1 + GATES) * r.mover_count
     while True:
         arena = w.arena
         v.at = v.label = 0
         v.best = -1
-        v.chore_count = 0 if v.rough and not gated else s.chore_count
+        v.chore_count = s.openers if v.rough else s.chore_count
         v.first = v.end = 1
         v.next = v.next_end = 1 + v.span
         v.top = 1 + 2 * v.span

@@ -43,7 +43,7 @@ _CLINIC = """(define (domain clinic) (:types cart spot parcel)
     :condition (and (over all (near ?c ?s)) (at start (on ?p ?c)))
     :effect (and (at start (not (on ?p ?c))) (at end (lies ?p ?s))
                  (at end (decrease (borne ?c) (kilos ?p))))))"""
-_HALLS = {"ab": 4, "bc": 6.5, "cd": 8, "de": 5, "ef": 7}
+_HALLS = {"ab": 4, "bc": 6.5, "cd": 8, "de": 5, "ef": 3}
 SPOTS = "abcdef"
 CLINIC = (
     _CLINIC,
@@ -79,10 +79,10 @@ def robot(name):
     return domain_of(name).read_text(), str(draw(name, "sample", 1)[0])
 
 
-def routed(path, world, sensed=(), lessons=(), kind="lifted", **strategy):
+def routed(path, world, lessons=(), **strategy):
     """Write a pack that plans with routes, and has learned from `lessons`."""
     usual = {"passes": ROUTES, "effort": 200_000, "polish": 0, "search_polish": 0}
-    build(path, world, kind, sensed, **usual | strategy)
+    build(path, world, "lifted", ["open", "at"] * ("(open " in world[0]), **usual | strategy)
     planner = Planner(path, learn=True)
     for lesson in lessons:
         planner.plan(*lesson, effort=0)

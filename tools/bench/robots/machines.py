@@ -9,6 +9,8 @@ CAPACITY = 3
 FULL = 100
 HANDLING = 1
 CHARGING = 5
+REAGENTS = ("buffer", "dye", "enzyme")
+TIP = 200  # microlitres
 
 
 @dataclass(frozen=True)
@@ -84,24 +86,38 @@ def warehouse(rng: random.Random, width: int, depth: int, orders: int, numbers: 
     )
 
 
-def pipettor(rng: random.Random, count: int) -> str:
-    """A plate of wells, each of which needs some of three reagents."""
-    wells, reagents = [f"a{i}" for i in range(count)], ["buffer", "dye", "enzyme"]
-    objects = {"well": wells, "tube": [f"t-{r}" for r in reagents], "reagent": reagents}
-    init = ["(head rack)", "(washable buffer)", "(washable dye)", "(= (held) 0)"]
-    init += ["(= (capacity) 200)", f"(= (tips) {rng.randint(1, 8)})"]
-    init += [f"(stock t-{r} {r})" for r in reagents]
-    needs = [f"(need {w} {r})" for w in wells for r in reagents]
-    init += [f"(= {need} {rng.choice((0, 0, 12.5, 20, 50, 80))})" for need in needs]
-    return _problem("pipettor", objects, init, [f"(= {n} 0)" for n in needs] + ["(not (has-tip))"])
+@dataclass(frozen=True)
+class Plate:
+    """One problem for the pipettor: how much of each reagent each well needs."""
+
+    tips: int
+    needs: dict[tuple[str, str], float]
+
+    def __str__(self) -> str:
+        wells = list(dict.fromkeys(well for well, _ in self.needs))
+        objects = {"well": wells, "tube": [f"t-{r}" for r in REAGENTS], "reagent": list(REAGENTS)}
+        init = ["(head rack)", "(washable buffer)", "(washable dye)", "(= (held) 0)"]
+        init += [f"(= (capacity) {TIP})", f"(= (tips) {self.tips})"]
+        init += [f"(stock t-{r} {r})" for r in REAGENTS]
+        init += [f"(= (need {w} {r}) {volume})" for (w, r), volume in self.needs.items()]
+        goal = [f"(= (need {w} {r}) 0)" for w, r in self.needs]
+        return _problem("pipettor", objects, init, [*goal, "(not (has-tip))"])
 
 
-ROBOTS: dict[str, tuple[str, Callable[[random.Random], Warehouse | str]]] = {
+def plate(rng: random.Random, wells: int) -> Plate:
+    tips = rng.randint(1, 8)
+    pairs = [(f"a{i}", reagent) for i in range(wells) for reagent in REAGENTS]
+    return Plate(tips, {pair: rng.choice((0, 0, 12.5, 20, 50, 80)) for pair in pairs})
+
+
+Job = Warehouse | Plate
+
+ROBOTS: dict[str, tuple[str, Callable[[random.Random], Job]]] = {
     "warehouse-slots": ("warehouse-slots", lambda rng: warehouse(rng, 8, 5, 3, False)),
     "warehouse": ("warehouse", lambda rng: warehouse(rng, 8, 5, 3, True)),
     "warehouse-large": ("warehouse", lambda rng: warehouse(rng, 15, 10, 8, True)),
-    "pipettor-8": ("pipettor", lambda rng: pipettor(rng, 8)),
-    "pipettor-24": ("pipettor", lambda rng: pipettor(rng, 24)),
+    "pipettor-8": ("pipettor", lambda rng: plate(rng, 8)),
+    "pipettor-24": ("pipettor", lambda rng: plate(rng, 24)),
 }
 """Each one's domain, and what draws a problem."""
 
@@ -110,7 +126,7 @@ def domain_of(robot: str) -> Path:
     return Path(__file__).with_name(f"{ROBOTS[robot][0]}.pddl")
 
 
-def draw(robot: str, seed: int | str, count: int) -> list[Warehouse | str]:
+def draw(robot: str, seed: int | str, count: int) -> list[Job]:
     """Problems, each of which gives its PDDL to `str`. The samples have the seed "sample"."""
     return [ROBOTS[robot][1](random.Random(f"{seed} {i}")) for i in range(count)]
 
