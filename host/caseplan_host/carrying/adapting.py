@@ -19,12 +19,15 @@ from caseplan_host.pddl.syntax import bracketed
 
 TOO_LARGE = "too large for the new store"
 
+_BROKEN = "its steps no longer reach its goal"
 _MOST_INSTANCES = 40
+_MOST_SPLIT_STEPS = 6
 
 
 @dataclass(frozen=True)
 class Carried:
-    record: Record
+    records: tuple[Record, ...]
+    """One, unless a whole plan was split by its goals."""
     rewritten: bool
 
 
@@ -49,10 +52,12 @@ class Adapter:
         return Index(self.new.atoms), Index(self.new.actions)
 
     def carry(self, old: Tables, case: Case) -> Carried | str:
-        """The case as a record of the new pack, or why it has none."""
+        """The case as records of the new pack, or why it has none."""
         new = self.new
-        if old.whole != new.whole:
-            return "of another kind than the new pack's"
+        if new.whole and not old.whole:
+            return "for single goals, and the new pack holds whole plans"
+        if old.whole and not new.whole:
+            return self._split(case)
         if gone := self._gone(case):
             return gone
         atoms, actions = self._indexes
@@ -67,6 +72,24 @@ class Adapter:
                 return carried
             cause = carried
         return cause
+
+    def _split(self, case: Case) -> Carried | str:
+        # A case for each goal of a whole plan: the last step to add it, and those that lead there.
+        new, w = self.new, self.new.w
+        known = (new.action_numbers.get(bind(action, {})) for action in case.actions)
+        main = [each for each in known if each and not new.is_route(each[0])]
+        records: list[Record] = []
+        for goal in (new.atom_numbers.get(bind(atom, {}), w.facts) for atom in case.wf):
+            wanted, steps = {goal}, []
+            for choice in reversed(main):
+                if len(steps) < _MOST_SPLIT_STEPS and wanted.intersection(row(w.add, choice[0])):
+                    wanted = wanted.difference(row(w.add, choice[0])).union(row(w.pre, choice[0]))
+                    wanted = {fact for fact in wanted if fact < new.first_test}
+                    steps.insert(0, choice)
+            if steps and (replay := self._replay(set(), steps, {goal})):
+                carried = self._rewritten(case, replay)
+                records += carried.records if isinstance(carried, Carried) else ()
+        return Carried(tuple(records), True) if records else self._gone(case) or _BROKEN
 
     def _gone(self, case: Case) -> str:
         new, (atoms, actions) = self.new, self._indexes
@@ -104,7 +127,7 @@ class Adapter:
                 return "abstract, and no longer right"
             return self._as_it_is(old, case, ())
         if replay is None:
-            return "its steps no longer reach its goal"
+            return _BROKEN
         if unchanged and replay.origin == origin and None not in case.steps:
             return self._as_it_is(old, case, replay.actions)
         return self._rewritten(case, replay)
@@ -161,13 +184,13 @@ class Adapter:
         if new.lifted and old.kinds != new.kinds:
             case = with_kinds(new, case)
         record = write_case(new, case, actions)
-        return Carried(record, False) if record else TOO_LARGE
+        return Carried((record,), False) if record else TOO_LARGE
 
     def _rewritten(self, case: Case, replay: _Replay) -> Carried | str:
         # The pack's own writer works out Wi, the variables and the levels.
         w, writer = self.new.w, self.learner.retainer.writer
         if not (writer.whole or self._may_add(replay.actions[-1:], replay.goal)):
-            return "its steps no longer reach its goal"
+            return _BROKEN
         if len(replay.actions) > min(w.most_steps, writer.most_steps):
             return TOO_LARGE
         copy(writer.origin, as_words(replay.origin, w.size), w.size)
@@ -182,4 +205,4 @@ class Adapter:
             writer.draft[: size_of(writer.draft, 0)], self.learner.keeper.store.probes
         )
         old = case.record
-        return Carried(replace(record, uses=old.uses, saving=old.saving, cover=0), True)
+        return Carried((replace(record, uses=old.uses, saving=old.saving, cover=0),), True)

@@ -13,6 +13,7 @@ from caseplan.learn.probes import accepted
 from caseplan.memory.record import MOST_USES
 from caseplan.memory.store import lookups
 from caseplan.memory.utility import utility
+from caseplan.model.strategy import WHOLE_PLANS
 from caseplan.pack import PLANNING
 from caseplan.saving import write
 from caseplan_host.carrying.adapting import TOO_LARGE, Adapter, Carried
@@ -61,10 +62,11 @@ class Merger:
 
     @property
     def kind(self) -> int | None:
-        """The kind of case that a new pack needs if it is to take most of theirs."""
+        """The kind of case that a new pack needs if it is to take most of theirs, if any."""
         held: Counter[int] = Counter()
         for donor in self.donors:
             held[donor.tables.planner.parts.strategy.kind] += len(donor.cases)
+        del held[WHOLE_PLANS]  # which any kind can take
         return held.most_common(1)[0][0] if held.total() else None
 
     def merge(self, planner: Planner) -> dict[bytes, bytes]:
@@ -74,8 +76,8 @@ class Merger:
         pool: dict[bytes, Record] = {}
         for donor in self.donors:
             _check(donor, adapter)
-            for each in donor.carried:
-                pool[each.record.key] = _joined(each.record, pool.get(each.record.key))
+            for record in (record for each in donor.carried for record in each.records):
+                pool[record.key] = _joined(record, pool.get(record.key))
 
         # What boards have met comes before what training made up, unless it is news to them all.
         own = [case for case in records(store) if case.key not in pool]
@@ -92,7 +94,7 @@ class Merger:
 
         keys = {case.key for case in kept}
         for donor in self.donors:
-            stayed = [each for each in donor.carried if each.record.key in keys]
+            stayed = [each for each in donor.carried if keys & {r.key for r in each.records}]
             donor.lost += Counter({NO_ROOM: len(donor.carried) - len(stayed)})
             donor.carried = stayed
         probes += [] if news else read_probes(new, new)
@@ -103,7 +105,7 @@ class Merger:
     def lines(self) -> Iterator[str]:
         """For each pack, how many of its cases were kept, and why the rest went."""
         for donor in self.donors:
-            uses = sum(each.record.uses for each in donor.carried)
+            uses = sum(each.records[0].uses for each in donor.carried)
             rewritten = sum(each.rewritten for each in donor.carried)
             yield (
                 f"Carried    {donor.name}: kept {len(donor.carried):,} of"
@@ -139,11 +141,11 @@ def _check(donor: Donor, adapter: Adapter) -> None:
         if isinstance(carried, str):
             donor.lost[carried] += 1
             continue
-        fitted = abstracted(adapter.learner, carried.record, store.max_case)
-        if fitted.size(store.probes) > store.max_case:
-            donor.lost[TOO_LARGE] += 1
+        fitted = (abstracted(adapter.learner, each, store.max_case) for each in carried.records)
+        if fitting := tuple(each for each in fitted if each.size(store.probes) <= store.max_case):
+            donor.carried.append(replace(carried, records=fitting))
         else:
-            donor.carried.append(replace(carried, record=fitted))
+            donor.lost[TOO_LARGE] += 1
 
 
 def _joined(one: Record, other: Record | None) -> Record:

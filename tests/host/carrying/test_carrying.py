@@ -100,6 +100,17 @@ def test_a_new_precondition_joins_wi(tmp_path, old_kind, kind):
     assert puts and all("(busy)" in wi for wi in puts)
 
 
+def test_whole_plans_are_split_by_their_goals(tmp_path):
+    old = taught(tmp_path / "old.cpk", TOWERS, "whole")
+    merged, report = carry(old, TOWERS, "lifted")
+    empty, split = (Planner(str(path)) for path in (old.with_stem("new"), merged))
+    before, after = (
+        sum(planner.plan(*each, effort=0).expansions for each in problems(TOWERS, 10, seed=1))
+        for planner in (empty, split)
+    )
+    assert "went" not in report and after < before
+
+
 def test_uses_add_up_and_a_pack_counts_once(tmp_path):
     one, two = (taught(tmp_path / f"{seed}.cpk", ROOMS, "ground", seed) for seed in (1, 2))
     new, out = build(tmp_path / "new.cpk", ROOMS, "ground", ["shut"], ROOMY), tmp_path / "out.cpk"
