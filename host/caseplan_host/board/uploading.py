@@ -66,7 +66,11 @@ def upload(
         files = {} if program is None else _main_file(board, program, replace_main)
         files |= _pack_files(board, path, discard_cases, keep_cases)
         if pack not in files:
-            test = _test_as_held(board, path.name, learn)
+            held = installed.find_pack(board, path.name)
+            assert held
+            test = _test_of(installed.download(board, held.file), path.name, learn)
+        elif keep_cases:
+            test = _test_of(files[pack], path.name, learn)
         core = installed.core_files(identity.arch)
         obsolete = _strays(board, core)
         if obsolete or not installed.has_files(board, core):
@@ -220,12 +224,10 @@ def _with_cases(path: Path, held: bytes) -> bytes:
         return merged.read_bytes()
 
 
-def _test_as_held(board: Connection, name: str, learn: bool) -> SelfTest:
-    held = installed.find_pack(board, name)
-    assert held
+def _test_of(data: bytes, name: str, learn: bool) -> SelfTest:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, name)
-        copy.write_bytes(installed.download(board, held.file))
+        copy.write_bytes(data)
         return SelfTest(copy, learn)
 
 
