@@ -19,7 +19,7 @@ Request = Sequence[Sequence[str]]
 MERGED = "merged"
 
 _BOARDS = 3
-_HELD_OUT = 4  # one problem in so many
+_HELD_OUT = 2  # one problem in so many
 
 
 def compare(
