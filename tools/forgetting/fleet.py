@@ -38,7 +38,7 @@ def compare(
     fleet[MERGED] = merge(list(fleet.values()))
     planners = {title: Planner(str(path)) for title, path in fleet.items()}
     return {
-        title: [planner.plan(*each, effort=0).expansions for each in stream[::_HELD_OUT]]
+        title: [planner.plan(s, goal, effort=0).expansions for s, goal in stream[::_HELD_OUT]]
         for title, planner in planners.items()
     }
 

@@ -8,7 +8,17 @@ from operator import eq, ge, gt
 
 from caseplan_host.pddl.syntax import bracketed
 from caseplan_host.pddl.writer import write_alternatives
-from caseplan_host.task import Action, Atom, Bound, Comparison, Effect, Linear, Problem, Task
+from caseplan_host.task import (
+    Action,
+    Atom,
+    Bound,
+    Comparison,
+    Effect,
+    Linear,
+    Literal,
+    Problem,
+    Task,
+)
 
 _HOLDS = {">=": ge, ">": gt, "=": eq}
 
@@ -123,10 +133,11 @@ def _goals(task: Task, problem: Problem, end: _State) -> list[tuple[str, list[Ne
         terms = tuple((fluents[term], sign * weight) for term, weight in bound.terms)
         return Comparison(Linear(terms, -sign * bound.value), bound.relation.replace("<", ">"))
 
-    def parts(literals: Sequence, bounds: Sequence[Bound]) -> list[tuple[str, list[Need]]]:
+    def parts(literals: Sequence[Literal], bounds: Sequence[Bound]) -> list[tuple[str, list[Need]]]:
         return [
-            (spell_goal(task, [each], []), [(facts.get(each[0], -1), each[1])]) for each in literals
-        ] + [(spell_goal(task, [], [each]), [compared(each)]) for each in bounds]
+            *((spell_goal(task, [x], []), [(facts.get(x[0], -1), x[1])]) for x in literals),
+            *((spell_goal(task, [], [each]), [compared(each)]) for each in bounds),
+        ]
 
     def reached(goals: list[tuple[str, list[Need]]]) -> bool:
         return all(end.meets(need) for _, needs in goals for need in needs)
@@ -137,7 +148,7 @@ def _goals(task: Task, problem: Problem, end: _State) -> list[tuple[str, list[Ne
     return goals + [part for wish in wishes for part in wish]
 
 
-def spell_goal(task: Task, literals: Sequence, bounds: Sequence[Bound]) -> str:
+def spell_goal(task: Task, literals: Sequence[Literal], bounds: Sequence[Bound]) -> str:
     """One literal or one bound, as PDDL."""
     text = write_alternatives([literals], [bounds], task.shorthands)
     return text.removeprefix("(and").removesuffix(")").strip()

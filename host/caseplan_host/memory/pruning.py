@@ -162,7 +162,7 @@ class Pruner:
             # Smyth and Keane ask only which cases cover which, so weights mean nothing to them.
             case.cover if policy == "footprint" else self.weighted[case.key],
             case.uses,
-            utility(case.encode(probes), 0, lookups(self.store)),
+            utility(bytearray(case.encode(probes)), 0, lookups(self.store)),
             by_age.bit_length(),
         )
 
