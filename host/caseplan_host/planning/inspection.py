@@ -141,7 +141,7 @@ def lines(facts: dict[str, Any]) -> Iterator[str]:
     yield f"Constant   {', '.join(facts['constant']) or 'nothing'}"
     yield f"Sensed     {', '.join(facts['sensed']) or 'nothing'}"
     for name, row in facts["numbers"].items():
-        yield f"Number     {name}: in steps of 1/{row['scale']:,}, up to {row['limit']:,} either way"
+        yield f"Number     {name}: in steps of 1/{row['scale']:,}, up to {row['limit']:,} in size"
     yield (
         f"Cases      {facts['cases']} ({facts['kind']})"
         f" in {facts['used']:,} of {facts['budget']:,} bytes"

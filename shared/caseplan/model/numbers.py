@@ -13,7 +13,7 @@ If `w.size > w.width`, `w.model` is a `Numbers`. For other parts:
     value_of(n, state, fluent)             reads a fluent
     set_value(n, state, fluent, value)     writes one, and brings its tests up to date
     assigned(n, state, operator, fluent)   what an operator would make of it
-    evaluate(n, state, fact - first_test)  by how much a test holds, or fails if that is negative
+    evaluate(n, state, fact - first_test)  by how much a test holds; negative if it fails
     n.sides[fluent]                        whether MORE or LESS of it is never worse, in this problem
 """
 
