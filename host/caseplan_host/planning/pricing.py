@@ -26,9 +26,9 @@ class Pricing:
         dearest = max(usual, default=0)
         self.unit = Fraction(lcm(*(cost.denominator for cost in usual)))
         if self.varies:
-            self.unit = _USUAL / (dearest or Fraction(1))
+            self.unit = Fraction(_USUAL, dearest or 1)
         elif dearest * self.unit > (_MOST_COST if self.unit == 1 else _DEAREST):
-            self.unit = _DEAREST / dearest
+            self.unit = Fraction(_DEAREST, dearest)
         self.costs = [max(cost > 0, round(cost * self.unit)) for cost in usual]
 
     @property

@@ -10,6 +10,7 @@ from caseplan_host.planning.scaling import normalized
 from caseplan_host.task import Action, Atom, Bound, Linear, Task
 
 _MOST_BINDINGS = 200
+_MOST_TRIES = 50_000  # of an action for a step, in one case
 
 
 class Regressor:
@@ -19,12 +20,14 @@ class Regressor:
         self.task = task
         by_schema = groupby(task.actions, key=lambda action: action.name[0])
         self.schemas = {name: list(actions) for name, actions in by_schema}
+        self._tries = 0
 
     def conditions(self, steps: Sequence[Atom]) -> list[str]:
         """Such as "battery >= 17". Names that begin with ? are variables.
 
         A bound that depends on what they stand for is a range, over the first bindings found.
         """
+        self._tries = 0
         found: dict[tuple[str, str], set[Fraction]] = defaultdict(set)
         for actions, binding in islice(self._instances(steps, [], {}), _MOST_BINDINGS):
             variable = {name: term for term, name in binding.items()}
@@ -44,6 +47,9 @@ class Regressor:
             return
         step = steps[len(done)]
         for action in self.schemas[step[0]]:
+            self._tries += 1
+            if self._tries > _MOST_TRIES:
+                return
             more = dict(binding)
             pairs = zip(step[1:], action.name[1:], strict=True)
             if all((more.setdefault(t, name) if t[0] == "?" else t) == name for t, name in pairs):

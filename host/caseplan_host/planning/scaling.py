@@ -93,7 +93,7 @@ class Scales:
     def _safe_sides(self) -> list[int]:
         # More of a fluent is never worse if it only helps preconditions, and affects only itself.
         sides = [MORE | LESS] * len(self.task.fluents)
-        exact = [terms for terms in self.gauges if len(terms) > 1]
+        exact: list[Terms] = [terms for terms in self.gauges if len(terms) > 1]
         for action in self.task.actions:
             for each in action.comparisons:
                 for fluent, weight in each.expression.terms:
@@ -117,7 +117,7 @@ class Scales:
             sizes[name] = max(sizes[name], abs(value))
             needs[name] = lcm(needs[name], value.denominator)
         marks = [(each.expression.terms, each.expression.constant) for each in self._comparisons]
-        marks += [normal(self.task, bound)[::2] for bound in _bounds(self.task)]
+        marks += [normal(self.task, bound) for bound in _bounds(self.task)]
         for terms, constant in marks:
             for fluent, weight in terms:
                 name, size = fluents[fluent][0], abs(constant / weight)
@@ -189,11 +189,11 @@ def gauges(task: Task) -> list[Terms]:
     return single + sorted(terms for terms in sums if len(terms) > 1)
 
 
-def normal(task: Task, bound: Bound) -> tuple[Terms, str, Fraction]:
-    """A bound over the task's fluents, whose first weight is 1."""
+def normal(task: Task, bound: Bound) -> tuple[Terms, Fraction]:
+    """A bound's terms over the task's fluents, with a first weight of 1, and its value."""
     bound = normalized(bound)
     terms = tuple((task.fluents.index(atom), weight) for atom, weight in bound.terms)
-    return terms, bound.relation, bound.value
+    return terms, bound.value
 
 
 def normalized(bound: Bound) -> Bound:

@@ -93,7 +93,7 @@ def find_fact(n: Names, item: "Any") -> "int | None":
         return fact if item >= 0 else -1 - fact
     parts = split(n, item)
     negated = parts[0] == "not" and len(parts) > 1
-    text = " ".join(parts[negated:]).encode()
+    text: Any = " ".join(parts[negated:]).encode()
     if find_lines(n, text, len(text), w.queue, w.queue) < 0:
         return refuse(n, item, "fact")
     return -1 - n.found if negated else n.found
@@ -201,13 +201,13 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
             include(false, fact)
 
 
-def _read_at_once(n: Names, facts: "list[Any]", true: Words, false: Words) -> bool:
+def _read_at_once(n: Names, facts: "Any", true: Words, false: Words) -> bool:
     try:
         if type(facts[0]) is int:
             return max(facts) >> 30 == min(facts) >> 30 == 0 and bool(
                 _read_ids(n, array("i", facts), len(facts), true)
             )
-        text = ("\n" + "\n".join(facts)).encode().replace(b"\nnot ", b"\n\xff")[1:]
+        text: Any = ("\n" + "\n".join(facts)).encode().replace(b"\nnot ", b"\n\xff")[1:]
     except TypeError:
         return False
     return find_lines(n, text, len(text), true, false) == len(facts)
@@ -260,7 +260,7 @@ def find_lines(n: Names, text: Bytes, size: int, true: Words, false: Words) -> i
     terms = n.w.terms
     spelling = n.spelling
     starts = n.starts
-    lines = line = 0
+    lines = line = fact = 0
     while line <= size:
         negated = line < size and text[line] == _NOT
         line += negated

@@ -14,7 +14,7 @@ If `w.size > w.width`, `w.model` is a `Numbers`. For other parts:
     set_value(n, state, fluent, value)     writes one, and brings its tests up to date
     assigned(n, state, operator, fluent)   what an operator would make of it
     evaluate(n, state, fact - first_test)  by how much a test holds; negative if it fails
-    n.sides[fluent]                        whether MORE or LESS of it is never worse, in this problem
+    n.sides[fluent]                        whether MORE or LESS of it is never worse here
 """
 
 from caseplan.compat import const

@@ -94,7 +94,7 @@ def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
         taken = _DECLINED
         if type(name) is str:
             if value is True or type(value) is int or type(value) is float:
-                text = (name if value is True else "%s = %s" % (name, value)).encode()
+                text: Any = (name if value is True else "%s = %s" % (name, value)).encode()
                 taken = _read_text(r, text, len(text), -1)
         elif type(name) is int and not name >> 30:
             if value is True:
@@ -170,7 +170,7 @@ def _find(r: Readings, name: "Any") -> int:
         return -1 if name >> 30 else _gauge_of(r, name)
     parts = split(r.names, name)
     name = " ".join(parts)
-    text = name.encode()
+    text: Any = name.encode()
     if find_lines(gauges, text, len(text), n.w.queue, n.w.queue) == 1:
         return gauges.found - n.first_test >> 1
     if name in r.sums:
