@@ -34,7 +34,8 @@ def describe(path: Path) -> dict[str, Any]:
     if w.size > w.width:
         regressor = Regressor(pack.task)
         for case in cases:
-            steps = [tuple(step[1:-1].split()) for step in takewhile("pln".__ne__, case["steps"])]
+            before_gap = takewhile(lambda step: step != "pln", case["steps"])
+            steps = [tuple(step[1:-1].split()) for step in before_gap]
             case["wi"] += [f"({condition})" for condition in regressor.conditions(steps)]
     return summary(store, planner.pack.read_words(b"PROB")[HELD]) | {
         "kind": KINDS[strategy.kind],
