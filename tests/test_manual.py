@@ -53,7 +53,7 @@ def test_the_tutorial(start_board, uploaded_flash, tmp_path):
     assert board.mpremote("exec", "import main").splitlines() == printed.splitlines()
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/api.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/effort.md"])
 def test_programs_print_what_their_comments_say(name, interpreter, trained):
     shutil.copy(trained("cart"), ".")
     source = "\n".join(blocks(name, "python"))

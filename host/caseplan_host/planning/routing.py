@@ -18,6 +18,7 @@ _LEAST_EFFORT = 160 * 1024
 _MOST_EFFORT = 2000 * 1024  # under 3 s on a Pico
 _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the cost without routes
+_PAYS_FOR_WAITING = 0.95  # the same, if the first plan comes later with routes
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
 _FAILURE = 10  # times the other's cost
 
@@ -44,12 +45,14 @@ def plainly_pays(rig: Rig, routed: Trained, problems: Sequence[Problem]) -> bool
 def pays(rig: Rig, routed: Trained, other: Trained, problems: Sequence[Problem]) -> bool:
     """Whether the first pack makes cheaper plans than the second, each at its own effort."""
     first = [rig.run(rig.load(*each), problems, _COMPARING) for each in (routed, other)]
-    if any(a.cost is None and b.cost is not None for a, b in zip(*first, strict=False)):
+    pairs = list(zip(*first, strict=False))
+    if any(ours.cost is None and theirs.cost is not None for ours, theirs in pairs):
         return False
+    slower = geometric_mean(ours.work / theirs.work for ours, theirs in pairs) > 1
     both = [
         rig.run(rig.load(*each), problems, 2 * _COMPARING, effort=1) for each in (routed, other)
     ]
-    return _cost_ratio(*both) <= _PAYS
+    return _cost_ratio(*both) <= (_PAYS_FOR_WAITING if slower else _PAYS)
 
 
 def threading_room(planner: Planner) -> Outcome:
