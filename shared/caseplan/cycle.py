@@ -6,7 +6,7 @@ from caseplan.model.actions import lift_bars
 from caseplan.model.events import BEATEN, IMPROVED, PLANNED, REWOUND, STARTED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, IMPOSSIBLE, Part, Runner, launch
 from caseplan.model.solution import INVALID, NO_PLAN, Solution, keep, take_up
-from caseplan.model.states import copy, missing, move, solves
+from caseplan.model.states import copy, missing, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent
 from caseplan.search.best_first import Search
 
@@ -99,16 +99,6 @@ def think(c: Cycle) -> "Routine":
             allow(w, UNLIMITED)
             yield c.learner
         yield FOUND
-
-
-def take_rest(c: Cycle, first: int) -> None:
-    """Make the last plan from step `first` on the answer. It must lead on from `w.initial`."""
-    w, best = c.w, c.finder.solution
-    w.length = best.length - first
-    move(w.plan, 0, best.steps, first, w.length)
-    notify(w, STARTED, 0, 0)
-    _keep(c.finder, False)
-    c.status = FOUND
 
 
 def _find(f: Finder) -> "Routine":

@@ -3,7 +3,7 @@
 import sys
 
 from caseplan.compat import collect, const, mem_free, room, threshold, ticks_diff, ticks_ms, unload
-from caseplan.cycle import DONE, IMPROVING, PLANNING, take_rest
+from caseplan.cycle import DONE, PLANNING
 from caseplan.frame import use_up_crumbs
 from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import (
@@ -172,6 +172,8 @@ class Planner:
 
     def resume(self, done: int = 0) -> None:
         """As `improve()`, but call `step()` until it is true, or for as long as there is time."""
+        from caseplan.field.resuming import go_on, take_rest
+
         a = self.parts
         w, best, cycle = a.w, a.solution, a.cycle
         if cycle.status == _NO_PROBLEM:
@@ -184,21 +186,7 @@ class Planner:
                 a.wishes(None, None)
             run(w, w.initial, best.steps, 0, done)
             take_rest(cycle, done)
-        stage = cycle.stage
-        if stage == DONE:
-            if best.cost == NO_PLAN:
-                return
-            stage = IMPROVING
-        if not cycle.finder.rival and cycle.finder.reuser:
-            stage = PLANNING  # after effort=0, search has yet to have its turn
-        cycle.finder.rival = cycle.finder.rival or a.strategy.rival or 1
-        cycle.effort = UNLIMITED
-        if stage != cycle.stage or not cycle.depth:
-            abandon(cycle)
-            cycle.stage = stage
-            restart(cycle)
-        elif stage == IMPROVING:
-            allow(w, UNLIMITED)
+        go_on(cycle, a.strategy.rival)
 
     def overdue(self, began: int, timeout_ms: "float | None") -> bool:
         """Whether the time is up. Shortly before, a planner that learns leaves off improving."""

@@ -14,7 +14,7 @@ from caseplan_host.planning.rig import Rig, Sections
 from caseplan_host.planning.trial import Outcome, attempt
 from caseplan_host.task import Problem
 
-_PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan: 0.1 s on a Pico
+_PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan
 _MOST_STEPS = 100
 _MEASURING = 10_000_000  # work, to see where it stops paying
 _NEAR_ENOUGH = 1.01  # times the cost at the greatest effort
@@ -73,6 +73,8 @@ def choose_passes(
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
     planner = rig.load(replace(strategy, effort=most), store)
     effort = paying_effort(rig.run(planner, problems, _MEASURING / rig.scale, effort=1), most)
+    if strategy.passes & VARY:  # its gains come by chance, and so few problems may show none
+        effort = max(effort, most // 8)
     proofs = _proofs(rig, strategy, store, problems)
     if proofs:
         # That pass takes at most half of the work, and all ends as soon as it has its proof.

@@ -8,14 +8,16 @@ from caseplan import Planner
 from caseplan.improve.trip import Trip
 from caseplan.model.strategy import ROUTES, VARY
 from caseplan.route_assembly import MOST_LABELS
+from caseplan_host.planning.movers import find_movers
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import Rig, Sections
 from caseplan_host.planning.trial import Outcome
-from caseplan_host.task import Problem
+from caseplan_host.task import Problem, Task
 
 # A few sweeps, since the few problems that effort is measured on may all have needed just one.
 _LEAST_EFFORT = 160 * 1024
 _MOST_EFFORT = 2000 * 1024  # under 3 s on a Pico
+_FEWEST_PLACES = 5
 _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the cost without routes
 _PAYS_FOR_WAITING = 0.95  # the same, if the first plan comes later with routes
@@ -23,6 +25,11 @@ _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be 
 _FAILURE = 10  # times the other's cost
 
 Trained = tuple[Strategy, Sections]
+
+
+def has_map(task: Task) -> bool:
+    """Whether some mover has enough places. With fewer, Vary does well, and in far less heap."""
+    return any(len(mover.places) >= _FEWEST_PLACES for mover in find_movers(task))
 
 
 def within_reason(strategy: Strategy) -> Strategy:

@@ -132,9 +132,11 @@ def _without_routes(
 def _with_routes(
     rig: Rig, base: Strategy, teacher: Teacher, held_out: Sequence[Problem]
 ) -> _Choice | None:
-    # None if nothing moves, or if the board has no room for routes.
+    # None if nothing moves about a map, or if the board has no room for routes.
+    if not (rig.routes and routing.has_map(rig.task)):
+        return None
     base = replace(base, kind=rig.options.kind or rig.per_goal, passes=ROUTES, rival=0)
-    if not (rig.routes and rig.room.holds(rig.load(replace(base, most_steps=256), rig.empty))):
+    if not rig.room.holds(rig.load(replace(base, most_steps=256), rig.empty)):
         return None
     strategy, settings, store, lessons, first = School(rig, teacher, held_out, ()).skeletons(base)
     strategy, proofs = choose_passes(rig, strategy, store, held_out, first)

@@ -1,6 +1,7 @@
 """Whether steps that were planned earlier still lead to the goal."""
 
-from caseplan.cycle import Cycle, take_rest
+from caseplan.cycle import Cycle
+from caseplan.field.resuming import take_rest
 from caseplan.model.actions import lift_bars, run
 from caseplan.model.names import Names, find_actions, spell_steps
 from caseplan.model.states import copy, solves
