@@ -55,7 +55,7 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
     beaten = False
     for request in () if reply.get("past_arena") else requests(problem):
         if solve.answer(planner, request)["steps"] == reply["steps"]:
-            sources, beaten = tracer.sources() if reply["steps"] else [], tracer.beaten
+            sources, beaten = tracer.sources() if reply["steps"] else ([], False)
             break
     store = planner.parts.store
     stored = records(store)

@@ -21,6 +21,11 @@ class _Lookup(NamedTuple):
     script: Sequence[int]
 
 
+class _Plan(NamedTuple):
+    steps: list[tuple[int, Source]]
+    beat_cases: bool
+
+
 class Tracer:
     """Follows `planner` from now on."""
 
@@ -28,43 +33,51 @@ class Tracer:
         self._parts = planner.parts
         self._tables = Tables(planner)
         self._lookups: list[_Lookup] = []
-        self._first_plan: list[tuple[int, Source]] = []
-        self.beaten = False
-        """Whether cases gave a plan, and search a cheaper one."""
+        self._plans: list[_Plan] = []
+        self._open = True  # a plan with routes is announced twice, and first without them
         planner.observe(self._hear)
 
-    def sources(self) -> list[Source]:
-        """For each step of the planner's best plan, which may have been improved since."""
+    def sources(self) -> tuple[list[Source], bool]:
+        """Those of the planner's best plan, and whether search beat a plan from cases to it."""
         best, tables = self._parts.solution, self._tables
+        final = best.steps[: best.length]
+
+        # Wishes are planned for one after another. The plan comes from the likest of those made.
+        def unlikeness(plan: _Plan) -> int:
+            actions = {action for action, _ in plan.steps}
+            return sum(not tables.is_route(action) for action in actions ^ set(final))
+
+        first, beaten = min(reversed(self._plans), key=unlikeness, default=_Plan([], False))
         given: dict[int, deque[Source]] = defaultdict(deque)
-        for action, source in self._first_plan:
+        for action, source in first:
             given[action].append(source)
         found: list[Source] = []
-        for action in best.steps[: best.length]:
-            if tables.is_route(action) and not self.beaten:
+        for action in final:
+            if tables.is_route(action) and not beaten:
                 found.append(ROUTE)
             else:
                 found.append(given[action].popleft() if given[action] else IMPROVEMENT)
-        return found
+        return found, beaten
 
     def _hear(self, event: int, a: int, b: int) -> None:
         w, cases, best = self._parts.w, self._parts.cases, self._parts.solution
         if event == STARTED:
-            self._lookups, self._first_plan, self.beaten = [], [], False
+            self._lookups = []
         elif event == LOOKED_UP and a >= 0 and cases:
             self._lookups.append(_Lookup(w.length, a, cases.script[: cases.length]))
         elif event in (REWOUND, GUARDED):  # a case that was found there has not been used
+            self._open = True
             end = w.length if event == REWOUND else a
             self._lookups = [
                 each
                 for each in self._lookups
                 if each.first < end or (event == GUARDED and GAP in each.script)
             ]
-        elif event == PLANNED:
-            self._first_plan = self._attributed(w.plan[: w.length])
+        elif event == PLANNED and self._open:
+            self._plans.append(_Plan(self._attributed(w.plan[: w.length]), False))
+            self._open = False
         elif event == BEATEN:
-            self._first_plan = [(action, SEARCH) for action in best.steps[: best.length]]
-            self.beaten = True
+            self._plans[-1:] = [_Plan([(step, SEARCH) for step in best.steps[: best.length]], True)]
 
     def _attributed(self, plan: Sequence[int]) -> list[tuple[int, Source]]:
         sources: list[Source] = [SEARCH] * len(plan)

@@ -12,6 +12,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.memory.records import Settings, records
 from caseplan_host.planning.inspection import describe
 from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
+from tests.host.routed import routed
 from tools.forgetting import fleet
 
 ROOMY = Settings(8192, 28, 300)
@@ -168,3 +169,12 @@ def test_train_from(tmp_path):
     count = len(cases(old))
     assert f"kept {count} of {count} cases" in train(tmp_path / "new.cpk")
     assert cases(tmp_path / "new.cpk").items() >= cases(old).items()
+
+
+@pytest.mark.parametrize("kind", ["whole", "ground", "lifted"])
+def test_moves_are_taken_out_for_a_pack_with_routes(tmp_path, kind):
+    old, out = taught(tmp_path / "old.cpk", ROOMS, kind), tmp_path / "out.cpk"
+    merge_into(routed(tmp_path / "new.cpk", ROOMS, ["shut"]), [old], out)
+    assert {step.split()[0] for case in cases(out) for step in case[2:]} == {"(take", "(put"}
+    result = Planner(str(out)).plan(["at hall", "in red store"], ["in red café"], effort=0)
+    assert (result.cost, result.expansions) == (11, 0)

@@ -11,6 +11,7 @@ from caseplan import Planner
 from caseplan_host.cli import app
 from caseplan_host.planning import packs
 from tests.core.planning.worlds import TOWERS, build, problems
+from tests.host.routed import routed
 from tests.host.task_semantics import shortest_plan
 
 # a -d1- b -d2- c -d3- e, with d4 from a to c. A step takes two units of fuel.
@@ -138,3 +139,21 @@ def test_a_fact_that_the_pack_takes_as_constant_is_named_too(tmp_path):
     pack = build(tmp_path / "shut.cpk", (DOMAIN, shut), "lifted")
     said = "solvable if (open d3); the pack takes open as constant, so train with --sensed open"
     assert said in explain(pack, shut)
+
+
+def test_where_routes_are_made_apart_from_cases(tmp_path):
+    text = problem(goal="(in red b) (at a)")
+    pack = routed(tmp_path / "routed.cpk", (DOMAIN, text), ["open"])
+    planner = Planner(str(pack), learn=True)
+    planner.plan(*packs.load(pack).sample())
+    planner.save()
+    sources = {s["step"].split()[0]: s["source"] for s in explain(pack, text, "--json")["steps"]}
+    assert sources == {"(go": "route", "(take": "case", "(put": "case"}
+
+
+def test_a_wish_that_is_met_is_a_goal_and_one_that_is_not_is_named(hall):
+    wishes = "(preference near (in red c)) (preference far (at b)) (at a)"
+    facts = explain(hall, problem("d3 d4", goal=wishes), "--json")
+    assert {step["source"] for step in facts["steps"]} == {"search"}
+    assert {goal for step in facts["steps"] for goal in step["goals"]} == {"(in red c)", "(at a)"}
+    assert facts["dropped"] == ["(at b)"]
