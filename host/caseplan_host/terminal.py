@@ -10,6 +10,11 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
+def as_pddl(goal: str) -> str:
+    """A goal that is spelled as `Planner.plan` takes it."""
+    return f"(not ({goal[4:]}))" if goal.startswith("not ") else f"({goal})"
+
+
 def say(text: str = "") -> None:
     """Print a result."""
     _print(text, sys.stdout)

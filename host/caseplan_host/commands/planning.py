@@ -12,7 +12,7 @@ import typer
 from caseplan_host import api
 from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
 from caseplan_host.sizes import parse_size
-from caseplan_host.terminal import note, say
+from caseplan_host.terminal import as_pddl, note, say
 
 app = typer.Typer()
 
@@ -175,10 +175,6 @@ def _steps(reply: dict[str, Any]) -> list[str]:
     return [f"({' '.join(step)})" for step in reply["steps"]]
 
 
-def _literal(goal: str) -> str:
-    return f"(not ({goal[4:]}))" if goal.startswith("not ") else f"({goal})"
-
-
 def _plain(number: Fraction | int) -> float:
     return int(number) if number.denominator == 1 else float(number)
 
@@ -210,7 +206,7 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
             lines = write_timed_plan(map(tuple, reply["steps"]), reply["durations"]).splitlines()
         for wish in reply.get("dropped", ()):
             why = "no plan was found" if wish in reply["given_up"] else "no plan exists"
-            lines.append(f"; dropped {' '.join(map(_literal, wish))}: {why} with it")
+            lines.append(f"; dropped {' '.join(map(as_pddl, wish))}: {why} with it")
         say("\n".join([*lines, f"; cost = {write_number(reply['cost'])}"]))
         return
     say(f"; {reply['status']}")
@@ -221,5 +217,5 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
         "out_of_time": "no plan was found by the deadline",
     }[reply["status"]]
     if reply["unreachable"]:
-        advice += "; unreachable: " + ", ".join(map(_literal, reply["unreachable"]))
+        advice += "; unreachable: " + ", ".join(map(as_pddl, reply["unreachable"]))
     note(f"{path}: {advice}")

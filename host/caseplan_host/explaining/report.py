@@ -25,6 +25,7 @@ from caseplan_host.planning.packs import PlanningPack
 from caseplan_host.planning.running import Run, answers, requests
 from caseplan_host.planning.untrained import write_untrained
 from caseplan_host.task import Problem
+from caseplan_host.terminal import as_pddl
 
 _MOST_CONSTANT_FACTS = 2500  # that one predicate may have, if it is to be tried as changing
 
@@ -80,7 +81,7 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
         "steps": steps,
         "cases": [read_case(planner, by_offset[offset]) for offset in used],
         "cases_beaten": beaten,
-        "dropped": reply.get("dropped", []),
+        "dropped": [" ".join(map(as_pddl, wish)) for wish in reply.get("dropped", ())],
     }
 
 
@@ -95,10 +96,7 @@ def _of_failure(
     groups = dict.fromkeys(c.fills for each, _ in remedies[:1] for c in each.changes if c.fills)
     return {
         "reason": reply.get("reason", ""),
-        "unreachable": [
-            f"(not ({goal[4:]}))" if goal.startswith("not ") else f"({goal})"
-            for goal in reply["unreachable"]
-        ],
+        "unreachable": list(map(as_pddl, reply["unreachable"])),
         "missing": list(map(lack, groups)),
         "remedies": [
             {"changes": list(map(str, each.changes)), "smallest": each.smallest, "constant": name}
@@ -154,7 +152,7 @@ def _plan_lines(facts: dict[str, Any]) -> Iterator[str]:
     if not rows:
         yield "the goal already holds"
     if facts["dropped"]:
-        yield f"dropped wishes: {', '.join(map(str, facts['dropped']))}"
+        yield f"dropped wishes: {', '.join(facts['dropped'])}"
     if facts["cases_beaten"]:
         yield "the cases gave a plan too, but search found a cheaper one"
     for number, case in enumerate(facts["cases"], 1):
