@@ -28,6 +28,9 @@ _FIELDS = {
     "improve": ("timeout_ms", "done"),
     "holds": ("plan", "state", "goal"),
     "check": ("plan", "state", "goal"),
+    "update": ("changes",),
+    "bind": ("name", "type"),
+    "release": ("name",),
     "save": (),
 }
 
@@ -60,6 +63,14 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
             raise ValueError('"%s" takes no field %r' % (operation, field))
     if operation == "save":
         return {"saved": planner.save()}
+    if operation == "update":
+        planner.update(request.get("changes", ()))  # only a null goes back to the trained map
+        return {"updated": True}
+    if operation == "bind":
+        return {"bound": planner.bind(request.get("name", ""), request.get("type", ""))}
+    if operation == "release":
+        planner.release(request.get("name", ""))
+        return {"released": True}
     timeout_ms = request.get("timeout_ms", TIMEOUT_MS)
     if type(timeout_ms) is not int or not 0 <= timeout_ms <= 600_000:
         raise ValueError('"timeout_ms" must be an integer from 0 to 600000')

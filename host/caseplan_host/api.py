@@ -1,7 +1,7 @@
 """Training from Python. Each function imports what is slow to load only when it runs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -47,6 +47,8 @@ def train(
     cases: str = "auto",
     empty: bool = False,
     start_from: File | Iterable[File] = (),
+    editable: str | Iterable[str] = (),
+    spares: Mapping[str, int] | None = None,
     verbose: bool = False,
 ) -> Training:
     """Train a pack, as `caseplan train` does with the options of the same names.
@@ -80,6 +82,8 @@ def train(
         inherit=merger.merge if donors else None,
         empty=empty,
         reserve=None if reserve is None else parse_size(str(reserve)),
+        editable=_several(editable),
+        spares=spares,
     )
     domain, *problems = _sources([model, *_several(samples)])
     lines: list[str] = []

@@ -10,6 +10,13 @@ Literal = tuple[Atom, bool]
 """An atom, and whether it must be true."""
 
 
+Edit = tuple[int, Fraction, Fraction]
+"""An index into `Task.editable`, a weight, and the value that the pack is trained with."""
+
+SPARE = "~"
+"""Begins the name of a spare object, as it can begin no name in PDDL."""
+
+
 @dataclass(frozen=True, order=True)
 class Linear:
     """A constant plus a weighted sum of fluents."""
@@ -17,6 +24,18 @@ class Linear:
     terms: tuple[tuple[int, Fraction], ...]
     """Indices into `Task.fluents`, sorted, each with a coefficient that is not zero."""
     constant: Fraction
+    edits: tuple[Edit, ...] = ()
+    """The parts of `constant` that a board may change. No editable is ever negative."""
+
+    @property
+    def base(self) -> Fraction:
+        """The constant without those."""
+        return self.constant - sum(weight * value for _, weight, value in self.edits)
+
+    @property
+    def may_add(self) -> bool:
+        """Whether the constant is positive, or edits can make it so."""
+        return self.base > 0 or any(weight > 0 for _, weight, _ in self.edits)
 
 
 @dataclass(frozen=True, order=True)
@@ -69,6 +88,9 @@ class Action:
     """The part of the cost that depends on the state before the action."""
     duration: Linear | None = None
     """In terms of the state before the action. None if the action is not durative."""
+    gates: tuple[Comparison, ...] = ()
+    """Its conditions on editables alone. A fact counts as 1 or 0."""
+    cost_edits: tuple[Edit, ...] = ()
 
 
 @dataclass(frozen=True, order=True)
@@ -100,6 +122,10 @@ class Problem:
     """For each of `goals`, its conditions on numbers. Empty if no alternative has any."""
     wishes: tuple[tuple[Literal, ...], ...] = ()
     """The goal's preferences, most important first."""
+    edits: tuple[tuple[Atom, Fraction | bool], ...] | None = None
+    """Where its editables differ from those of the task. None if the task has none."""
+    bound: tuple[tuple[str, str], ...] = ()
+    """Its objects that take the place of spares, each with its type."""
 
 
 @dataclass(frozen=True)
@@ -187,3 +213,5 @@ class Task:
     """Facts that stand for disjunctions in the samples' goals, each with its PDDL."""
     parameters: dict[str, tuple[frozenset[str], ...]] = field(default_factory=dict)
     """The objects that each parameter of each action admits."""
+    editable: dict[Atom, Fraction | bool] = field(default_factory=dict)
+    """The constants that a board may change: facts, all in `constant_facts`, and then numbers."""

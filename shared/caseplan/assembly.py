@@ -69,7 +69,7 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
         from caseplan.search.breadth import by_breadth as explorer
     if pack.size(b"RULE"):
         from caseplan.model.rules import with_rules
-    if pack.version > 1:
+    if b"AMNT" in pack.tags:
         from caseplan.extras import import_extras
 
         extras = import_extras(pack)
@@ -98,6 +98,11 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
         from caseplan.route_assembly import import_routes
 
         routing = import_routes()
+    fielding = None
+    if any(tag in pack.tags for tag in (b"SHRT", b"SPAR", b"EDIT")):
+        from caseplan.field_assembly import import_field
+
+        fielding = import_field(pack)
     if by_goal:
         from caseplan.reuse.chain import load_chain, load_way
     if kind == WHOLE_PLANS:
@@ -134,9 +139,11 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
     w.most_steps = min(w.most_steps, w.arena_words - 1)
     best = a.solution = load_solution(w)
+    amounts = None
     if extras:
-        extras[1](a, rows)
+        amounts = extras[1](a, rows)
         unload("caseplan.extras")
+    add_field = fielding and fielding(a, rows, amounts)
     add_routes = routing and routing(w, pack, rows)
     unload("caseplan.checks")
     collect()
@@ -194,5 +201,8 @@ def _assemble(pack: Pack, learn: bool, use_cases: bool, arena: "int | None") -> 
     # Training has not seen the cases that were learned later, so search always checks those.
     if learn or b"LRND" in pack.tags:
         strategy.rival = UNLIMITED
+    if add_field:
+        add_field()
+        unload("caseplan.field_assembly")
     launch_runner(cycle, w, think)
     return a

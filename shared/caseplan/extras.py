@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_FLUENTS = const(2048)
 
 
-def import_extras(pack: "Pack") -> "tuple[int, Callable[[Assembly, Any], None]]":
+def import_extras(pack: "Pack") -> "tuple[int, Callable[[Assembly, Any], Amounts]]":
     """Import the code. Returns the words that numbers add to a state, and what loads the rest.
 
     That is given `rows` of checking.py, which only checks.py may import if it is to be unloaded.
@@ -37,15 +37,17 @@ def import_extras(pack: "Pack") -> "tuple[int, Callable[[Assembly, Any], None]]"
         if not 0 < fluents <= _MOST_FLUENTS:
             raise pack.damaged("its numbers are inconsistent")
 
-    def add_extras(a: "Assembly", rows: "Any") -> None:
+    def add_extras(a: "Assembly", rows: "Any") -> Amounts:
         amounts = with_amounts(pack, a.solution, a.amendments)
-        if not _amounts(a.w, amounts, fluents, amount_at):
+        editables = pack.size(b"EDEF", True) >> 2 if b"EDIT" in pack.tags else 0
+        if not _amounts(a.w, amounts, fluents + editables, amount_at):
             raise pack.damaged("its costs or durations are inconsistent")
         if heed_numbers and heed_readings and heed_resources:
             readings = load_numbers(a.w, a.names, pack, rows)
             heed_numbers(readings.n)
             heed_readings(readings, amounts)
             heed_resources(a.search)
+        return amounts
 
     return 2 * fluents, add_extras
 

@@ -30,5 +30,7 @@ class Assembly(Frame):
     cases: "Cases | None"
     save: "Callable[[], bool] | None"
     wishes: "Callable[[Any, Any], None] | None"  # if the problem has any: see field/wishes.py
+    spares: "Callable[[Any, Any, Any], str] | None"  # binds and releases: see field/spares.py
+    update: "Callable[[Any, Any], Any] | None"  # see field/edits.py
     closed_by: "Callable[[int], str] | None"  # the edit that bars an action
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`

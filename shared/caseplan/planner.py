@@ -11,6 +11,7 @@ from caseplan.model.names import (
     fact_id,
     goal_facts,
     read_problem,
+    refuse,
     spell_steps,
 )
 from caseplan.model.routines import IMPOSSIBLE, RUNNING, abandon, advance, restart
@@ -257,6 +258,23 @@ class Planner:
                 self.parts.names, steps[index : index + 1], self.goal, self.parts.closed_by
             )
 
+    def update(self, changes: "dict[Any, Any] | None") -> "dict[str, Any] | None":
+        """Change editable facts and numbers, all or none. It ends any problem in progress.
+
+        None goes back to the values that the pack was trained with, and returns what that undid.
+        """
+        return (self.parts.update or refuse(self.parts.names, None, "--editable"))(
+            changes, self._end
+        )
+
+    def bind(self, name: str, kind: str) -> str:
+        """Give a name to a spare object of the type `kind`. Returns it as plans will spell it."""
+        return self._spares(name, kind, None)
+
+    def release(self, name: str) -> None:
+        """Make a bound object a spare again. It ends any problem in progress."""
+        self._spares(name, None, self._end)
+
     def observe(self, observer: "Callable[[int, int, int], Any]") -> None:
         """Have `observer(event, a, b)` told what planning does: see model/events.py."""
         w = self.parts.w
@@ -264,11 +282,14 @@ class Planner:
         w.observer = (lambda *e: (earlier(*e), observer(*e))) if earlier else observer
 
     def save(self) -> bool:
-        """Write what has been learned to the pack, atomically. False if there was nothing."""
+        """Write what was learned or updated to the pack, atomically. False if there was nothing."""
         save = self.parts.save
         return bool(save and save())
 
-    def _end(self, lifted: int) -> None:
+    def _spares(self, name: str, kind: "str | None", end: "Any") -> str:
+        return (self.parts.spares or refuse(self.parts.names, None, "--spare"))(name, kind, end)
+
+    def _end(self, lifted: int = AVOIDED) -> None:
         # End the problem, and lift the bars up to `lifted`.
         a = self.parts
         cycle = a.cycle

@@ -14,7 +14,16 @@ from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 
 CORE = Path(caseplan.__file__).parent
 ROWS = [
-    {"__init__", "planner", "aio", "assembly", "route_assembly", "extras", "checks"},
+    {
+        "__init__",
+        "planner",
+        "aio",
+        "assembly",
+        "route_assembly",
+        "field_assembly",
+        "extras",
+        "checks",
+    },
     {"field"},
     {"parts"},
     {"cycle"},
@@ -102,6 +111,9 @@ OPTIONAL = {
             "field.wishes",
             "field.avoiding",
             "field.replay",
+            "field.edits",
+            "field.spares",
+            "field.shortage",
             "aio",
             "tetris",
         ),

@@ -18,7 +18,7 @@ RECEIPTS = "/lib/caseplan/sent"
 PULLED = ".pulled"
 """After a receipt's name: the digest of what was last pulled, since that upload."""
 
-_LEARNED = (b"CASE", b"LRND", b"MEMO", b"PROB")
+_LEARNED = (b"CASE", b"EVAL", b"LRND", b"MEMO", b"PROB")
 _READ = 1024
 
 # Kept apart from device/survey.py, which old firmware cannot compile.

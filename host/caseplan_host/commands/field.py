@@ -1,7 +1,8 @@
-"""The command that checks a plan which was made earlier."""
+"""The command that checks a plan which was made earlier, and the option for spare objects."""
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,7 @@ def check(
     """Say whether a plan solves a problem, or else which step fails and what it lacks."""
     from caseplan import Planner
     from caseplan_host.pddl import read_source
-    from caseplan_host.planning import packs, running
+    from caseplan_host.planning import packs, running, solve
 
     read = packs.load(pack).read_problem(problem)
     steps = _steps(plan, read_source(plan).text)
@@ -30,7 +31,8 @@ def check(
     failures = []
     for request in running.requests(read):
         try:
-            failures.append(planner.check(steps, request["state"], request["goal"]))
+            with solve.Scene(planner, request):
+                failures.append(planner.check(steps, request["state"], request["goal"]))
         except ValueError as error:
             raise InputError(f"{plan}: {error}") from error
     if not read.goals and not failures[0]:
@@ -41,6 +43,17 @@ def check(
         say(f"{where} lacks: {fact}")
         raise typer.Exit(1)
     say("the plan holds")
+
+
+def parse_spares(options: Iterable[str]) -> dict[str, int]:
+    """How many of each type the options --spare ask for."""
+    counts: dict[str, int] = {}
+    for option in options:
+        asked = re.fullmatch(r"([^\s=]+)=([0-9]{1,9})", option.lower())
+        if not asked or asked[1] in counts:
+            raise InputError(f"--spare {option}: give each type once, with a number, as in item=8")
+        counts[asked[1]] = int(asked[2])
+    return counts
 
 
 def _steps(path: Path, text: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from caseplan_host import api
+from caseplan_host.commands.field import parse_spares
 from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import as_pddl, note, say
@@ -54,6 +55,14 @@ def train(
             metavar="NAME", help="A predicate or function that sensors report. Repeatable."
         ),
     ] = None,
+    editable: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A constant that update() may change. Repeatable."),
+    ] = None,
+    spare: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPE=N", help="Objects that bind() may name. Repeatable."),
+    ] = None,
     board: Annotated[str | None, typer.Option(metavar="NAME", help="Fit this board.")] = None,
     reserve: Annotated[
         str | None,
@@ -93,6 +102,8 @@ def train(
         empty=empty,
         start_from=start_from or (),
         verbose=True,
+        editable=editable or (),
+        spares=parse_spares(spare or ()),
     )
     if not training.passed:
         raise typer.Exit(1)

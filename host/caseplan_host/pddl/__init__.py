@@ -1,14 +1,15 @@
 """PDDL in and out.
 
     reading    syntax, scope, formulas, arithmetic, schemas, derived -> domain, instance
-    grounding  translator, quantities, expansion, sequencing, instantiation, mutexes -> compiler
+    grounding  translator, quantities, expansion, sequencing, instantiation, mutexes,
+               editing, spares -> compiler
     matching   signatures, metrics, goals: problem files against a trained pack
     writer
 
 Only `compile_task` loads the translator, so reading a problem file starts at once.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from caseplan_host.pddl.matching import read_problem
 from caseplan_host.pddl.signatures import Signature, signature
@@ -28,8 +29,17 @@ __all__ = [
 ]
 
 
-def compile_task(domain: Source, samples: Sequence[Source], sensed: Iterable[str] = ()) -> Task:
-    """Ground a domain over the samples' objects and facts. `sensed` may name functions too."""
+def compile_task(
+    domain: Source,
+    samples: Sequence[Source],
+    sensed: Iterable[str] = (),
+    editable: Iterable[str] = (),
+    spares: Mapping[str, int] | None = None,
+) -> Task:
+    """Ground a domain over the samples' objects and facts, and so many `spares` of some types.
+
+    `sensed` and `editable` name predicates or functions.
+    """
     from caseplan_host.pddl.compiler import build_task
 
-    return build_task(domain, samples, sensed)
+    return build_task(domain, samples, sensed, editable, spares or {})

@@ -12,7 +12,7 @@ from itertools import product
 from math import prod
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import flags, limits, translator
+from caseplan_host.pddl import editing, flags, limits, translator
 from caseplan_host.pddl.alternatives import Alternatives
 from caseplan_host.pddl.arithmetic import DURATION, RefusalError, plain
 from caseplan_host.pddl.domain import Domain, read_domain
@@ -29,6 +29,7 @@ from caseplan_host.pddl.quantities import Quantities, factors
 from caseplan_host.pddl.schemas import Schema
 from caseplan_host.pddl.sequencing import Draft
 from caseplan_host.pddl.signatures import signature
+from caseplan_host.pddl.spares import stand_in
 from caseplan_host.pddl.syntax import Source, bracketed, canonical, unknown
 from caseplan_host.task import Action, Atom, Price, Task
 
@@ -45,12 +46,18 @@ class _Allowances:
     """The parts of goals that get a shorthand, by their text."""
 
 
-def build_task(domain_source: Source, sources: Sequence[Source], named: Iterable[str]) -> Task:
+def build_task(
+    domain_source: Source,
+    sources: Sequence[Source],
+    named: Iterable[str],
+    editable: Iterable[str],
+    spares: Mapping[str, int],
+) -> Task:
     if not sources:
         raise InputError("at least one sample problem is needed")
     domain = read_domain(domain_source, sources)
     samples = [read_instance(source, domain.vocabulary) for source in sources]
-    compiler = _Compiler(domain_source, domain, samples, named)
+    compiler = _Compiler(domain_source, domain, samples, list(named), editable, spares)
 
     # Fold in all that the first sample says, and then open up whatever another one contradicts.
     allowances = _Allowances()
@@ -87,20 +94,37 @@ class _Compiler:
     """What the samples settle at once, and the grounding that follows from it."""
 
     def __init__(
-        self, source: Source, domain: Domain, samples: Sequence[Instance], named: Iterable[str]
+        self,
+        source: Source,
+        domain: Domain,
+        samples: Sequence[Instance],
+        named: Sequence[str],
+        editable: Iterable[str],
+        spares: Mapping[str, int],
     ) -> None:
-        self._source, self._domain, self._samples = source, domain, samples
-        self._declared = _merge_objects(samples)
-        self._universe = Universe(domain.vocabulary, self._declared)
+        self._source, self._domain = source, domain
         self._changed = {
             atom[0]
             for schema in domain.schemas
             for change in schema.all_changes
             for atom in change.add + change.delete
         }
-        self._sensed = _sensed_names(source, domain, samples, named, self._changed)
+        edited = self._edited = editing.editable_names(domain, editable, self._changed, named)
+        self._editable = editing.editable_values(edited, samples)
+        if unused := sorted(edited - {atom[0] for atom in self._editable}):
+            raise InputError(f"--editable: no sample has {unused[0]}, so there is none to edit")
+        self._sensed = _sensed_names(source, domain, samples, named, self._changed | edited)
         basic = domain.vocabulary.predicates.keys() - domain.definitions.keys()
         self._constant = frozenset(basic - self._changed - self._sensed.keys())
+        _merge_objects(samples)
+        if spares:
+            read = {t.atom[0] for f in domain.formulas for t in tests_in(f)} & self._constant
+            targets = {update.target[0] for schema in domain.schemas for update in schema.updates}
+            fixed = read | domain.vocabulary.functions.keys() - targets - self._sensed.keys()
+            samples = [*samples, stand_in(domain.vocabulary, samples, spares, fixed, edited)]
+        self._samples = samples
+        self._declared = _merge_objects(samples)
+        self._universe = Universe(domain.vocabulary, self._declared)
         stated = {fact for sample in samples for fact in sample.facts if fact[0] in basic}
         self._constant_facts = frozenset(fact for fact in stated if fact[0] in self._constant)
         sensed = {name: reason for name, reason in self._sensed.items() if name in basic}
@@ -115,14 +139,18 @@ class _Compiler:
         """The task, less its samples and mutexes."""
         domain, vocabulary = self._domain, self._domain.vocabulary
         sensed_functions = self._sensed.keys() & vocabulary.functions.keys()
-        quantities = Quantities(domain, self._samples, sensed_functions, allowances.varying)
+        editable = self._editable
+        switches = [atom for atom in editable if atom[0] in self._constant]
+        dials = [atom for atom in editable if atom[0] not in self._constant]
+        varying = allowances.varying.union(dials)
+        quantities = Quantities(domain, self._samples, sensed_functions, varying)
         setting = Setting(
             self._universe,
             domain.definitions,
-            self._constant,
+            self._constant - self._edited,
             self._constant_facts,
             quantities.value_of,
-            quantities.doubtful,
+            lambda term: term not in editable and quantities.doubtful(term),
             self._possible,
             allowances.absent,
         )
@@ -135,17 +163,24 @@ class _Compiler:
             with _blaming(schema):
                 for arguments in self.bindings[schema.name]:
                     for draft in instantiator.drafts(schema, arguments):
-                        drafts += track(draft, shorthands, expander) if shorthands else [draft]
+                        for each in track(draft, shorthands, expander) if shorthands else [draft]:
+                            drafts += editing.split(each, editable) if editable else [each]
 
+        quantities.fluents.difference_update(dials)
         fluents = tuple(sorted(quantities.fluents))
         added = [*map(flags.absent, allowances.absent), *shorthands]
         added += map(flags.undefined, filter(quantities.doubtful, fluents))
-        facts = tuple(sorted(reachable(self._start.union(added), drafts)))
+        possible = reachable(self._start.union(added, switches), drafts)
+        facts = tuple(sorted(possible.difference(switches)))
         _check_facts(self._source, facts)
         readings = [*instantiator.readings, Reading(expander.consulted_by_rules, set())]
-        prices = _prices(readings, drafts, quantities, set(facts))
+        prices = _prices(readings, drafts, quantities, possible)
         self._check_numbers(quantities, prices)
-        actions = _finish_actions(domain, drafts, Numbering(facts, fluents))
+        actions = _finish_actions(
+            domain, drafts, Numbering([*facts, *switches], [*fluents, *dials])
+        )
+        if editable:
+            actions = tuple(map(editing.Folder(editable, len(facts), len(fluents)).fold, actions))
 
         essential = expander.essential | _unguarded(actions, facts)
         changing = {*self._changed, *quantities.changed, *domain.definitions}
@@ -183,6 +218,7 @@ class _Compiler:
             factors=factors(domain),
             metric=quantities.metric,
             shorthands=texts,
+            editable=editable,
         )
 
     def _check_numbers(self, quantities: Quantities, prices: Iterable[Atom]) -> None:

@@ -13,6 +13,7 @@ from caseplan_host.pddl.goals import GoalReader
 from caseplan_host.pddl.instance import Instance, read_instance
 from caseplan_host.pddl.metrics import cost_weights
 from caseplan_host.pddl.signatures import Signature
+from caseplan_host.pddl.spares import bind_objects
 from caseplan_host.pddl.syntax import Node, Source, bracketed
 from caseplan_host.pddl.writer import write_number, write_sum
 from caseplan_host.task import Atom, Problem
@@ -27,6 +28,7 @@ def read_problem(source: Source, signature: Signature) -> Problem:
 
 
 def match_instance(instance: Instance, signature: Signature) -> Problem:
+    signature, bound = bind_objects(instance, signature)
     goal = GoalReader(instance, signature)
     for fact, node in instance.facts.items():
         if fact[0] in goal.definitions:
@@ -40,7 +42,9 @@ def match_instance(instance: Instance, signature: Signature) -> Problem:
     state |= set(_undefined(instance, signature))
     values = [(f, instance.values.get(f, (Fraction(0),))[0]) for f in signature.fluents]
     start = Problem(instance.name, tuple(sorted(state & signature.facts)), ())
-    return goal.complete(replace(start, values=tuple(values)))
+    edits = tuple(_edits(instance, signature)) if signature.editable else None
+    start = replace(start, values=tuple(values), edits=edits, bound=tuple(bound.items()))
+    return goal.complete(start)
 
 
 def missed_objects(instance: Instance, signature: Signature) -> list[str]:
@@ -61,8 +65,18 @@ def other_prices(instance: Instance, signature: Signature) -> list[Atom]:
         for term, price in signature.prices.items()
         if instance.values.get(term, (None,))[0] != price.value
         and instance.has(term)
+        and not (term in signature.editable and term in instance.values)
         and all(fact in instance.facts for fact in price.guards)
     ]
+
+
+def _edits(instance: Instance, signature: Signature) -> Iterator[tuple[Atom, Fraction | bool]]:
+    for atom, usual in signature.editable.items():
+        if isinstance(usual, bool):
+            if (atom in instance.facts) != usual:
+                yield atom, not usual
+        elif atom in instance.values and instance.values[atom][0] != usual:
+            yield atom, instance.values[atom][0]
 
 
 def _compare_objects(instance: Instance, signature: Signature) -> None:
@@ -89,6 +103,8 @@ def _compare_facts(instance: Instance, signature: Signature) -> None:
         fact, node, cause = differences[0]
         options = dict.fromkeys(f"--sensed {each[0]}" for each, _, _ in differences)
         remedy = f"train with {' '.join(options)}, or {_AS_SAMPLE}"
+        if any(fact[0] == atom[0] for atom in signature.editable):
+            remedy = _AS_SAMPLE
         raise node.error(f"{bracketed(fact)} {cause}; {remedy}")
 
 
@@ -98,7 +114,9 @@ def _differences(instance: Instance, signature: Signature) -> Iterator[tuple[Ato
             yield fact, node, "is true here, but the pack takes it as always false"
         if fact[0] not in signature.constant and fact not in signature.facts:
             yield fact, node, "cannot arise from the pack's samples, so the pack has no room for it"
-    for fact in sorted(signature.constant_facts - instance.facts.keys()):
+    for fact in sorted(
+        signature.constant_facts - instance.facts.keys() - signature.editable.keys()
+    ):
         if fact[0] in signature.consulted and instance.has(fact):
             yield fact, instance.init_node, "is missing here, but the pack takes it as always true"
 

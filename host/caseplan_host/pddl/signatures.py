@@ -29,6 +29,7 @@ class Signature:
     factors: frozenset[str]
     metric: tuple[tuple[Atom, Fraction], ...]
     shorthands: dict[Atom, str]
+    editable: dict[Atom, Fraction | bool]
 
     def to_json(self) -> str:
         fields = {
@@ -49,7 +50,7 @@ class Signature:
             "factors": sorted(self.factors),
             "metric": self.metric,
             "shorthands": list(self.shorthands.items()),
-        }
+        } | ({"editable": list(self.editable.items())} if self.editable else {})
         return json.dumps(fields, separators=(",", ":"), sort_keys=True, default=str)
 
     @classmethod
@@ -76,6 +77,10 @@ class Signature:
                 frozenset(fields["factors"]),
                 tuple((_names(term), _number(weight)) for term, weight in fields["metric"]),
                 {_names(fact): str(text) for fact, text in fields["shorthands"]},
+                {
+                    _names(atom): value if isinstance(value, bool) else _number(value)
+                    for atom, value in fields.get("editable", ())
+                },
             )
         except (
             ValueError,
@@ -105,6 +110,7 @@ def signature(task: Task) -> Signature:
         task.factors,
         task.metric,
         task.shorthands,
+        task.editable,
     )
 
 

@@ -34,12 +34,15 @@ def train_pack(
     source, *sources = (
         each if isinstance(each, pddl.Source) else pddl.read_source(each) for each in given
     )
-    task = pddl.compile_task(source, sources, sensed)
+    task = pddl.compile_task(source, sources, sensed, options.editable, options.spares)
     signature = pddl.signature(task)
     problems = [pddl.read_problem(pddl.read_source(path), signature) for path in tests]
     say(f"Compiled   {task.name}: {len(task.facts):,} facts, {len(task.actions):,} ground actions")
     say(f"Constant   {', '.join(sorted(task.constant)) or 'nothing'}")
     say(f"Sensed     {', '.join(sorted(task.sensed)) or 'nothing'}")
+    if task.editable:
+        names = ", ".join(sorted({atom[0] for atom in task.editable}))
+        say(f"Editable   {names}: {len(task.editable):,} in all")
     if task.fluents:
         say(f"Numbers    {', '.join(sorted({fluent[0] for fluent in task.fluents}))}")
     with tempfile.TemporaryDirectory() as scratch:

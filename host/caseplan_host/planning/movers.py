@@ -95,7 +95,7 @@ def find_chores(task: Task, movers: Sequence[Mover]) -> tuple[list[int], list[in
         number
         for number in others
         for fluent, value in actions[number].assignments
-        if fluent in tanks and value.constant > 0
+        if fluent in tanks and value.may_add
     }
     return sorted(openers), sorted((fillers | helpers(fillers)) - openers)
 
@@ -131,7 +131,7 @@ def _changed(action: Action) -> set[int]:
 
 def _is_idle(action: Action) -> bool:
     # Such as a move from a place to itself.
-    wasted = (value.terms == ((f, 1),) and value.constant <= 0 for f, value in action.assignments)
+    wasted = (value.terms == ((f, 1),) and not value.may_add for f, value in action.assignments)
     stays = bool(action.add) and set(action.delete) <= set(action.add) <= set(action.true)
     return stays and not action.conditional and all(wasted)
 
@@ -139,7 +139,7 @@ def _is_idle(action: Action) -> bool:
 def _is_move(action: Action) -> bool:
     drains = [
         value.terms == ((fluent, 1),)
-        and value.constant <= 0
+        and not value.may_add
         and all(
             each.relation != "=" and each.expression.terms == ((fluent, weight),) and weight > 0
             for each in action.comparisons

@@ -124,7 +124,11 @@ class Numbers:
         gain = Fraction(0)
         for fluent, weight in test.terms:
             result = results.get(fluent, Sum(((fluent, 1),), 0))
-            gain += Fraction(weight * result.constant, result.divisor)
+            if any(weight * factor > 0 for _, factor in result.edits):
+                return True
+            gain += Fraction(
+                weight * (result.base if result.edits else result.constant), result.divisor
+            )
             for other, factor in result.terms:
                 after[other] += Fraction(weight * factor, result.divisor)
         terms = {fluent: weight for fluent, weight in after.items() if weight}
@@ -139,7 +143,7 @@ class Numbers:
             if bounded and gain + times * each.constant <= 0:
                 return False
         known = not terms and number >= 2 * len(self.gauges) and (alone or len(test.terms) == 1)
-        return not known or gain + test.constant >= 0
+        return not known or bool(test.edits) or gain + test.constant >= 0
 
 
 def spell_sum(terms: Sequence[tuple[Atom, Fraction]]) -> str:

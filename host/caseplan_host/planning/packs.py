@@ -3,10 +3,12 @@
 import json
 import os
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from caseplan import Planner
 from caseplan.cases.layout import GOAL_STEPS
@@ -18,8 +20,9 @@ from caseplan_host import pddl
 from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.planning.numbers import spell_bound, spell_number
+from caseplan_host.planning.solve import Scene
 from caseplan_host.planning.tables import pack_words
-from caseplan_host.task import Literal, Problem, Task
+from caseplan_host.task import SPARE, Literal, Problem, Task
 
 KINDS = ("whole plans", "per goal, ground", "per goal, with variables")
 """What a pack's cases can be, in the order of the pack's numbers."""
@@ -64,17 +67,20 @@ def host_section(
     domain: pddl.Source, samples: Sequence[pddl.Source], task: Task
 ) -> dict[bytes, bytes]:
     """What only the host reads: the sources, and what a problem file is checked against."""
-    contents = {
+    contents: dict[str, object] = {
         "sources": [[Path(source.name).name, source.text] for source in (domain, *samples)],
         "sensed": sorted(task.sensed),
         "signature": pddl.signature(task).to_json(),
     }
+    spares = Counter(kind for name, kind in task.declared.items() if name.startswith(SPARE))
+    contents |= {"spares": spares} if spares else {}
     return {b"HOST": zlib.compress(json.dumps(contents).encode(), 9)}
 
 
 def save(path: Path, sections: dict[bytes, bytes]) -> None:
     """Write a planning pack, atomically."""
-    write(os.fspath(path), PLANNING, sections, version=2 if b"AMNT" in sections else 1)
+    newer = not sections.keys().isdisjoint((b"AMNT", b"EDIT", b"SPAR"))
+    write(os.fspath(path), PLANNING, sections, version=2 if newer else 1)
 
 
 def spell(literals: Iterable[Literal]) -> list[str]:
@@ -94,6 +100,17 @@ def spell_state(problem: Problem) -> list[str]:
     return [" ".join(atom) for atom in problem.state] + values
 
 
+def spell_scene(problem: Problem) -> dict[str, Any]:
+    """A problem's map and its new objects, as `Scene` takes them."""
+    scene: dict[str, Any] = {"bind": problem.bound} if problem.bound else {}
+    if problem.edits is not None:
+        scene["update"] = {
+            " ".join(atom): value if isinstance(value, bool) else spell_number(value)
+            for atom, value in problem.edits
+        }
+    return scene
+
+
 class PlanningPack:
     """A pack, with the PDDL that it was made from."""
 
@@ -106,20 +123,24 @@ class PlanningPack:
             self.domain, *self.samples = (pddl.Source(*pair) for pair in contents["sources"])
             self.sensed: list[str] = list(contents["sensed"])
             self.signature = pddl.Signature.from_json(contents["signature"])
+            self.editable = sorted({atom[0] for atom in self.signature.editable})
+            self.spares = {kind: int(n) for kind, n in contents.get("spares", {}).items()}
         except (zlib.error, ValueError, LookupError, TypeError, AttributeError) as error:
             raise self.pack.damaged("its PDDL cannot be read") from error
 
     @cached_property
     def task(self) -> Task:
         """The task, compiled again."""
-        return pddl.compile_task(self.domain, self.samples, self.sensed)
+        return pddl.compile_task(self.domain, self.samples, self.sensed, self.editable, self.spares)
 
     def read_problem(self, path: Path) -> Problem:
         """Read a problem file, and check it against what this pack was compiled for."""
         problem = pddl.read_problem(pddl.read_source(path), self.signature)
         try:
-            for alternative in range(len(problem.goals)) if problem.values else ():
-                self._reader.start(spell_state(problem), spell_goal(problem, alternative))
+            if problem.values or problem.edits or problem.bound:
+                with Scene(self._reader, spell_scene(problem)):
+                    for alternative in range(len(problem.goals)):
+                        self._reader.start(spell_state(problem), spell_goal(problem, alternative))
         except ValueError as error:  # a number that the pack's tables cannot hold
             raise InputError(f"{path}: {error}") from error
         return problem

@@ -6,6 +6,7 @@ from statistics import mean
 
 from caseplan.model.amounts import INSTANT
 from caseplan.model.numbers import BIAS, WEIGHT_BIAS
+from caseplan_host.errors import InputError
 from caseplan_host.planning.scaling import Scales, Sum
 from caseplan_host.task import Action, Linear, Task
 
@@ -21,10 +22,14 @@ class Pricing:
     def __init__(self, task: Task, scales: Scales | None) -> None:
         self.task = task
         self.scales = scales
+        self._edit_scale = edit_scale(task)
         self.varies = any(action.extra_cost for action in task.actions)
         usual = [self._usual(_cost(action)) for action in task.actions]
         dearest = max(usual, default=0)
         self.unit = Fraction(lcm(*(cost.denominator for cost in usual)))
+        self.edited = any(action.cost_edits for action in task.actions)
+        while self.edited and 0 < 10 * dearest * self.unit <= _USUAL:
+            self.unit *= 10  # an edit may have decimals that the samples lack
         if self.varies:
             self.unit = Fraction(_USUAL, dearest or 1)
         elif dearest * self.unit > (_MOST_COST if self.unit == 1 else _DEAREST):
@@ -34,7 +39,11 @@ class Pricing:
     @property
     def needed(self) -> bool:
         """Whether a result needs more than the planner's own cost."""
-        return self.varies or self.unit != 1 or self.task.durative or bool(self.task.fluents)
+        return self._exact or self.task.durative or bool(self.task.fluents)
+
+    @property
+    def _exact(self) -> bool:
+        return self.varies or self.edited or self.unit != 1
 
     def prices(self) -> list[Sum | None]:
         """For each action whose cost varies, about what that is in the planner's units."""
@@ -53,7 +62,7 @@ class Pricing:
             return places[amount]
 
         actions = self.task.actions
-        pays = [place(_cost(each)) for each in actions] if self.varies or self.unit != 1 else []
+        pays = [place(_cost(each)) for each in actions] if self._exact else []
         times = [place(each.duration) for each in actions] if self.task.durative else []
         return bytes(text), pays, times
 
@@ -79,9 +88,11 @@ class Pricing:
         return [(fluent, weight / scales[fluent]) for fluent, weight in amount.terms]
 
     def _line(self, amount: Linear) -> bytes:
+        first = len(self.task.fluents)
         terms = self._in_units(amount)
-        under = lcm(amount.constant.denominator, *(weight.denominator for _, weight in terms))
-        parts = [under, amount.constant * under]
+        terms += [(first + index, weight / self._edit_scale) for index, weight, _ in amount.edits]
+        under = lcm(amount.base.denominator, *(weight.denominator for _, weight in terms))
+        parts = [under, amount.base * under]
         parts += [part for fluent, weight in terms for part in (fluent, weight * under)]
         return " ".join(map(str, parts)).encode() + b"\n"
 
@@ -95,11 +106,20 @@ class Pricing:
             reach = sum(abs(weight) * self.scales.limits[fluent] for fluent, weight in terms)
             fits = max(reach, abs(cost.constant * factor) + 1) < BIAS
             if fits and all(abs(weight) < WEIGHT_BIAS for _, weight in terms):
-                price = Sum(terms, round(cost.constant * factor), divisor)
+                price = Sum(terms, round(cost.constant * factor), divisor).edited(cost, factor)
                 return price if all(weight for _, weight in terms) else None
         return None
 
 
+def edit_scale(task: Task) -> int:
+    """The units in 1 of an editable number: up to a thousand times as many as the samples need."""
+    values = [value for value in task.editable.values() if not isinstance(value, bool)]
+    scale, most = lcm(*(value.denominator for value in values)), max([1, *values])
+    if scale * most >= BIAS:
+        raise InputError("a pack cannot hold the editable numbers: they need more than 8 digits")
+    return scale * next((n for n in (1000, 100, 10) if 64 * n * scale * most < BIAS), 1)
+
+
 def _cost(action: Action) -> Linear:
     extra = action.extra_cost or Linear((), Fraction(0))
-    return Linear(extra.terms, Fraction(extra.constant + action.cost))
+    return Linear(extra.terms, Fraction(extra.constant + action.cost), action.cost_edits)

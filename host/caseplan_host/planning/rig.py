@@ -1,6 +1,6 @@
 """A task's tables, ready to be loaded with any strategy and store, and tried on problems."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -54,6 +54,9 @@ class Options:
     """Given a planner with the trained store, returns one that has other packs' cases too."""
     inherited_kind: int | None = None
     """Theirs. It stands in for `kind`, as far as the task allows."""
+    editable: Sequence[str] = ()
+    spares: Mapping[str, int] | None = None
+    """How many of each type."""
 
 
 class Rig:

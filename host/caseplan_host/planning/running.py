@@ -19,7 +19,7 @@ from caseplan.planner import LEAST_ARENA, MOST_ARENA, Planner
 from caseplan_host.errors import InputError
 from caseplan_host.outputs import check_pack_place
 from caseplan_host.planning import fit, solve
-from caseplan_host.planning.packs import spell, spell_goal, spell_state
+from caseplan_host.planning.packs import spell, spell_goal, spell_scene, spell_state
 from caseplan_host.task import Problem
 
 if TYPE_CHECKING:
@@ -78,14 +78,16 @@ def answers(
         for problem in problems:
             yield _best(problem, list(islice(replies, len(requests(problem)))))
     finally:
-        planner.save()  # it has learned only if it did the planning
+        if run.learn:
+            planner.save()  # it has learned only if it did the planning
 
 
 def requests(problem: Problem) -> list[dict[str, Any]]:
     """A problem as the solving script reads it: one request for each alternative of its goal."""
     goals = [spell_goal(problem, number) for number in range(len(problem.goals))]
-    extras = {"want": [spell(wish) for wish in problem.wishes]}
-    given = {"state": spell_state(problem)} | {key: extras[key] for key in extras if extras[key]}
+    given = {"state": spell_state(problem)} | spell_scene(problem)
+    if problem.wishes:
+        given["want"] = [spell(wish) for wish in problem.wishes]
     return [given | {"goal": goal} for goal in goals or [[]]]
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import ceil, floor, gcd, lcm
 
@@ -25,6 +25,18 @@ class Sum:
     terms: tuple[tuple[int, int], ...]
     constant: int
     divisor: int = 1
+    edits: tuple[tuple[int, Fraction], ...] = ()
+    """If there are any, the constant is these weights of editables plus `base`, made whole."""
+    base: Fraction = Fraction(0)
+    strict: bool = False
+    """Whether it is made less than that, and not only rounded down."""
+
+    def edited(self, source: Linear, factor: Fraction | int, strict: bool = False) -> "Sum":
+        """The sum, whose constant is `factor` times that of `source` whatever the edits."""
+        edits = tuple((index, weight * factor) for index, weight, _ in source.edits)
+        return (
+            replace(self, edits=edits, base=source.base * factor, strict=strict) if edits else self
+        )
 
 
 class Scales:
@@ -60,9 +72,17 @@ class Scales:
         terms, factor = self.whole(comparison.expression.terms)
         constant = comparison.expression.constant * factor
         least = ceil(constant) - 1 if comparison.relation == ">" else floor(constant)
-        sums = [Sum(terms, _clamp(least))]
+        sums = [
+            Sum(terms, _clamp(least)).edited(
+                comparison.expression, factor, comparison.relation == ">"
+            )
+        ]
         if comparison.relation == "=":
-            sums.append(Sum(opposite(terms), _clamp(floor(-constant))))
+            sums.append(
+                Sum(opposite(terms), _clamp(floor(-constant))).edited(
+                    comparison.expression, -factor
+                )
+            )
         return sums
 
     def result(self, assignment: Assignment) -> Sum:
@@ -72,7 +92,7 @@ class Scales:
         factor = self.scales[fluent] * divisor
         terms = tuple((f, int(weight * factor / self.scales[f])) for f, weight in value.terms)
         safely = ceil if self.sides[fluent] & LESS else floor
-        return Sum(terms, safely(value.constant * factor), divisor)
+        return Sum(terms, safely(value.constant * factor), divisor).edited(value, factor)
 
     def whole(self, terms: Terms) -> tuple[tuple[tuple[int, int], ...], Fraction]:
         """The least whole weights for `terms`, and how many times as large that makes the sum."""

@@ -23,8 +23,40 @@ def open_planner(path: str, options: "list[str]") -> Planner:
     return Planner(path, "learn" in options, "no-cases" not in options, arena[0] if arena else None)
 
 
+class Scene:
+    """While it is entered, a planner has a request's map and objects in place of its own."""
+
+    def __init__(self, planner: Planner, request: "dict[str, Any]") -> None:
+        self.planner = planner
+        self.changes, self.objects = request.get("update"), request.get("bind", ())
+
+    def __enter__(self) -> None:
+        planner = self.planner
+        if self.changes is not None:
+            self.own = planner.update(None)
+            try:
+                planner.update(self.changes)
+            except ValueError:
+                planner.update(self.own)
+                raise
+        for name, kind in self.objects:
+            planner.bind(name, kind)
+
+    def __exit__(self, *_: object) -> None:
+        if self.changes is not None:
+            self.planner.update(None)
+            self.planner.update(self.own)
+        for name, _kind in self.objects:
+            self.planner.release(name)
+
+
 def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     """Plan for a request, and empty it: a small heap has no room for it beside the plan."""
+    with Scene(planner, request):
+        return _plan(planner, request)
+
+
+def _plan(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     began = ticks_us()
     extras = request.get("avoid", ()), request.get("effort", 1), None, request.get("want", ())
     planner.start(request["state"], request["goal"], *extras)
@@ -62,7 +94,8 @@ def main() -> None:
         json.dump(answer(planner, request), sys.stdout)
         print()
         gc.collect()  # so that the next request is not scattered among this one's remains
-    planner.save()
+    if "learn" in sys.argv[2:]:
+        planner.save()
     version = ".".join(str(part) for part in sys.implementation.version[:3])
     print(json.dumps({"runtime": sys.implementation.name + " " + version, "heap": loaded}))
 

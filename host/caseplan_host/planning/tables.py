@@ -9,10 +9,12 @@ from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
 from caseplan_host.errors import InputError
+from caseplan_host.planning.edit_tables import edit_tables, spare_rows
 from caseplan_host.planning.numbers import ENOUGH, ROOM, Numbers
 from caseplan_host.planning.operators import compile_operators, invert
 from caseplan_host.planning.ordering import orderings, ranks
 from caseplan_host.planning.pricing import Pricing
+from caseplan_host.planning.resources import resource_rows
 from caseplan_host.task import Atom, Task
 
 MOST_WORDS = 65535
@@ -117,7 +119,9 @@ class Layout:
             b"USER": [0, *accumulate(map(len, users))],
             b"MAKE": as_rows(self._makers(likely)),
             b"RULE": self._rules(),
-            b"COST": costs if max(costs, default=1) > least or self.numbers else [],
+            b"COST": costs
+            if max(costs, default=1) > least or self.numbers or self.pricing.edited
+            else [],
             b"TWIN": operators.negated,
             b"MUTX": as_rows(operators.mutexes),
             b"AFTR": _spans(orderings(operators, likely)),
@@ -145,6 +149,16 @@ class Layout:
             named = [[codes[word] for word in atom] for atom in atoms[first_test::2]]
             slots = _slots(named[: len(task.fluents)])
             tables[b"GHSH"] = [slot and first_test + 2 * slot - 1 for slot in slots]
+        resources = as_rows(resource_rows(task, operators, self.numbers))
+        if 1 < len(resources) <= MOST_WORDS:  # it is a help, not a need
+            tables[b"SHRT"] = resources
+        if spares := spare_rows(task, self.objects, self.firsts[4]):
+            tables[b"SPAR"] = as_rows(spares)
+        if task.editable:
+            edits = edit_tables(task, operators, self.numbers, self.pricing)
+            tables |= {b"EDIT": as_rows(edits.links), b"EDEF": edits.values, b"GATE": edits.gates}
+            strings[b"EKEY"] = (pack_words if len(self.objects) >= _NARROW else bytes)(edits.keys)
+            strings[b"EFRM"] = edits.formulas.encode()
         for tag, table in (tables | strings).items():
             _check_size(f"table {tag.decode()}", len(table))
         return {tag: pack_words(table) for tag, table in tables.items()} | {

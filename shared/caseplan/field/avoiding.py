@@ -1,6 +1,7 @@
 """Barring the steps that a caller wants no plan to take. A `*` stands for any object."""
 
-from caseplan.model.names import Names, check_clock, find_actions, refuse, split
+from caseplan.field.steps import find_actions
+from caseplan.model.names import Names, check_clock, refuse, split
 from caseplan.model.workspace import AVOIDED, Workspace, arity
 
 TYPE_CHECKING = False

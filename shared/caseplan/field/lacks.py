@@ -1,6 +1,7 @@
 """Naming what a step or a goal lacks. It is imported only once `check()` has found a failure."""
 
-from caseplan.model.names import Names, find_actions, goal_facts
+from caseplan.field.steps import find_actions
+from caseplan.model.names import Names, goal_facts
 from caseplan.model.states import holds
 from caseplan.model.workspace import AVOIDED
 

@@ -112,4 +112,6 @@ def lift_bars(w: Workspace, highest: int) -> None:
     kinds = 3 if highest == AVOIDED else 1
     if w.barred & kinds:
         set_bars(w, highest, w.nothing)
+        if w.shut_gates:
+            w.shut_gates()
         w.barred &= 3 ^ kinds

@@ -27,6 +27,8 @@ def explain(
     """Raise ValueError, unless `item` is a well-formed "fact" or "step" that the pack lacks."""
     if what in _CAUSES:
         raise ValueError(repr(item) + _CAUSES[what])
+    if what.startswith("--"):
+        raise ValueError("this pack was trained without " + what)
     if what == "state":
         raise ValueError("a state lists only the facts that are true, or is a dict")
     s = w.sizes

@@ -37,6 +37,9 @@ class Names(Frame):
     never: "list[Any]"  # the goals that no state of this pack holds
     began: "Any"  # when the problem was given, in `ticks_ms`
     timeout_ms: "float | None"
+    # These are set if the pack has spare objects: see field/spares.py.
+    respell: "Callable[[bytes], bytes] | None"
+    fill_in: "Callable[[], None] | None"
     # These are set if the pack has numbers: see readings.py.
     take_numbers: "Callable[[Any, bool], Any] | None"  # reads them, and returns the other items
     settle_numbers: "Callable[[], None] | None"
@@ -78,6 +81,8 @@ def read_problem(n: Names, state: "Any", goal: "Any") -> None:
     if w.forbidden != w.nothing:
         refuse(n, state, "state")
     _read_facts(n, goal, w.goal, True)
+    if n.fill_in:
+        n.fill_in()
     _add_negations(w)
     if n.settle_numbers:
         n.settle_numbers()
@@ -93,8 +98,7 @@ def find_fact(n: Names, item: "Any") -> "int | None":
         return fact if item >= 0 else -1 - fact
     parts = split(n, item)
     negated = parts[0] == "not" and len(parts) > 1
-    text: Any = " ".join(parts[negated:]).encode()
-    if find_lines(n, text, len(text), w.queue, w.queue) < 0:
+    if look_up(n, " ".join(parts[negated:]).encode(), w.queue, w.queue) < 0:
         return refuse(n, item, "fact")
     return -1 - n.found if negated else n.found
 
@@ -119,34 +123,6 @@ def goal_facts(n: Names, item: "Any", goal: "Any") -> "list[int]":
         fact = -1 - fact
     twins = list(n.w.twins)
     return [n.w.sizes.positives + twins.index(-1 - fact) if -1 - fact in twins else fact]
-
-
-def find_actions(n: Names, step: "Any") -> range:
-    """The ground actions of this name: one, several for a disjunction, or none."""
-    w = n.w
-    parts = split(n, step)
-    first_object = w.sizes.first_object
-    try:
-        schema = n.words.index(parts[0], 0, w.sizes.first_predicate)
-        objects = [n.words.index(part, first_object) - first_object for part in parts[1:]]
-    except ValueError:
-        return refuse(n, step, "step")
-    if len(objects) != arity(w.symbols, schema):
-        return refuse(n, step, "step")
-    first, start, last, end = w.schemas[2 * schema : 2 * schema + 4]
-    if not objects:
-        return range(first, last)
-    row = bytes(array("BH"[w.sizes.objects > 256], objects))
-    size = len(row)
-    at = w.arguments.find(row, start, end)
-    while at > 0 and (at - start) % size:
-        at = w.arguments.find(row, at + 1, end)
-    if at < 0:
-        return refuse(n, step, "step")
-    stop = at + size
-    while stop < end and w.arguments[stop : stop + size] == row:
-        stop += size
-    return range(first + (at - start) // size, first + (stop - start) // size)
 
 
 def spell_steps(n: Names, steps: Words, at: int, end: int) -> "list[tuple[str, ...]]":
@@ -210,7 +186,13 @@ def _read_at_once(n: Names, facts: "Any", true: Words, false: Words) -> bool:
         text: Any = ("\n" + "\n".join(facts)).encode().replace(b"\nnot ", b"\n\xff")[1:]
     except TypeError:
         return False
-    return find_lines(n, text, len(text), true, false) == len(facts)
+    return look_up(n, text, true, false) == len(facts)
+
+
+def look_up(n: Names, text: "Any", true: Words, false: Words) -> int:
+    """`find_lines`, for a text that may have the names of spare objects."""
+    text = n.respell(text) if n.respell else text
+    return find_lines(n, text, len(text), true, false)
 
 
 def check_clock(n: Names) -> None:

@@ -7,7 +7,8 @@ Decimals are read digit by digit, since a board's floats have too few.
 from caseplan.compat import const
 from caseplan.frame import Bytes, Frame, Words, kernel
 from caseplan.model.amounts import Amounts
-from caseplan.model.names import Names, check_clock, find_lines, split
+from caseplan.model.decimals import ratio
+from caseplan.model.names import Names, check_clock, find_lines, look_up, split
 from caseplan.model.numbers import (
     BIAS,
     GAUGE,
@@ -48,7 +49,6 @@ _BELOW = const(60)
 _EQUALS = const(61)
 _ABOVE = const(62)
 
-_MOST_DIGITS = const(200)
 _RANGE = "a number would have left the range or the precision of this pack"
 _ROUNDING = "a number was rounded to the safe side, so a plan with nothing to spare may exist"
 
@@ -170,8 +170,8 @@ def _find(r: Readings, name: "Any") -> int:
         return -1 if name >> 30 else _gauge_of(r, name)
     parts = split(r.names, name)
     name = " ".join(parts)
-    text: Any = name.encode()
-    if find_lines(gauges, text, len(text), n.w.queue, n.w.queue) == 1:
+    gauges.respell = r.names.respell
+    if look_up(gauges, name.encode(), n.w.queue, n.w.queue) == 1:
         return gauges.found - n.first_test >> 1
     if name in r.sums:
         return n.fluents + r.sums.index(name)
@@ -179,20 +179,7 @@ def _find(r: Readings, name: "Any") -> int:
 
 
 def _ratio(r: Readings, item: "Any", value: "Any") -> "tuple[int, int]":
-    # A float counts as the decimal that it prints as.
-    if type(value) is int:
-        return value, 1
-    text, _, under = str(value).strip().lower().partition("/")
-    text, _, power = text.partition("e")
-    whole, _, part = text.partition(".")
-    try:
-        places = len(part) - int(power or 0)
-        under = int(under or 1)
-        if under > 0 and abs(places) < _MOST_DIGITS and (not part or part.isdigit()):
-            return int(whole + part) * 10 ** max(0, -places), under * 10 ** max(0, places)
-    except ValueError:
-        pass
-    return _refuse(r, item, "form", 0)
+    return (value, 1) if type(value) is int else ratio(value) or _refuse(r, item, "form", 0)
 
 
 def _settle(r: Readings) -> None:

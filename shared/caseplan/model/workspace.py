@@ -81,6 +81,7 @@ class Workspace(Frame):
     model: Frame
 
     sizes: "Sizes"
+    shut_gates: "Callable[[], None] | None"  # bars what edits have closed: see field/edits.py
     observer: "Callable[[int, int, int], Any] | None"  # see events.py
 
 

@@ -6,7 +6,7 @@ import sys
 
 from caseplan import Planner
 
-DRY = ["dry b%d" % bed for bed in range(6)]
+DRY = [f"dry b{bed}" for bed in range(6)]
 WET = ["not " + fact for fact in DRY]
 SHORT = DRY + ["tank l3"]
 PLENTY = DRY + ["tank l6"]
@@ -21,7 +21,7 @@ def refusal(function, *arguments, **options):
         function(*arguments, **options)
     except ValueError as error:
         return str(error)
-    raise AssertionError("%r was accepted" % (arguments,))
+    raise AssertionError(f"{arguments} was accepted")
 
 
 def locked(planner, work=1000):
@@ -79,7 +79,7 @@ def check_wishes_are_met_in_order():
         result = locked(planner)
         assert (result.status, result.dropped, result.cost) == ("solved", [], 7)
         result = planner.plan(PLENTY + ["raining"], WET[:1], want=["not humid", WET[1]])
-        assert result.dropped == ["not humid"]
+        assert (result.dropped, result.given_up) == (["not humid"], [])
         assert planner.holds(result.steps, PLENTY + ["raining"], WET[:2])
         # Either can be had, and the first wins.
         for want in (["lamp-on", "heater-on"], ["heater-on", "lamp-on"]):
@@ -87,6 +87,41 @@ def check_wishes_are_met_in_order():
         both = ["lamp-on", "heater-on"]
         assert planner.plan(["dark", "tank l0"], [], want=[both, "cold"]).dropped == [both]
         assert not planner.plan(["dark", "tank l0"], ["lamp-on"]).dropped
+
+
+def check_a_shortage_is_proved_without_search():
+    for planner in planners():
+        hungry = ["dry b0", "dry b1", "hungry b0", "hungry b1", "tank l3"]
+        for state, goal, avoid in (
+            (SHORT, WET, ()),
+            (SHORT, WET[:4], ()),
+            (SHORT, WET[:2] + ["tank l2"], ()),
+            (SHORT + ["mains-water"], WET, ["refill *"]),
+            (hungry, ["not hungry b0", "not hungry b1"], ()),  # a bed must be wet to be fed
+            (PLENTY + ["raining"], WET[:1] + ["not humid"], ()),
+        ):
+            planner.start(state, goal, avoid)
+            result = locked(planner)
+            assert (result.status, result.expansions, result.unreachable) == ("unsolvable", 0, [])
+        assert planner.plan(SHORT, WET[:3]).status == "solved"
+        assert planner.plan(SHORT + ["mains-water"], WET).status == "solved"
+        planner.start(SHORT, [], want=WET[::-1])
+        result = locked(planner)
+        assert (result.dropped, result.given_up, result.cost) == (WET[2::-1], [], 14)
+
+
+def check_a_robot_that_plans_after_each_step_keeps_to_its_plan():
+    planner = Planner(sys.argv[1])
+    steps = planner.plan(SHORT, [], want=WET).steps
+    state = SHORT + [" ".join(("valve-open",) + steps[0][1:]) if steps[0][1:] else "pump-on"]
+    assert planner.plan(state, [], want=WET).steps == steps[1:]
+
+
+def check_the_pack_has_no_edits_or_spares():
+    planner = Planner(sys.argv[1])
+    assert "without --editable" in refusal(planner.update, {"next l0 l1": False})
+    assert "without --spare" in refusal(planner.bind, "b9", "bed")
+    assert "without --spare" in refusal(planner.release, "b9")
 
 
 def check_hard_goals_and_bars_outrank_wishes():

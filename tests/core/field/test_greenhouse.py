@@ -38,8 +38,8 @@ def test_preferences_are_wishes(pack, tmp_path):
         SHORT.partition("(:goal")[0].replace("(tank", "(raining) (tank") + goal + metric
     )
     reply = json.loads(caseplan("plan", pack, path, "--json").stdout)
-    assert (reply["cost"], reply["dropped"]) == (6, ["not humid"])
-    assert "; dropped (not (humid)): no plan " in caseplan("plan", pack, path).stdout
+    assert (reply["cost"], reply["dropped"], reply["given_up"]) == (6, ["not humid"], [])
+    assert "; dropped (not (humid)): no plan exists" in caseplan("plan", pack, path).stdout
     reply = json.loads(caseplan("plan", pack, path, "--json", "--avoid", "water b1 *").stdout)
     assert (reply["plan"], reply["dropped"]) == ([], ["not dry b1"])
 

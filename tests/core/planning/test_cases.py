@@ -3,9 +3,9 @@
 import pytest
 
 from caseplan import Planner
+from caseplan.field.steps import find_actions
 from caseplan.memory import admission
 from caseplan.model.actions import run
-from caseplan.model.names import find_actions
 from caseplan.model.routines import FOUND, Part, launch
 from caseplan_host.memory.records import TALLIES, Settings, records, tallies
 from caseplan_host.planning.inspection import read_case

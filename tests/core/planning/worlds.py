@@ -133,10 +133,10 @@ LANE = (
 )
 
 
-def build(path, world, kind, sensed=(), settings=None, **strategy):
+def build(path, world, kind, sensed=(), settings=None, editable=(), spares=None, **strategy):
     """Write a pack with an empty store, and return its path."""
     domain, sample = pddl.Source("domain.pddl", world[0]), pddl.Source("sample.pddl", world[1])
-    task = pddl.compile_task(domain, [sample], sensed)
+    task = pddl.compile_task(domain, [sample], sensed, editable, spares)
     layout = Layout(task)
     plain = len(layout.operators.all) == len(task.actions) and not task.fluents
     polish = HOIST | MERGE << 2 if plain else DROP

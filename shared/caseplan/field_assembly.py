@@ -1,0 +1,226 @@
+"""Adding to a planner the proof of shortages, spare objects and editable facts.
+
+Like assembly.py, this is unloaded once it has run, so nothing that stays may be defined here.
+"""
+
+from array import array
+
+from caseplan.compat import const, room, words
+from caseplan.field.edits import COST, GATE, RESULT, SHUT, WEIGHTS, Edits
+from caseplan.field.shortage import (
+    BOUND,
+    FLOOR,
+    GAIN,
+    HEAD,
+    LEVELS,
+    REFILLS,
+    RESOURCE,
+    USES,
+    Shortage,
+)
+from caseplan.field.spares import ABSENT, FLUENTS, WORD, Spares
+from caseplan.learn.learner import Learner
+from caseplan.model.numbers import BIAS, Numbers, stored
+from caseplan.model.workspace import Workspace
+from caseplan.parts import Assembly
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from caseplan.pack import Pack
+
+_ANY = const(0x10000)
+
+
+def import_field(pack: "Pack") -> "Callable[[Assembly, Any, Any], Callable[[], None]]":
+    """Import the code that stays. Returns what reads the tables, once all others are checked.
+
+    That is given `rows` of checking.py, and the amounts. It returns what to call last of all.
+    """
+    launch_shortage = heed_spares = None
+    editable = b"EDIT" in pack.tags
+    if pack.size(b"SHRT", True):
+        from caseplan.field.shortage import launch_shortage
+    if pack.size(b"SPAR", True):
+        from caseplan.field.spares import heed_spares
+    if editable:
+        from caseplan.field.edits import heed_edits  # noqa: F401
+        from caseplan.saving import Saver  # noqa: F401
+
+    def read_tables(a: Assembly, rows: "Any", amounts: "Any") -> "Callable[[], None]":
+        shortage = None
+        if launch_shortage:
+            shortage = _load_shortage(a, pack, rows)
+            launch_shortage(shortage, a.w)
+        if heed_spares:
+            a.spares = heed_spares(_load_spares(a, pack, rows))
+        edits = editable and _load_edits(a, pack, rows)
+
+        def finish() -> None:
+            if shortage:
+                a.cycle.finder.ways.insert(0, (shortage, 0, ()))
+            if edits:
+                _heed_edits(a, edits, amounts)
+
+        return finish
+
+    return read_tables
+
+
+def _sums(w: Workspace) -> "array[int]":
+    n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
+    return n.sums if w.size > w.width else words(1)
+
+
+def _rows(table: "array[int]", rows: "Any") -> "list[array[int]]":
+    # Empty if it is no table of rows.
+    sound = table and table[0] and rows(table, table[0] - 1, _ANY)
+    return [table[table[i] : table[i + 1]] for i in range(table[0] - 1 if sound else 0)]
+
+
+def _load_shortage(a: Assembly, pack: "Pack", rows: "Any") -> Shortage:
+    w = a.w
+    s = Shortage()
+    s.search = a.search
+    s.table = pack.read_words(b"SHRT")
+    s.sums = _sums(w)
+    s.left = room(w.operators)
+    s.first_test = w.sizes.positives + w.sizes.negations
+    lists = _rows(s.table, rows)
+    s.resources = len(lists) // RESOURCE
+    gains = lists[-1] if lists else ()
+    if not (
+        len(lists) % RESOURCE == 1
+        and all(_resource(s, lists[i : i + RESOURCE]) for i in range(0, len(lists) - 1, RESOURCE))
+        and not len(gains) % GAIN
+        and all(
+            gains[i] < w.size - w.width and 0 < stored(gains, i + 1) < BIAS
+            for i in range(0, len(gains), GAIN)
+        )
+    ):
+        raise pack.damaged("its resources are inconsistent")
+    return s
+
+
+def _resource(s: Shortage, lists: "list[array[int]]") -> bool:
+    w = s.search.w
+    head, levels, uses = lists[HEAD], lists[LEVELS], lists[USES]
+    return (
+        len(head) == FLOOR + 2
+        and head[BOUND] <= w.size - w.width
+        and stored(head, FLOOR) < BIAS
+        and not (len(levels) | len(uses)) & 1
+        and all(levels[i] < w.facts and levels[i + 1] < 0x4000 for i in range(0, len(levels), 2))
+        and all(operator < w.operators for operator in lists[REFILLS])
+        and all(
+            uses[i] < w.operators and (not head[BOUND] or uses[i + 1] < s.sums[0] - 1)
+            for i in range(0, len(uses), 2)
+        )
+    )
+
+
+def _load_spares(a: Assembly, pack: "Pack", rows: "Any") -> Spares:
+    w, names = a.w, a.names
+    s = Spares()
+    s.names = names
+    s.table = pack.read_words(b"SPAR")
+    lists = _rows(s.table, rows)
+    if not lists or not all(
+        len(row) >= FLUENTS
+        and w.sizes.first_object <= row[WORD] < len(names.words)
+        and names.words[row[WORD]].startswith("~")
+        and row[ABSENT] <= w.sizes.positives
+        and all(2 * fluent < w.size - w.width for fluent in row[FLUENTS:])
+        for row in lists
+    ):
+        raise pack.damaged("its spare objects are inconsistent")
+    s.own = [names.words[row[WORD]] for row in lists]
+    return s
+
+
+def _load_edits(a: Assembly, pack: "Pack", rows: "Any") -> Edits:
+    w = a.w
+    e = Edits()
+    e.w = w
+    e.parts = a
+    e.pack = pack
+    e.names = a.names
+    e.sums = _sums(w)
+    e.links = pack.read_words(b"EDIT")
+    e.values = pack.read_words(b"EDEF")
+    e.keys = bytes(pack.read(b"EKEY"))
+    e.gates = pack.read_words(b"GATE")
+    e.gate_count = len(e.gates)
+    count = len(e.values) >> 1
+    try:
+        lines = [line.split() for line in str(pack.read(b"EFRM"), "utf-8").split("\n")]
+        e.symbols = lines[0] + lines[1]
+        e.predicates = len(lines[0])
+        e.formulas = [[int(part) for part in line] for line in lines[3:]]
+        scale = int(lines[2][0])
+        sound = 0 < scale < BIAS and _editables(e, count) and rows(e.links, count, _ANY)
+    except (ValueError, IndexError):
+        sound = scale = 0
+    if not (sound and _links(e, count) and pack.size(b"EVAL", True) in (0, 4 * count)):
+        raise pack.damaged("its editable facts are inconsistent")
+    e.scale = scale
+    return e
+
+
+def _editables(e: Edits, count: int) -> bool:
+    w = e.w
+    size = 1 + (w.sizes.objects > 255)
+    stride = e.stride = len(e.keys) // (count or 1)
+    if not stride or stride % size or len(e.keys) != stride * count or len(e.values) & 1:
+        return False
+    keys = array("BH"[size - 1], e.keys)
+    stride //= size
+    return (
+        all(
+            keys[i] <= w.sizes.objects if i % stride else keys[i] < len(e.symbols)
+            for i in range(len(keys))
+        )
+        and all(0 <= stored(e.values, 2 * i) < BIAS for i in range(count))
+        and all(gate & ~SHUT < w.actions for gate in e.gates)
+        and all(len(f) >= WEIGHTS and GATE <= f[0] <= RESULT and f[1] > 0 for f in e.formulas)
+    )
+
+
+def _links(e: Edits, count: int) -> bool:
+    links, formulas = e.links, e.formulas
+    for index in range(count):
+        at, end = links[index], links[index + 1]
+        while at < end:
+            if links[at] >= len(formulas):
+                return False
+            formula = formulas[links[at]]
+            kind, stop = formula[0], at + 2 + len(formula) - WEIGHTS
+            entries = e.gates if kind == GATE else e.w.costs
+            if stop > end or links[at + 1] >= (e.sums[0] - 1 if kind > COST else len(entries)):
+                return False
+            for i in range(at + 2, stop):
+                if links[i] >= count:
+                    return False
+            at = stop
+    return True
+
+
+def _heed_edits(a: Assembly, e: Edits, amounts: "Any") -> None:
+    from caseplan.field.edits import differences, fault, heed_edits, learning_writer, plain_writer
+
+    pack = e.pack
+    saved = differences(e, pack.read_words(b"EVAL")) if b"EVAL" in pack.tags else {}
+    if any(fault(e, index, saved) for index in saved):
+        raise pack.damaged("its saved updates are out of range")
+    ours = ((b"EVAL", e.values),)
+    if a.save:
+        learner: Learner = a.cycle.learner  # pyright: ignore[reportAssignmentType]
+        learner.sections += ours
+        write = learning_writer(learner.keeper, a.save)
+    else:
+        write = plain_writer(pack, ours + ((b"LRND", b""),))
+    if amounts and not amounts.value:
+        amounts.state = words(a.w.size)
+    heed_edits(e, amounts, write, saved)
