@@ -20,6 +20,7 @@ from caseplan.field.shortage import (
 )
 from caseplan.field.spares import ABSENT, FLUENTS, WORD, Spares
 from caseplan.learn.learner import Learner
+from caseplan.model.amounts import Amounts
 from caseplan.model.numbers import BIAS, Numbers, stored
 from caseplan.model.workspace import Workspace
 from caseplan.parts import Assembly
@@ -86,6 +87,10 @@ def _load_shortage(a: Assembly, pack: "Pack", rows: "Any") -> Shortage:
     s.search = a.search
     s.table = pack.read_words(b"SHRT")
     s.sums = _sums(w)
+    if w.size > w.width:
+        from caseplan.model.numbers import evaluate
+
+        s.evaluate = evaluate
     s.left = room(w.operators)
     s.first_test = w.sizes.positives + w.sizes.negations
     lists = _rows(s.table, rows)
@@ -207,7 +212,7 @@ def _links(e: Edits, count: int) -> bool:
     return True
 
 
-def _heed_edits(a: Assembly, e: Edits, amounts: "Any") -> None:
+def _heed_edits(a: Assembly, e: Edits, amounts: "Amounts | None") -> None:
     from caseplan.field.edits import differences, fault, heed_edits, learning_writer, plain_writer
 
     pack = e.pack

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from caseplan.model.numbers import BIAS
@@ -87,8 +87,10 @@ class _Finder:
             overridden = {self.all[n].action for n in rows if n >= len(self.task.actions)}
             for sign in (1, -1):
                 spent = {n for n, each in sums.items() if _spends(each, fluent, sign)}
-                sure = {n for n in spent if n < len(self.task.actions)} - overridden
-                floors = {n: self._floor(numbers, n, sums[n], fluent, sign) for n in sure}
+                # The board sees whether these spend, by the values that a problem gives.
+                likely = {n for n, each in sums.items() if _may_spend(each, fluent, sign, writers)}
+                sure = {n for n in spent | likely if n < len(self.task.actions)} - overridden
+                floors = {n: self._floor(numbers, n, sums[n], sign) for n in sure}
                 floors = {n: floor for n, floor in floors.items() if floor is not None}
                 test = 2 * fluent + (sign < 0)
                 if floors or test in numbers.likely_goals():
@@ -96,7 +98,7 @@ class _Finder:
                         guarded=bool(floors),
                         bound=1 + test,
                         floor=min(floors.values(), default=0),
-                        refills=rows.keys() - spent,
+                        refills=rows.keys() - spent - set(floors or sure),
                         uses={number: rows[number] for number in floors or sure},
                     )
 
@@ -172,18 +174,26 @@ class _Finder:
                 heights[fact] = max((heights[lower] + 1 for lower in below[fact]), default=0)
         return heights, down
 
-    def _floor(
-        self, numbers: Numbers, operator: int, result: Sum, fluent: int, sign: int
-    ) -> int | None:
+    def _floor(self, numbers: Numbers, operator: int, result: Sum, sign: int) -> int | None:
         # The least that the operator's conditions make it leave, whatever is edited.
         first = self.operators.facts - len(numbers.tests)
         change = tuple((index, sign * weight) for index, weight in result.edits)
+        terms = tuple((other, sign * weight) for other, weight in result.terms)
         floors = [
             sign * result.constant - test.constant
             for test in (numbers.tests[f - first] for f in self.all[operator].pre if f >= first)
-            if test.terms == ((fluent, sign),) and test.edits == change
+            if test.terms == terms and test.edits == change
         ]
         return max(-BIAS, min(max(floors), BIAS - 1)) if floors else None
+
+
+def _may_spend(result: Sum, fluent: int, sign: int, changed: Collection[int]) -> bool:
+    # Whether it does so by numbers that a state gives and no action changes, if they are positive.
+    others = [(other, weight) for other, weight in result.terms if other != fluent]
+    return _spends(replace(result, terms=((fluent, 1),)), fluent, sign) and (
+        (fluent, 1) in result.terms
+        and all(other not in changed and sign * weight < 0 for other, weight in others)
+    )
 
 
 def _spends(result: Sum, fluent: int, sign: int) -> bool:

@@ -8,7 +8,9 @@ from array import array
 
 from caseplan.compat import const
 from caseplan.frame import Frame, Words, kernel
+from caseplan.memory.admission import Keeper
 from caseplan.model.actions import lift_bars
+from caseplan.model.amounts import Amounts
 from caseplan.model.names import Names, split
 from caseplan.model.numbers import BIAS, stored
 from caseplan.model.workspace import AVOIDED, UNLIMITED, Workspace
@@ -40,9 +42,9 @@ class Edits(Frame):
     unsaved: int
     w: Workspace
     gates: Words
-    parts: "Assembly | None"
+    parts: Assembly
     pack: "Pack"
-    names: "Names | None"
+    names: Names
     sums: "array[int]"
     symbols: "list[str]"
     keys: "bytes"  # for each editable: its symbol, 1 plus each object, and zeros
@@ -53,18 +55,18 @@ class Edits(Frame):
 
 
 def heed_edits(
-    e: Edits, amounts: "Any", write: "Callable[[bool], bool]", saved: "dict[int, int]"
+    e: Edits, amounts: "Amounts | None", write: "Callable[[bool], bool]", saved: "dict[int, int]"
 ) -> None:
     """Give the planner `update`. `write` saves the pack, and is told whether there are edits."""
-    a: Assembly = e.parts  # pyright: ignore[reportAssignmentType]
-    w = e.w
+    a, w = e.parts, e.w
     e.pending = saved
     w.shut_gates = lambda: _settle(e)
     a.update = lambda changes, end: _update(e, changes, end)
     a.closed_by = lambda action: _closed_by(e, action)
     a.save = lambda: _save(e, write)
     if amounts:  # they name the editables after the fluents
-        fluents, of_fluent = w.size - w.width >> 1, amounts.value
+        fluents = w.size - w.width >> 1
+        of_fluent: Any = amounts.value
         amounts.value = lambda i: of_fluent(i) if i < fluents else _value(e, i - fluents)
 
 
@@ -76,14 +78,11 @@ def plain_writer(pack: "Pack", sections: "Any") -> "Callable[[bool], bool]":
     return lambda edited: edited and not saver.save(sections)
 
 
-def learning_writer(keeper: "Any", save: "Callable[[], bool]") -> "Callable[[bool], bool]":
+def learning_writer(keeper: Keeper, save: "Callable[[], bool]") -> "Callable[[bool], bool]":
     """For one that does, so that cases and edits are written together."""
-    from caseplan.memory.admission import Keeper
-
-    ours: Keeper = keeper
 
     def write(edited: bool) -> bool:
-        ours.changed |= edited
+        keeper.changed |= edited
         return save()
 
     return write
@@ -91,10 +90,9 @@ def learning_writer(keeper: "Any", save: "Callable[[], bool]") -> "Callable[[boo
 
 def differences(e: Edits, values: "array[int]") -> "dict[int, int]":
     """The update that would make `values` the map."""
-    if values == e.values:
-        return {}
-    changes = ((i, stored(values, 2 * i)) for i in range(len(values) >> 1))
-    return {i: value for i, value in changes if value != _value(e, i)}
+    own = e.values
+    places = [] if values == own else [i & ~1 for i in range(len(own)) if values[i] != own[i]]
+    return {at >> 1: stored(values, at) for at in places}
 
 
 def fault(e: Edits, index: int, changes: "dict[int, int]") -> str:
@@ -133,7 +131,7 @@ def _update(e: Edits, changes: "Any", end: "Callable[[], None]") -> "dict[str, A
 
 
 def _read(e: Edits, name: "Any", value: "Any") -> "tuple[int, int]":
-    names: Names = e.names  # pyright: ignore[reportAssignmentType]
+    names = e.names
     first = e.w.sizes.first_object
     parts = split(names, name)
     if parts[0] not in e.symbols:
@@ -154,7 +152,7 @@ def _read(e: Edits, name: "Any", value: "Any") -> "tuple[int, int]":
     if (type(value) is bool) != (symbol < e.predicates):
         kind = "True or False" if symbol < e.predicates else "a number"
         raise ValueError("the value of %r must be %s" % (name, kind))
-    if isinstance(value, int):
+    if type(value) in (bool, int):
         return at // e.stride, int(value) * (1 if symbol < e.predicates else e.scale)
     from caseplan.model.decimals import ratio
 
@@ -233,7 +231,6 @@ def _save(e: Edits, write: "Callable[[bool], bool]") -> bool:
 
 def _closed_by(e: Edits, action: int) -> str:
     for index in range(len(e.values) >> 1):
-        # Only a few are looked into: those that have a link to a gate.
         for kind, entry, total, _ in _entries(e, index, ()):
             if kind == GATE and total < 0 and e.gates[entry] & ~SHUT == action:
                 value, name = _spelled(e, index), _name(e, index)

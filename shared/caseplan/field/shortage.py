@@ -7,7 +7,7 @@ that leaves an operator free, the zone grows by one of its conditions.
 """
 
 from caseplan.compat import const
-from caseplan.frame import Words, inline, kernel
+from caseplan.frame import Kernel, Words, inline, kernel
 from caseplan.model.numbers import BIAS, stored
 from caseplan.model.routines import FULL, IMPOSSIBLE, Part, launch
 from caseplan.model.states import copy, fill, holds, include
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 HEAD = const(0)
 LEVELS = const(1)  # facts, each with how much it stands for
 REFILLS = const(2)  # operators
-USES = const(3)  # operators, each with its amount; for a number, the sum whose constant that is
+USES = const(3)  # operators, each with its amount; for a number, the sum that it assigns
 RESOURCE = const(4)
 
 # A head.
@@ -50,6 +50,7 @@ class Shortage(Part):
     search: Search
     table: Words
     sums: Words  # as in numbers.py, if the pack has them
+    evaluate: Kernel  # likewise
     left: Words  # each operator's use that has not been counted
 
 
@@ -189,12 +190,20 @@ def _share_out(s: Shortage, resource: int, count: int) -> int:
             return 0 - BIAS
     fill(left, 0, s.w.operators)
     s.w.fuel -= s.w.operators
-    numeric = table[start_of(s, resource, HEAD) + BOUND]
+    test = table[start_of(s, resource, HEAD) + BOUND] - 1
     while at < start_of(s, resource, RESOURCE):
         amount = table[at + 1]
-        if numeric:
-            amount = stored(s.sums, s.sums[amount])
-        amount = (amount if amount > 0 else 0 - amount) >> s.shift
+        if test >= 0:
+            # The sum reads the number, and others that no step changes. So each use takes the same.
+            amount = s.evaluate(s.w.model, s.w.initial, amount)
+            amount = amount if amount < BIAS else BIAS - 1
+            amount = amount if amount + BIAS > 0 else 1 - BIAS
+            amount -= stored(s.w.initial, s.w.width + (test & ~1))
+            amount = amount if test & 1 else 0 - amount
+            if amount < 0:
+                return 0 - BIAS
+            s.w.fuel -= 8
+        amount >>= s.shift
         left[table[at]] = amount if amount <= _MOST else _MOST + 1
         at += 2
     total = 0

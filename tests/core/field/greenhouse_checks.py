@@ -4,6 +4,8 @@
 
 import sys
 
+from checking import locked, refusal, run_checks
+
 from caseplan import Planner
 
 DRY = [f"dry b{bed}" for bed in range(6)]
@@ -14,31 +16,6 @@ PLENTY = DRY + ["tank l6"]
 
 def planners():
     return (Planner(sys.argv[1], learn) for learn in (False, True))
-
-
-def refusal(function, *arguments, **options):
-    try:
-        function(*arguments, **options)
-    except ValueError as error:
-        return str(error)
-    raise AssertionError(f"{arguments} was accepted")
-
-
-def locked(planner, work=1000):
-    """Step to the end, with the heap locked if this interpreter can."""
-    import gc
-
-    lock = hasattr(gc, "mem_alloc") and __import__("micropython")
-    while True:
-        if lock:
-            lock.heap_lock()
-        try:
-            done = planner.step(work)
-        finally:
-            if lock:
-                lock.heap_unlock()
-        if done:
-            return planner.result()
 
 
 def check_the_first_failing_step_and_fact():
@@ -159,8 +136,4 @@ def check_improving_goes_on_with_wishes():
     assert result.dropped == [] and planner.holds(first + result.steps, PLENTY, WET)
 
 
-if __name__ == "__main__":
-    for name in sorted(globals()):
-        if name.startswith("check_"):
-            globals()[name]()
-            print("passed", name)
+run_checks(globals())

@@ -27,7 +27,8 @@ def caseplan(*arguments):
 
 def test_behaviour(interpreter, pack):
     script = HERE / "greenhouse_checks.py"
-    assert interpreter.run(script, [pack]).count("passed") == script.read_text().count("def check_")
+    output = interpreter.run(script, [pack], modules=[HERE / "checking.py"])
+    assert output.count("passed") == script.read_text().count("def check_")
 
 
 def test_preferences_are_wishes(pack, tmp_path):

@@ -33,7 +33,7 @@ def world(draw, form):
             needs += ["(tank ?a)", f"(down{amount} ?a ?b)"]
             does += ["(not (tank ?a))", "(tank ?b)"]
         elif amount:
-            size = draw.choice((amount, amount + 0.5, "(thirst)"))
+            size = draw.choice((amount, amount + 0.5, "(thirst)", "(leak)"))
             falling = form == "falling"
             needs.append(f"(>= (tank) {size})" if falling else f"(<= (+ (tank) {size}) {MOST})")
             does.append(f"({'decrease' if falling else 'increase'} (tank) {size})")
@@ -43,14 +43,14 @@ def world(draw, form):
         actions.append(("fill", "?a", ["(mains) (tank ?a)"], [f"(not (tank ?a)) (tank l{MOST})"]))
     else:
         actions.append(("fill", "", ["(mains)"], [f"(assign (tank) {MOST * (form == 'falling')})"]))
-    declared = "(tank ?l))" if form == "levels" else ") (:functions (tank) (crop) (thirst))"
+    declared = "(tank ?l))" if form == "levels" else ") (:functions (tank) (crop) (thirst) (leak))"
     domain = f"""(define (domain d) (:constants {" ".join(f"l{n}" for n in range(MOST + 1))})
       (:predicates (mains) (down1 ?a ?b) (down2 ?a ?b) ({") (".join(FACTS)}) {declared}"""
     for name, parameters, needs, does in actions:
         domain += f"""(:action {name} :parameters ({parameters})
           :precondition (and {" ".join(needs)}) :effect (and {" ".join(does)}))"""
     start = [f"(down{d} l{n} l{n - d})" for d in (1, 2) for n in range(d, MOST + 1)] + ["(tank l6)"]
-    numbers = ["(= (tank) 3) (= (crop) 0) (= (thirst) 1)"]
+    numbers = ["(= (tank) 3) (= (crop) 0) (= (thirst) 1) (= (leak) 1)"]
     goal = "(p0)" if form == "levels" else "(and (p0) (>= (crop) 1))"
     init = " ".join(start if form == "levels" else numbers)
     return domain + ")", f"(define (problem p) (:domain d) (:init {init}) (:goal {goal}))"
@@ -61,11 +61,11 @@ def test_random_tanks(form, tmp_path):
     tally = Counter()
     for seed in SEEDS:
         draw, editable = Random(f"{form} {seed}"), ["thirst"] * (form != "levels")
-        sensed = ["mains", *FACTS, "tank"]
+        sensed = ["mains", *FACTS, "tank", *["leak"] * len(editable)]
         path = build(tmp_path / "p.cpk", world(draw, form), "ground", sensed, None, editable)
         pack = Pack(str(path))
         packs.save(tmp_path / "q.cpk", {t: pack.read(t) for t in pack.sections if t != b"SHRT"})
-        planners = [Planner(each, arena=60_000) for each in (path, tmp_path / "q.cpk")]
+        planners = [Planner(each, arena=8192) for each in (path, tmp_path / "q.cpk")]
         for _ in range(40):
             level, thirst = draw.randrange(MOST + 1), draw.choice((0, 0.5, 1, 3))
             state = [fact for fact in ["mains", *FACTS] if draw.random() < 0.15]
@@ -74,10 +74,11 @@ def test_random_tanks(form, tmp_path):
                 state += [f"tank l{level}", *["tank l2"] * (draw.random() < 0.1)]
                 goal += ["tank l1"] * (draw.random() < 0.2)
             else:
-                state += [f"tank = {level}", "crop = 0"]
+                state += [f"tank = {level}", "crop = 0", f"leak = {draw.choice((1, 1, 2, -1))}"]
                 extra = draw.choice(["tank >= 1", "tank <= 4", f"crop >= {draw.randint(1, 5)}"])
                 goal += [extra] * (draw.random() < 0.5)
-                goal = goal if "mains" not in state else goal[:1]  # or the crop has no end
+                endless = "mains" in state or "leak = -1" in state
+                goal = goal[:2] if endless else goal
                 for each in planners:
                     each.update({"thirst": thirst or 0.25})
             ours, searched = (each.plan(state, goal, effort=0) for each in planners)

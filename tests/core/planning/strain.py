@@ -11,17 +11,20 @@ from caseplan import Planner
 
 def strain(path, problems):
     planner = Planner(path, learn=True)
+    for name, *arguments in calls:
+        getattr(planner, name)(*arguments)
     for state, goal in problems:
         planner.start(state, goal)
         for _ in range(100):
             if planner.step():
                 break
         steps = planner.result().steps
-        planner.holds(steps, state, goal)
+        planner.check(steps, state[1:] if calls else state, goal)
         planner.start(state, goal, steps[:1])
 
 
-problems = json.loads(sys.stdin.read())
+problems = json.loads(sys.stdin.readline())
+calls = json.loads(sys.stdin.read() or "[]")  # to make first, each a method and its arguments
 for number in range(int(sys.argv[2])):
     print(number, end=" ")
     try:
