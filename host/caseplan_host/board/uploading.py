@@ -27,7 +27,7 @@ from caseplan_host.terminal import note
 _MAIN = "/main.py"
 _MOST_NAME_BYTES = 100
 _LEAST_PSRAM = 1 << 20  # a heap this large is in external memory, in one piece
-_HOMES = {"cart": "cart-at dock", "warehouse": "robot-at w0-2"}
+_HOMES = {"cart": "cart-at dock", "warehouse_day": "robot-at w0-2"}
 _PACK_LINE = re.compile(rb"""^PACK = (["']).*?\1""", re.MULTILINE)
 _LEARNS = re.compile(rb"learn ?= ?True", re.IGNORECASE)
 
@@ -144,7 +144,7 @@ def _program(main: str, pack: str) -> bytes:
 def _check_suited(main: str | None, path: Path, loaded: object) -> None:
     """Refuse a bundled program that could not start with this pack."""
     plans = isinstance(loaded, Planner)
-    if main in (("tetris",) if plans else ("service", "cart", "warehouse")):
+    if main in (("tetris",) if plans else ("service", "cart", "warehouse_day")):
         raise InputError(
             f"--main {main} cannot use {path}, a {'planning' if plans else 'Tetris'} pack"
         )

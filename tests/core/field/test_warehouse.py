@@ -23,7 +23,9 @@ from tests.core.planning.worlds import ROOMS, build
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
-WORLD = [(ROOT / f"examples/warehouse/{name}.pddl").read_text() for name in ("domain", "sample1")]
+WORLD = [
+    (ROOT / f"examples/warehouse-day/{name}.pddl").read_text() for name in ("domain", "sample1")
+]
 START = ["robot-at w0-2", "battery = 50", "load = 0", "open d1"]
 
 # Parcels appear from nowhere, have a weight, and are all to be sealed before the van leaves.
@@ -45,7 +47,7 @@ DEPOT = (
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    path = tmp_path_factory.mktemp("warehouse") / "warehouse.cpk"
+    path = tmp_path_factory.mktemp("warehouse") / "day.cpk"
     options = {"passes": ROUTES, "effort": 50_000, "arena_words": 3072}
     return build(path, WORLD, "lifted", ["open"], None, ["edge", "dist"], {"item": 2}, **options)
 
@@ -243,8 +245,8 @@ def test_a_wrong_pack_is_refused_or_harmless(rung, tmp_path):
 def test_the_warehouse_day(start_board, uploaded_flash, pack, tmp_path):
     board = start_board(shutil.copy(uploaded_flash, tmp_path))
     upload(pack, board.port)
-    board.mpremote("cp", ROOT / "firmware/warehouse.py", ":")
-    shift = "import warehouse as w; print(w.shift(w.Planner(w.PACK)))"
+    board.mpremote("cp", ROOT / "firmware/warehouse_day.py", ":")
+    shift = "import warehouse_day as w; print(w.shift(w.Planner(w.PACK)))"
     morning = board.mpremote("exec", shift).splitlines()
     assert [line for line in morning if not line.startswith("solved")] == [
         "closed w1-2 w1-1 and saved",

@@ -1,6 +1,6 @@
 """A day in a warehouse: new orders, a closed aisle, a flat battery and a reset (docs/field.md).
 
-    caseplan upload warehouse.cpk --main warehouse
+    caseplan upload day.cpk --main warehouse_day
 
 `work` is the loop to copy from. `Robot` stands in for the hardware, and `shift` for the day.
 """
@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-PACK = "warehouse.cpk"  # `caseplan upload` writes the pack's name here
+PACK = "day.cpk"  # `caseplan upload` writes the pack's name here
 DOCK = "w0-2"
 AISLE = ("w1-2", "w1-1")  # which a fallen pallet will block
 TIMEOUT_MS = 5000
