@@ -65,6 +65,8 @@ def think(c: Cycle) -> "Routine":
     while True:
         lift_bars(w, PROTECTED)
         f.search.spared = None
+        if c.stage == IMPROVING and c.status == FOUND and best.cost == NO_PLAN:
+            c.stage = PLANNING  # an interrupt came while one plan was taking another's place
         if c.stage == PLANNING:
             notify(w, STARTED, 0, 0)
             if c.learner:

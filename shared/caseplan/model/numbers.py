@@ -46,6 +46,7 @@ class Numbers(Frame):
     tests: int
     fluents: int
     gauges: int
+    running: int  # still set if an interrupt has left `pending` in disorder
     spoiled: int  # whether a step of this problem was passed over, since its result did not fit
     w: Workspace
     sums: Words  # rows: the constant, then each fluent with its weight. The tests come first
@@ -171,6 +172,9 @@ def _retest(n: Numbers, state: Words, fluent: int) -> None:
 def _run(n: Numbers, state: Words, steps: Words, at: int, end: int) -> int:
     w = n.w
     pending = n.pending
+    if n.running:
+        fill(pending, UNSET, w.size)
+    n.running = True
     while at < end and steps[at] < w.actions:
         action = steps[at]
         count = _prepare(n, state, action, 0)
@@ -194,6 +198,7 @@ def _run(n: Numbers, state: Words, steps: Words, at: int, end: int) -> int:
         for i in range(count):
             _retest(n, state, n.changed[i])
         at += 1
+    n.running = False
     return at
 
 

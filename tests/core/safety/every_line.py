@@ -1,7 +1,8 @@
-"""Raise an exception at every line of the core that a session runs: PACK REPEATS.
+"""Raise an exception at every line of the core that a session runs: PACK REPEATS [FILE...].
 
 Standard input has the problems. The session runs once. At each chosen line it forks, and the copy
-is interrupted and examined. Prints the lines that were tried, and what went wrong.
+is interrupted and examined. Prints the lines that ran, and what went wrong. If files are
+named, only their lines are tried.
 """
 
 import contextlib
@@ -99,6 +100,8 @@ def choose(counts):
     """For each line, some of the times that it runs, and for each a way to go on."""
     draw, chosen = Random(REPEATS), {}
     for where, count in sorted(counts.items()):
+        if not where.startswith(tuple(sys.argv[3:]) or ""):
+            continue
         first = draw.randrange(4)
         for turn in range(first, first + REPEATS * (1 if where.startswith(SCRATCH) else 2)):
             chosen.setdefault((where, draw.randint(1, count)), []).append(turn)
