@@ -7,6 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from caseplan.model.events import IMPROVED
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
 from caseplan_host.runtime import micropython
@@ -38,7 +39,7 @@ def measure(robot: str, folder: Path, given: argparse.Namespace) -> report.Findi
     judge, runs = cache(judged_cost), {}
     for label, cases in (("with cases", True), ("without cases", False)):
         script = Path(__file__).with_name("on_board.py")
-        arguments = [pack, listing, cases, _TRACED_WORK]
+        arguments = [pack, listing, cases, _TRACED_WORK, IMPROVED]
         output = (
             run_on_pico(given.uf2, script, arguments)
             if given.uf2
@@ -46,10 +47,12 @@ def measure(robot: str, folder: Path, given: argparse.Namespace) -> report.Findi
         )
         runs[label] = []
         for path, line in zip(files.problems, output.splitlines(), strict=True):
-            status, us, steps, points, longest = json.loads(line)
+            status, us, cost, steps, points, longest = json.loads(line)
             if status != "solved":
                 raise product.Refused(f"{robot}, {label}: {path.name} is {status}")
-            cost = judge(files.domain, path, tuple(f"({' '.join(step)})" for step in steps))
+            plan = tuple(f"({' '.join(step)})" for step in steps)
+            if len(runs[label]) < given.judged and judge(files.domain, path, plan) != cost:
+                raise product.Refused(f"{robot}, {label}: {path.name} does not cost {cost}")
             runs[label].append(report.Run(us, cost, points, longest))
 
     rivals = {"ENHSP": enhsp} | (
@@ -79,6 +82,7 @@ def main() -> None:
     add("--uf2", type=Path, help="MicroPython for the Pico, to time that and not this computer")
     add("--problems", type=int, default=20, help="how many (%(default)s)")
     add("--peers", type=int, default=20, help="how many of them the peers get (%(default)s)")
+    add("--judged", type=int, default=20, help="and the outside validator (%(default)s)")
     add("--cap", type=float, default=30, help="a peer's seconds for one (%(default)s)")
     add("--seed", type=int, default=0, help="seed of the problems (%(default)s)")
     add("--folder", type=Path, help="where to keep the packs, and to find them next time")

@@ -1,4 +1,4 @@
-"""Runs on MicroPython: PACK PROBLEMS CASES WORK, with one [state, goal] in JSON to a line.
+"""Runs on MicroPython: PACK PROBLEMS CASES WORK EVENT, with one [state, goal] in JSON to a line.
 
 For each problem it prints the default answer and its time. Then it plans again from nothing, and
 prints the time, the work and the cost of each plan on the way, until WORK is done.
@@ -10,9 +10,9 @@ import sys
 
 from caseplan import Planner
 from caseplan.compat import ticks_diff, ticks_us
-from caseplan.model.events import IMPROVED
 
 SLICE = 5000
+IMPROVED = int(sys.argv[5])  # the event's number, which a board has no name for
 
 
 def trace(planner: Planner, state: list, goal: list, most: int) -> tuple[list, int]:
@@ -57,4 +57,4 @@ with open(sys.argv[2]) as problems:
         planner.plan(state, [])
         events[0] = False
         points, longest = trace(planner, state, goal, int(sys.argv[4]))
-        print(json.dumps([result.status, us, result.steps, points, longest]))
+        print(json.dumps([result.status, us, result.cost, result.steps, points, longest]))

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,13 @@ def enhsp(domain: Path, problem: Path, cap: float) -> Attempt:
     return Attempt(problem.name, "solved", us, plan, cost=cost)
 
 
+@cache
+def _parsed(domain: Path, problem: Path) -> Any:  # noqa: ANN401
+    from unified_planning.io import PDDLReader
+
+    return PDDLReader().parse_problem(str(domain), str(problem))
+
+
 def judged_cost(domain: Path, problem: Path, plan: tuple[str, ...]) -> int:
     """A plan's cost by unified-planning. Raises if it is no plan for the problem."""
     from unified_planning.engines import SequentialPlanValidator, ValidationResultStatus
@@ -35,7 +43,7 @@ def judged_cost(domain: Path, problem: Path, plan: tuple[str, ...]) -> int:
 
     reader, validator = PDDLReader(), SequentialPlanValidator()
     validator.skip_checks = True  # it would refuse a distance that is left undefined
-    task: Any = reader.parse_problem(str(domain), str(problem))
+    task = _parsed(domain, problem)
     verdict = validator.validate(task, reader.parse_plan_string(task, "\n".join(plan)))
     if verdict.status != ValidationResultStatus.VALID or not verdict.metric_evaluations:
         raise RuntimeError(f"the plan for {problem} is not valid: {verdict.log_messages}")

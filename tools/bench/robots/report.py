@@ -71,6 +71,8 @@ def lines(found: Findings) -> Iterator[str]:
         yield f"    {work:,.0f} work to come within 5%; longest slice {longest:.1f} ms"
     ours = found.runs["with cases"]
     for label, attempts in found.peers.items():
+        if not attempts:
+            continue
         pairs = [(run, a.cost) for run, a in zip(ours, attempts, strict=False) if a.cost]
         text = f"  {label}: {len(pairs)} of {len(attempts)} solved"
         if pairs:
