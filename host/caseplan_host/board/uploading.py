@@ -211,8 +211,8 @@ def _pack_files(board: Connection, path: Path, discard: bool, keep: bool) -> dic
 
 
 def _with_cases(path: Path, held: bytes) -> bytes:
-    """The pack at `path`, with the cases of the pack `held`, of which the user gets a copy."""
-    from caseplan_host.carrying.merging import merge_into
+    """The pack at `path`, with the cases and updates of `held`, of which the user gets a copy."""
+    from caseplan_host.carrying.merging import carry_updates, merge_into
 
     kept = name_for_learned(path)
     check_pack_place(kept)
@@ -220,7 +220,7 @@ def _with_cases(path: Path, held: bytes) -> bytes:
     note(f"The board's {path.name} is kept as {kept}")
     with tempfile.TemporaryDirectory() as scratch:
         merged = Path(scratch, path.name)
-        for line in merge_into(path, [kept], merged).lines():
+        for line in (*merge_into(path, [kept], merged).lines(), *carry_updates(kept, merged)):
             note(line)
         return merged.read_bytes()
 

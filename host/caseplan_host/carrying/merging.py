@@ -119,11 +119,34 @@ class Merger:
             if others := causes[_MOST_CAUSES:]:
                 count = sum(count for _, count in others)
                 yield f"           {count:,} went for other causes, such as: {others[0][0]}"
+            if updates := saved_updates(donor.tables.planner.pack.path):
+                yield f"           it also has {counted(len(updates), 'saved update')} of its map"
 
     def _is_news(self, new: Tables, record: Record) -> bool:
         case = read_case(new, record)
         alike = (d.tables for d in self.donors if d.tables.lifted == new.lifted)
         return not any(write_case(tables, case) for tables in alike)
+
+
+def saved_updates(path: str | Path) -> dict[str, object]:
+    """What `update()` has changed in a pack since it was trained."""
+    planner = Planner(os.fspath(path), cases=False)
+    return (planner.update(None) if b"EVAL" in planner.pack.tags else None) or {}
+
+
+def carry_updates(old: Path, new: Path) -> Iterator[str]:
+    """Make and save in `new` the updates that `old` has. Yields a line for each that it refuses."""
+    planner, updates = Planner(os.fspath(new)), saved_updates(old)
+    try:
+        if updates:
+            planner.update(updates)
+    except ValueError:
+        for name, value in updates.items():
+            try:
+                planner.update({name: value})
+            except ValueError as error:
+                yield f"           the update of {name} was not kept: {error}"
+    planner.save()
 
 
 def merge_into(path: Path, donors: Sequence[Path], output: Path) -> Merger:

@@ -1,5 +1,6 @@
 """Why a plan is as it is, or why there is none (docs/explain.md).
 
+viewing      the task with a problem's own names and map
 purposes     the goal that each step serves
 sources      the case or the search that gave it
 invariants   what a state should have exactly one of

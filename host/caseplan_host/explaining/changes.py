@@ -25,6 +25,8 @@ class Change:
     """The facts that it excludes, and that must go."""
     fills: tuple[Atom, ...] = ()
     """The group of facts that it belongs to, if the state has none of them."""
+    on_map: bool = False
+    """Whether it is an editable fact, which is no part of a state."""
 
     @property
     def literals(self) -> list[Literal]:
@@ -45,12 +47,17 @@ class Change:
 def changed(problem: Problem, changes: Iterable[Change]) -> Problem:
     """The problem with another state."""
     state, values = set(problem.state), dict(problem.values)
+    edits = dict(problem.edits or ())
     for change in changes:
+        if change.on_map:
+            edits[change.atom] = change.value
+            continue
         for atom, true in change.literals:
             (state.add if true else state.discard)(atom)
         if not isinstance(change.value, bool):
             values[change.atom] = change.value
             state.discard(flags.undefined(change.atom))
+    problem = replace(problem, edits=tuple(edits.items())) if edits else problem
     return replace(problem, state=tuple(sorted(state)), values=tuple(values.items()))
 
 
@@ -62,6 +69,11 @@ class Changes:
         self._state = set(problem.state)
         self._goals = {literal for goal in problem.goals for literal in goal}
         self._made = relaxation.made
+        self._on_map = [
+            Change(atom, not true, on_map=True)
+            for atom, true in self._task.editable.items()
+            if (atom, not true) in relaxation.users
+        ]
         facts = set(self._task.facts)
         self._wanted = sorted(
             (atom, true)
@@ -74,14 +86,14 @@ class Changes:
         usual = self._invariants.usual
         found = {
             fact: Change(fact, True, fills=group)
-            for group in self._invariants.empty(self._state)
+            for group in self._invariants.empty(self._state, dict(self._problem.bound).keys())
             for fact in sorted(group, key=lambda fact: fact not in usual)
             if (fact in usual or (fact, True) not in self._goals) and not self._excluded(fact)
         }
         for atom, true in self._wanted:
             if (atom, true) not in self._made and not (true and self._excluded(atom)):
                 found.setdefault(atom, Change(atom, true))
-        return [*found.values(), *_supplies(self._task, self._problem)]
+        return [*found.values(), *self._on_map, *_supplies(self._task, self._problem)]
 
     def inside(self) -> list[Change]:
         """Those that an action could make, were it in reach. A goal itself is no help to name."""

@@ -27,15 +27,19 @@ class Invariants:
             if len(clash) > 1
         ]
 
-    def empty(self, state: Set[Atom]) -> Iterator[tuple[Atom, ...]]:
-        """The groups of which a sample has a fact, and `state` has none."""
-        for group in self.groups:
-            if state.isdisjoint(group) and not self.usual.isdisjoint(group):
+    def empty(self, state: Set[Atom], newcomers: Set[str]) -> Iterator[tuple[Atom, ...]]:
+        """The groups that `state` has no fact of, but that a sample has or a newcomer needs."""
+        for group in filter(state.isdisjoint, self.groups):
+            if not (self.usual.isdisjoint(group) and newcomers.isdisjoint(_subjects(group))):
                 yield group
+
+
+def _subjects(group: tuple[Atom, ...]) -> list[str]:
+    return [name for name in group[0][1:] if all(name in fact[1:] for fact in group)]
 
 
 def lack(group: tuple[Atom, ...]) -> str:
     """Say that a state has no fact of `group`."""
     predicates = " or ".join(dict.fromkeys(fact[0] for fact in group))
-    subjects = [name for name in group[0][1:] if all(name in fact[1:] for fact in group)]
+    subjects = _subjects(group)
     return f"the state has no {predicates} fact" + f" for {' '.join(subjects)}" * bool(subjects)

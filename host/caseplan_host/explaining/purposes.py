@@ -90,7 +90,7 @@ def _replay(
     states, needs = [_State(true, [value for _, value in problem.values])], []
     for step in steps:
         state = states[-1]
-        action = max(named[step], key=lambda each: all(map(state.meets, _needs(each))))
+        action = max(named[step], key=lambda a: all(map(state.meets, [*_needs(a), *a.gates])))
         parts = [action, *(e for e in action.conditional if all(map(state.meets, _needs(e))))]
         values = list(state.values)
         for fluent, linear in (pair for part in parts for pair in part.assignments):

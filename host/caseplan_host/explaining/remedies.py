@@ -15,7 +15,9 @@ from caseplan_host.explaining.changes import Change, Changes, changed
 from caseplan_host.explaining.invariants import Invariants
 from caseplan_host.explaining.purposes import spell_goal
 from caseplan_host.explaining.relaxation import Reach, Relaxation
+from caseplan_host.explaining.viewing import as_seen
 from caseplan_host.planning.running import requests
+from caseplan_host.planning.solve import Scene
 from caseplan_host.task import Problem, Task
 
 MOST_REMEDIES = 3
@@ -38,7 +40,8 @@ class Doctor:
     """Tries changes on one problem, with the pack at `path`."""
 
     def __init__(self, path: Path, task: Task, problem: Problem) -> None:
-        self._task, self._problem = task, replace(problem, wishes=())
+        self._problem = replace(problem, wishes=())
+        self._task = task = as_seen(task, problem)
         self._planner = Planner(str(path), arena=MOST_ARENA)
         self._relaxation = Relaxation(task)
         self._changes = Changes(self._relaxation, Invariants(task), problem)
@@ -173,7 +176,9 @@ class Doctor:
 
     def _solves(self, changes: Sequence[Change], work: int) -> bool | None:
         problem = changed(self._problem, changes)
-        if self._task.shorthands:  # which follow from the rest of the state
+        if self._task.shorthands and not (
+            problem.bound or problem.edits
+        ):  # which follow from the rest of the state
             text = pddl.Source("changed", pddl.write_problem(self._task, problem))
             problem = pddl.read_problem(text, pddl.signature(self._task))
         return self._plan(problem, work)
@@ -184,14 +189,15 @@ class Doctor:
         for request in requests(problem):
             self._work += _SLICE
             try:
-                planner.start(request["state"], request["goal"], effort=0)
+                with Scene(planner, request):
+                    planner.start(request["state"], request["goal"], effort=0)
+                    for _ in range(work // _SLICE):
+                        if planner.step(_SLICE):
+                            break
+                        self._work += _SLICE
+                    status = planner.result().status
             except ValueError:  # a number beyond the pack's range
                 return False
-            for _ in range(work // _SLICE):
-                if planner.step(_SLICE):
-                    break
-                self._work += _SLICE
-            status = planner.result().status
             if status == "solved":
                 return True
             verdict = verdict if status == "unsolvable" else None

@@ -15,6 +15,7 @@ from caseplan_host.explaining.invariants import Invariants, lack
 from caseplan_host.explaining.purposes import purposes
 from caseplan_host.explaining.remedies import Doctor, Remedy
 from caseplan_host.explaining.sources import SEARCH, Source, Tracer
+from caseplan_host.explaining.viewing import as_seen
 from caseplan_host.memory.records import records
 from caseplan_host.pddl.arithmetic import plain
 from caseplan_host.pddl.syntax import bracketed
@@ -34,7 +35,7 @@ def explain(pack: PlanningPack, path: Path) -> dict[str, Any]:
     """All of it, ready for JSON."""
     problem = pack.read_problem(path)
     (reply,) = answers(pack.path, [problem], Run())
-    invariants = Invariants(pack.task)
+    invariants = Invariants(as_seen(pack.task, problem))
     broken = invariants.broken(set(problem.state))
     if not broken and len(problem.goals) == 1:
         broken = invariants.broken({atom for atom, true in problem.goals[0] if true}, "goal")
@@ -55,15 +56,17 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
     sources: list[Source] = [SEARCH] * len(reply["steps"])
     beaten = False
     for request in () if reply.get("past_arena") else requests(problem):
-        if solve.answer(planner, request)["steps"] == reply["steps"]:
-            sources, beaten = tracer.sources() if reply["steps"] else ([], False)
-            break
+        scene = {key: request.pop(key) for key in ("update", "bind") if key in request}
+        with solve.Scene(planner, scene):
+            if solve.answer(planner, request)["steps"] == reply["steps"]:
+                sources, beaten = tracer.sources() if reply["steps"] else ([], False)
+                break
     store = planner.parts.store
     stored = records(store)
     offsets = accumulate((case.size(store.probes) for case in stored), initial=0)
     by_offset = dict(zip(offsets, stored, strict=False))
     used = list(dict.fromkeys(source for source in sources if isinstance(source, int)))
-    whys = purposes(pack.task, problem, reply["steps"])
+    whys = purposes(as_seen(pack.task, problem), problem, reply["steps"])
     steps = [
         {
             "step": bracketed(step),
@@ -109,13 +112,16 @@ def _of_failure(
 def _with_other_constants(pack: PlanningPack, path: Path) -> list[tuple[Remedy, str]]:
     # The pack has no action that its constants rule out. So compile again, with one of them open.
     task, source = pack.task, pddl.read_source(path)
-    sizes = {name: prod(map(len, task.predicates[name])) for name in sorted(task.constant)}
+    names = sorted(task.constant.difference(pack.editable))
+    sizes = {name: prod(map(len, task.predicates[name])) for name in names}
     for name in sorted(sizes, key=sizes.__getitem__):
         if sizes[name] > _MOST_CONSTANT_FACTS:
             break
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                wider = pddl.compile_task(pack.domain, pack.samples, [*pack.sensed, name])
+                wider = pddl.compile_task(
+                    pack.domain, pack.samples, [*pack.sensed, name], pack.editable, pack.spares
+                )
                 problem = pddl.read_problem(source, pddl.signature(wider))
                 write_untrained(wider, Path(scratch, "wider.cpk"))
             except InputError:  # too large

@@ -157,3 +157,19 @@ def test_a_wish_that_is_met_is_a_goal_and_one_that_is_not_is_named(hall):
     assert {step["source"] for step in facts["steps"]} == {"search"}
     assert {goal for step in facts["steps"] for goal in step["goals"]} == {"(in red c)", "(at a)"}
     assert facts["dropped"] == ["(at b)"]
+
+
+def test_with_an_edited_map_and_a_new_object(tmp_path):
+    pack = build(tmp_path / "p.cpk", (DOMAIN, problem()), "lifted", (), None, ["open"], {"box": 2})
+    planner = Planner(str(pack))
+    planner.update({"open d4": False})
+    planner.save()
+
+    def order(doors, state="(at a) (in sku e)"):
+        text = problem(doors, state, goal="(in sku a)")
+        return explain(pack, text.replace("red - box", "sku - box"))
+
+    assert order("d3 d4")[0] == "solved: 6 steps, cost 6"
+    assert order("d3 d4")[-1] == "6  (put sku a)   search  meets (in sku a)"
+    assert "solvable if (open d3)" in order("d1 d2")
+    assert "the state has no held or in fact for sku" in order("d3 d4", "(at a)")
