@@ -113,9 +113,11 @@ def _find(f: Finder) -> "Routine":
             continue
         # What remains of the last plan stands unless a cheaper one is found. So a robot that plans
         # again after every step gets nearer each time. At least half of the goals must be the same.
-        new = missing(w.goal, best.goal, w.width)
-        related = not f.hopeless and 2 * new <= missing(w.goal, w.nothing, w.width)
-        related = best.untried = best.length if related else 0
+        related = best.length and not f.hopeless
+        if related:
+            new = missing(w.goal, best.goal, w.width)
+            related = 2 * new <= missing(w.goal, w.nothing, w.width)
+        best.untried = best.length if related else 0
         while not (status := take_up(best)):
             yield
         if status != FOUND and related and f.mender and not spent(w):

@@ -28,6 +28,7 @@ _USUAL_BUDGET = 4096
 _WHOLE_LESSONS = 12_000_000
 _ONE_LESSON = 300_000  # to improve a whole plan before it is retained
 _SAMPLE_EFFORT = 5  # times that, since a sample is the likeliest task to come again
+_SAMPLE_USES = 4
 
 
 class Schooled(NamedTuple):
@@ -131,9 +132,13 @@ class School:
         self, strategy: Strategy, settings: records.Settings, work: float, effort: float
     ) -> tuple[Sections, int]:
         planner = self.rig.load(strategy, settings, learn=True)
+        samples = self.rig.task.samples
+        if effort:  # first, and more than once, or a full store would find them not worth a place
+            for each in (_SAMPLE_EFFORT * effort, *[0] * _SAMPLE_USES):
+                samples = [s for s in samples if attempt(planner, s, ONE_SAMPLE, effort=each).cost]
         lessons = self.teacher.teach(planner, work, effort)
-        for sample in self.rig.task.samples:
-            attempt(planner, sample, ONE_SAMPLE, effort=_SAMPLE_EFFORT * effort)
+        for sample in samples:
+            attempt(planner, sample, ONE_SAMPLE)
         return _learned(planner), lessons
 
 

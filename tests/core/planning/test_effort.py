@@ -174,6 +174,15 @@ def test_a_result_is_right_while_a_waiting_search_bars_its_steps(tmp_path):
     assert planner.result().cost == first.cost and w.needs == bars
 
 
+def test_a_whole_plan_is_retained_as_it_was_improved(tmp_path):
+    pack = build(tmp_path / "p.cpk", VAN, "whole", passes=VARY, effort=2_000_000, **ONE_BY_ONE)
+    planner = Planner(pack, learn=True)
+    planner.plan(STATE, GOAL)
+    planner.save()
+    recalled = Planner(pack).plan(STATE, GOAL, effort=0)
+    assert (recalled.cost, recalled.expansions) == (CHEAPEST, 0)
+
+
 def test_a_planner_learns_though_the_deadline_cuts_its_effort_short(folder, monkeypatch):
     clock = itertools.count()
     monkeypatch.setattr(caseplan.planner, "ticks_ms", lambda: next(clock))
