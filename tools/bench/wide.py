@@ -16,7 +16,7 @@ from statistics import median
 
 from caseplan_host import pddl
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs, running
+from caseplan_host.planning import packs, running, solve
 from caseplan_host.problems.world import World, members
 from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note, say
@@ -32,6 +32,7 @@ TIMEOUT_MS = 1000
 LAMA_CAP = 3
 """Seconds. A problem that lama-first does not solve in them is left out."""
 WALKS = (2, 4, 8, 16)
+_SCRIPT = Path(__file__).with_name("on_cpu_clock.py")
 _HEAP = 1 << 20  # the board's limit is met in training, and 64-bit objects are larger
 
 LAMA, DEFAULT, FIRST, NO_CASES = "lama-first", "default", "effort=0", "effort=0, no cases"
@@ -96,9 +97,8 @@ def measure(source: Path, work: Path, runs: int, retrain: bool) -> Domain:
             domain, runs=domain.runs | dict.fromkeys(_OURS, refused), remark=f"{refusal}"
         )
     loaded = packs.load(pack)
-    for label, (effort, cases) in _OURS.items():
-        run = running.Run(cases=cases, timeout_ms=TIMEOUT_MS, heap=_HEAP, effort=effort)
-        domain.runs[label] = [typical(partial(_ours, loaded, path, run), runs) for path in theirs]
+    for label, options in _OURS.items():
+        domain.runs[label] = [typical(partial(_ours, loaded, p, *options), runs) for p in theirs]
     domain.remark = _validate(files, (a for label in _OURS for a in domain.runs[label]))
     return domain
 
@@ -111,13 +111,16 @@ def _lama(domain: Path, problem: Path, runs: int) -> Attempt:
     return Attempt(**json.loads(saved.read_text()))
 
 
-def _ours(pack: packs.PlanningPack, path: Path, run: running.Run) -> Attempt:
+def _ours(pack: packs.PlanningPack, path: Path, effort: int, cases: bool) -> Attempt:
     # A process to a problem, or the plan for one would be taken up for the next.
-    (reply,) = running.answers(pack.path, [pack.read_problem(path)], run)
+    (request,) = running.requests(pack.read_problem(path))
+    line = json.dumps(request | {"timeout_ms": TIMEOUT_MS, "effort": effort}) + "\n"
+    arguments = [pack.path, *["no-cases"] * (not cases)]
+    output = micropython().run(_SCRIPT, arguments, _HEAP, line, [Path(solve.__file__)])
+    reply = json.loads(output.splitlines()[0])
     plan = [f"({' '.join(step)})" for step in reply["steps"]]
-    return Attempt(
-        path.name, reply["status"], reply["us"], plan, reply["expansions"], reply["cost"]
-    )
+    figures = (reply["expansions"], reply["cost"])
+    return Attempt(path.name, reply["status"], reply["us"], plan, *figures)
 
 
 def _validate(files: Files, attempts: Iterable[Attempt]) -> str:
@@ -147,7 +150,7 @@ def markdown(domains: list[Domain], trivial: Domain, runs: int) -> str:
         if not attempt.solved and attempt.status != "refused"
     ]
     legend = (
-        f"Each time is the median of {runs} runs in a new process. Ratios are geometric means over"
+        f"Times are CPU time, the median of {runs} cold runs. Ratios are geometric means over"
         " the problems that both sides solved. On a problem of one step, lama-first's search takes"
         f" {trivial.runs[LAMA][0].us:.0f} µs, and caseplan {trivial.runs[FIRST][0].us:.0f} µs."
     )
