@@ -10,7 +10,7 @@ from caseplan.compat import const, words
 from caseplan.frame import Kernel, Words, inline, kernel
 from caseplan.model.actions import run
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING, launch
-from caseplan.model.solution import NO_PLAN, Solution
+from caseplan.model.solution import NO_PLAN, ROUGH, Solution
 from caseplan.model.states import copy, fill, holds, missing, solves
 from caseplan.model.workspace import UNLIMITED, allow
 from caseplan.search.best_first import Search
@@ -98,7 +98,7 @@ def _novelty(n: Novelty) -> "Routine":
     w, search = n.w, n.search
     while True:
         status = FULL
-        if n.opening and n.solution.cost == NO_PLAN:
+        if n.opening and n.solution.cost >= ROUGH:
             search.allowed = max(_BRIEF, w.facts)
             status = yield search
         end = search.expansions + PATIENCE

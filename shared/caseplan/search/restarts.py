@@ -7,7 +7,7 @@ from caseplan.compat import const
 from caseplan.frame import inline
 from caseplan.model.actions import extend
 from caseplan.model.routines import FOUND, FULL, Part, launch
-from caseplan.model.solution import NO_PLAN, Solution
+from caseplan.model.solution import NO_PLAN, ROUGH, Solution
 from caseplan.model.states import copy
 from caseplan.model.workspace import UNLIMITED, allow
 from caseplan.search.best_first import Search, trace_back
@@ -39,8 +39,10 @@ def load_restarts(search: Search, solution: Solution) -> Persistent:
 
 @inline
 def patient(p: Persistent, end: int) -> int:
-    """Whether to go on: there is no plan yet, and there is a deadline or expansions up to `end`."""
-    return p.solution.cost == NO_PLAN and (p.search.timed or p.search.expansions < end)
+    """Whether to go on: up to `end` expansions, even for a wish; or to a deadline, with no plan."""
+    return (p.solution.cost >= ROUGH and p.search.expansions < end) or (
+        p.solution.cost == NO_PLAN and p.search.timed
+    )
 
 
 @inline

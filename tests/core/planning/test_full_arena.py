@@ -135,6 +135,13 @@ def test_what_search_alone_solves_is_solved_with_cases(pack):
     assert alone.plan(*problem, effort=0).steps == usual.plan(*problem, effort=0).steps != []
 
 
+def test_a_wish_outlasts_the_arena_too(pack):
+    state, goal = request(HARD[1])
+    result = Planner(pack[9], cases=False, arena=LEAST).plan(state, [], want=[goal], effort=0)
+    assert not result.dropped
+    assert_solves(pack[9], (state, goal), result.steps)
+
+
 def test_barred_steps_stay_barred(pack):
     planner = Planner(pack[9], cases=False, arena=LEAST)
     avoid = [("slide", "t1", "c1", "c0"), ("slide", "t8", "c8", "c7")]
