@@ -1,6 +1,7 @@
 """Local search among plans: move or remove a stretch at random, and mend what follows.
 
 The next variation starts from this one if it is no dearer, and now and then if it is a step dearer.
+It is kept after the best plan, in the same buffer, if there is room.
 """
 
 from caseplan.compat import const
@@ -8,7 +9,7 @@ from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import cost
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
 from caseplan.model.solution import NO_PLAN, Solution
-from caseplan.model.states import copy
+from caseplan.model.states import move
 from caseplan.model.workspace import spent
 from caseplan.reuse.mend import Mend, draw, load_mend
 from caseplan.search.best_first import Search
@@ -41,32 +42,34 @@ def _vary(v: Vary) -> "Routine":
     w, mend = v.w, v.mend
     best, bounds = mend.solution, mend.bounds
     while True:
-        price = now = limit = best.cost
-        length = w.length
+        price = NO_PLAN
+        now = limit = best.cost
+        start = 0
+        length = best.length
         tries = min(length * (length + 2), _MOST_TRIES)
         while price >= best.cost and tries and not spent(w):
             tries -= 1
             w.fuel -= _TRY
-            if price <= limit:
+            if price <= limit and best.length + w.length <= w.most_steps:
                 now = price
+                start = best.length
                 length = w.length
-                copy(mend.steps, w.plan, length)
+                move(best.steps, start, w.plan, 0, length)
             limit = now if draw(best, 16) else best.cost + best.cost // length
 
             # The stretches first:middle and middle:last change places, or the first is left out.
-            first = draw(best, length)
-            middle = min(first + 1 + draw(best, _LONGEST_STRETCH), length)
-            last = draw(best, length + 1)
+            end = start + length
+            first = start + draw(best, length)
+            middle = min(first + 1 + draw(best, _LONGEST_STRETCH), end)
+            last = start + draw(best, length + 1)
             if last < first:
                 last, middle, first = middle, first, last
-            removing = last <= middle or not draw(best, 4)
-            bounds[0] = 0
+            bounds[0] = start
             bounds[1] = bounds[4] = first
-            bounds[2] = bounds[5] = middle
+            bounds[2] = middle
             bounds[3] = bounds[6] = max(last, middle)
-            bounds[7] = length
-            if removing:
-                bounds[5] = first
+            bounds[5] = first if last <= middle or not draw(best, 4) else middle
+            bounds[7] = end
 
             price = NO_PLAN
             if (yield mend) == FOUND:

@@ -4,7 +4,7 @@ Each step is read as a wish for its *purpose*: the effect that fewest actions ha
 stands for "be at b", and whatever gets there may take its place.
 """
 
-from caseplan.compat import const, room, words
+from caseplan.compat import const, words
 from caseplan.frame import Words, kernel
 from caseplan.model.actions import action_of, run
 from caseplan.model.routines import FOUND, Part, launch
@@ -22,7 +22,7 @@ _MANY_EXPANSIONS = const(60)  # in a repair
 
 
 class Mend(Part):
-    """Makes `w.plan` from four stretches of `steps`, one after another.
+    """Makes `w.plan` from four stretches of `solution.steps`, one after another.
 
     With no plan in hand it repairs the last problem's instead, from `solution.resumed` on.
     """
@@ -30,7 +30,6 @@ class Mend(Part):
     at: int
     end: int  # of this stretch
     repairing: int
-    steps: Words
     bounds: Words  # the start and the end of each stretch
     solution: Solution
     search: Search
@@ -40,7 +39,6 @@ def load_mend(search: Search, solution: Solution) -> Mend:
     m = Mend()
     m.search = search
     m.solution = solution
-    m.steps = room(search.w.most_steps)
     m.bounds = words(_BOUNDS)
     launch(m, search.w, _mend)
     return m
@@ -51,7 +49,6 @@ def _mend(m: Mend) -> "Routine":
     while True:
         repairing = m.repairing = best.cost == NO_PLAN
         if repairing:
-            copy(m.steps, best.steps, best.length)
             fill(bounds, best.length, _BOUNDS)
             bounds[0] = best.resumed
         copy(w.state, w.initial, w.size)
@@ -93,7 +90,7 @@ def _follow(m: Mend) -> int:
     w = m.w
     makers = w.makers
     while m.at < m.end and w.fuel > 0:
-        action = m.steps[m.at]
+        action = m.solution.steps[m.at]
         m.at += 1
         w.fuel -= 30
         purpose = -1
