@@ -1,11 +1,10 @@
 """A first plan where things move: a skeleton, goal by goal, and then its chores and routes."""
 
-from caseplan.frame import Words
 from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import lift_bars
 from caseplan.model.events import PLANNED, REWOUND, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part
-from caseplan.model.solution import Solution
+from caseplan.model.solution import NO_PLAN, Solution, keep
 from caseplan.model.states import copy, fill, holds, include, missing
 from caseplan.model.workspace import GAP, PROTECTED
 from caseplan.reuse.errand import Errand, choose
@@ -39,46 +38,49 @@ def plan_trip(t: Trip) -> "Routine":
     while True:
         yield t.survey
         fill(e.urgent, 0, w.width)
-        e.luck = s.length = 0
+        e.luck = w.length = 0
         if e.cases:
             e.cases.backwards = False
-        e.observed = e.searches = True
+        again = not at_odds(e.search)
 
-        # Repair: what is still of use in the last plan comes first, if that shares an open goal.
+        # Repair: go on from the last plan's main actions, if they still reach the goals that it
+        # shares with this problem, or all but one. The result stands unless a new plan is cheaper.
         for i in range(w.width):
             w.target[i] = w.goal[i] & best.goal[i]
-        if missing(w.target, w.origin, w.width):
+        if again and best.cost == NO_PLAN and best.length:
             sift(s, best.steps, best.length, -1)
-            for i in range(w.width):
-                w.target[i] &= w.state[i]
-            yield _tidy(t, s.steps, w.target)
-            sift(s, w.plan, w.length, -1)
+            lost = missing(w.target, w.state, w.width)
+            if lost < min(2, missing(w.target, w.origin, w.width)):
+                for i in range(w.width):
+                    w.target[i] &= w.state[i]
+                w.length = s.length
+                copy(w.plan, s.steps, w.length)
+                yield tidy_for(t.tidy, w.origin, w.target, False)
 
         status = EXHAUSTED
-        again = not at_odds(e.search)
         while again:
-            mended = w.length = s.length
-            sift(s, s.steps, mended, -1)
-            copy(w.plan, s.steps, mended)
-            notify(w, REWOUND, 0, 0)
+            e.searches, e.observed = True, not w.length
+            sift(s, w.plan, w.length, -1)
+            fresh = e.observed
             tries = 2 * missing(w.goal, w.state, w.width) + 4
             status = FOUND
             while status == FOUND and choose(e):
                 tries -= 1
                 status = (yield e) if tries else EXHAUSTED
             lift_bars(w, PROTECTED)
-            again = status != FOUND and w.length and not holds(e.urgent, e.fact)
-            if again and not mended:
+            again = not fresh or (status != FOUND and w.length and not holds(e.urgent, e.fact))
+            if again and fresh:
                 include(e.urgent, e.fact)
             if status == FOUND:
-                notify(w, PLANNED, e.search.expansions, 0)
-                yield _tidy(t, w.plan, w.goal)
+                if fresh:
+                    notify(w, PLANNED, e.search.expansions, 0)
+                yield tidy_for(t.tidy, w.origin, w.goal, False)
                 sift(s, w.plan, w.length, -1)
                 copy(w.target, w.goal, w.width)
                 w.length = v.rough = 0
                 v.cost = FAR
                 status = yield v
-                if status != FOUND and not mended:
+                if status != FOUND and fresh:
                     # Some mover cannot get there after all. Heed that in choosing each way.
                     sift(s, s.steps, 0, -1)
                     m.bound = m.careful = FAR
@@ -86,14 +88,14 @@ def plan_trip(t: Trip) -> "Routine":
                     status = yield m
                 if status == FOUND:
                     status = yield s
-            again = again or (mended and status != FOUND)
-            s.length = 0
+                if status == FOUND and not fresh:
+                    keep(best, False)
+            if again:
+                w.length = 0
+                notify(w, REWOUND, 0, 0)
+
+        if status != FOUND and best.cost != NO_PLAN:  # so that search is spared the trouble
+            w.length, status = best.length, FOUND
+            copy(w.plan, best.steps, w.length)
+            keep(best, False)
         yield FOUND if status == FOUND else EXHAUSTED
-
-
-def _tidy(t: Trip, steps: Words, aim: Words) -> Tidy:
-    w = t.w
-    if steps is not w.plan:
-        w.length = t.skeleton.length
-        copy(w.plan, steps, w.length)
-    return tidy_for(t.tidy, w.origin, aim, False)

@@ -1,6 +1,7 @@
 """Plans with routes: what they cost, what they heed, and what their cases hold."""
 
 import json
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -129,6 +130,15 @@ def test_a_broken_plan_is_mended_at_once(pack):
     mended = planner.plan(state, goal, effort=0)
     afresh = Planner(pack("warehouse-slots")).plan(state, goal, effort=0)
     assert names(mended.steps, "pick") == names(plan, "pick") and mended.cost < afresh.cost
+
+
+def test_the_plan_for_one_plate_does_not_spoil_that_for_the_next(pack):
+    (job,) = machines.draw("pipettor-8", 0, 1)
+    jobs, planner = [replace(job, tips=1), job], Planner(pack("pipettor-8"))
+    more = {pair: volume and volume + 0.5 for pair, volume in job.needs.items()}
+    jobs += [replace(job, tips=1), replace(job, needs=more)]
+    costs = [planner.plan(*each, effort=0).cost for each in spelled(pack("pipettor-8"), jobs)]
+    assert costs == optima(jobs)
 
 
 def test_the_rest_of_a_plan_is_improved_from_where_the_robot_is(pack):
