@@ -10,6 +10,7 @@ import sys
 from caseplan import Planner
 
 ORDERS = 200
+WAITING = 3  # at a time
 MAP = json.loads(sys.stdin.read())
 LENGTHS = {(a, b): length for a, b, length, _ in MAP["ways"]}
 DOOR_OF = {(a, b): door for a, b, _, door in MAP["ways"]}
@@ -81,7 +82,7 @@ class World:
 def main(planner, world):
     avoid, plans = [], 0
     while world.served < ORDERS:
-        while world.ordered < ORDERS and len(world.wanted) < len(MAP["items"]):
+        while world.ordered < ORDERS and len(world.wanted) < WAITING:
             world.take_order()
         result = planner.plan(*world.problem(), avoid=avoid)
         if result.status != "solved":  # it waits until the way is clear
