@@ -254,9 +254,7 @@ class Planner:
         if index >= 0:
             from caseplan.field.lacks import lacks
 
-            return index, lacks(
-                self.parts.names, steps[index : index + 1], self.goal, self.parts.closed_by
-            )
+            return index, lacks(self.parts, steps[index : index + 1], self.goal)
 
     def update(self, changes: "dict[Any, Any] | None") -> "dict[str, Any] | None":
         """Change editable facts and numbers, all or none. It ends any problem in progress.

@@ -202,7 +202,8 @@ def _pack_files(board: Connection, path: Path, discard: bool, keep: bool) -> dic
         if not keep:
             raise InputError(
                 f"the board's {path.name} {'has' if held.uploaded else 'may have'} learned cases "
-                "that this one lacks, so nothing was changed: carry them over with --keep-cases, "
+                "or updates that this one lacks, so nothing was changed: carry them over with "
+                "--keep-cases, "
                 f"or fetch them with `caseplan pull {path.name} -o FILE` and pass --discard-cases"
             )
         sent = _with_cases(path, installed.download(board, held.file))
@@ -222,7 +223,18 @@ def _with_cases(path: Path, held: bytes) -> bytes:
         merged = Path(scratch, path.name)
         for line in (*merge_into(path, [kept], merged).lines(), *carry_updates(kept, merged)):
             note(line)
+        _carry_updates(kept, merged)
         return merged.read_bytes()
+
+
+def _carry_updates(source: Path, target: Path) -> None:
+    old, new = (Planner(str(path), cases=False) for path in (source, target))
+    for name, value in (old.update(None) or {} if old.parts.update else {}).items():
+        try:
+            new.update({name: value})
+        except ValueError as error:
+            note(f"The board's update to {name} is not carried over: {error}")
+    new.save()
 
 
 def _test_of(data: bytes, name: str, learn: bool) -> SelfTest:

@@ -7,7 +7,19 @@ from typing import Any
 
 from caseplan import Planner
 
-_NOT_LOADED = (b"HOST", b"SIZE", b"PLAN", b"EFRT", b"MEMO", b"CASE", b"PROB", b"SCHM", b"ROOM")
+_NOT_LOADED = (
+    b"HOST",
+    b"SIZE",
+    b"PLAN",
+    b"EFRT",
+    b"MEMO",
+    b"CASE",
+    b"PROB",
+    b"SCHM",
+    b"ROOM",
+    b"NEED",
+    b"EVAL",
+)
 
 
 def held(loaded: object) -> Iterator[tuple[str, Any]]:

@@ -66,7 +66,7 @@ def empty_store(facts: int, kind: int, settings: records.Settings) -> dict[bytes
 def host_section(
     domain: pddl.Source, samples: Sequence[pddl.Source], task: Task
 ) -> dict[bytes, bytes]:
-    """What only the host reads: the sources, and what a problem file is checked against."""
+    """What a board never loads: the sources, and what problems and steps are checked against."""
     contents: dict[str, object] = {
         "sources": [[Path(source.name).name, source.text] for source in (domain, *samples)],
         "sensed": sorted(task.sensed),
@@ -74,7 +74,19 @@ def host_section(
     }
     spares = Counter(kind for name, kind in task.declared.items() if name.startswith(SPARE))
     contents |= {"spares": spares} if spares else {}
-    return {b"HOST": zlib.compress(json.dumps(contents).encode(), 9)}
+    return {b"HOST": zlib.compress(json.dumps(contents).encode(), 9), b"NEED": _needs(task)}
+
+
+def _needs(task: Task) -> bytes:
+    # For `check()`: the constant atoms that each schema needs, and then those that are true.
+    needs = [(schema, *atom) for schema, atoms in task.relations.items() for atom in atoms]
+    lines = [
+        (f":{schema}", name, *(f"?{term + 1}" if isinstance(term, int) else term for term in terms))
+        for schema, name, terms in needs
+    ]
+    names = {name for _, name, _ in needs}
+    lines += sorted(fact for fact in task.constant_facts if fact[0] in names)
+    return "".join(" ".join(line) + "\n" for line in lines).encode()
 
 
 def save(path: Path, sections: dict[bytes, bytes]) -> None:

@@ -4,18 +4,16 @@ from caseplan.field.steps import find_actions
 from caseplan.model.names import Names, goal_facts
 from caseplan.model.states import holds
 from caseplan.model.workspace import AVOIDED
+from caseplan.parts import Assembly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 
-def lacks(
-    names: Names, step: "list[Any]", goal: "Any", closed_by: "Callable[[int], str] | None"
-) -> str:
+def lacks(a: Assembly, step: "list[Any]", goal: "Any") -> str:
     """A condition that fails in `w.state`: of the one `step`, or with none of the goal."""
-    return _of_step(names, step[0], closed_by) if step else _of_goal(names, goal)
+    return _of_step(a, step[0]) if step else _of_goal(a.names, goal)
 
 
 def _of_goal(names: Names, goal: "Any") -> str:
@@ -31,9 +29,9 @@ def _of_goal(names: Names, goal: "Any") -> str:
     return "the goal"
 
 
-def _of_step(names: Names, step: "Any", closed_by: "Callable[[int], str] | None") -> str:
+def _of_step(a: Assembly, step: "Any") -> str:
     # Of several ways to take the step, the one that lacks least.
-    w = names.w
+    w, names, closed_by = a.w, a.names, a.closed_by
     pre, state = w.pre, w.state
     ways = []
     for action in find_actions(names, step):
@@ -42,7 +40,11 @@ def _of_step(names: Names, step: "Any", closed_by: "Callable[[int], str] | None"
         if closed_by and w.needs[action] == AVOIDED:
             lacking.insert(0, closed_by(action))
         ways.append(lacking or ["room for its result in the range of this pack's numbers"])
-    return min(ways, key=len)[0] if ways else "a fact that no state of this pack has"
+    if ways:
+        return min(ways, key=len)[0]
+    from caseplan.field.constants import missing_constant
+
+    return missing_constant(names, a.cycle.finder.path, step) or "a fact that this pack never has"
 
 
 def _spell(names: Names, fact: int) -> str:

@@ -26,7 +26,7 @@ def check_the_first_failing_step_and_fact():
     assert planner.check(steps, PLENTY + ["heater-on"], WET[:1]) == (1, "not heater-on")
     assert planner.check(steps, PLENTY, WET[:2]) == (3, "not dry b1")
     assert planner.check(steps, PLENTY, {"dry b0": False, "pump-on": False}) == (3, "not pump-on")
-    assert planner.check(["water b0 l6 l1"], PLENTY, [])[0] == 0
+    assert planner.check(["water b0 l6 l1"], PLENTY, []) == (0, "next l1 l6")
     assert "no action named" in refusal(planner.check, ["fly"], PLENTY, [])
     planned = planner.plan(PLENTY, WET[:2]).steps
     assert planner.check(planned, PLENTY, WET[:2]) is None

@@ -263,6 +263,9 @@ def test_the_warehouse_day(start_board, uploaded_flash, pack, tmp_path):
         "True",
     ]
     board.reset()
+    options = {"passes": ROUTES, "arena_words": 3072}  # a new pack takes the closed aisle over
+    build(pack, WORLD, "lifted", ["open"], None, ["edge", "dist"], {"item": 3}, **options)
+    upload(pack, board.port, keep_cases=True)
     closed, _, *rest = board.mpremote("exec", shift).splitlines()
     assert closed == "the aisle is still closed"
     assert rest == ["delivered sku4712", "opened w1-2 w1-1 and saved", "False"]
