@@ -221,7 +221,7 @@ class _Chooser:
             )
             for case in cases
         ]
-        return [cases[i] for i in survivors(candidates, size, "per-byte")]
+        return [cases[i] for i in survivors(candidates, size, Settings.of(self.store).policy)]
 
     def _encoded(self, case: Record) -> bytearray:
         fitting = replace(case, cover=0, uses=min(case.uses, MOST_USES))

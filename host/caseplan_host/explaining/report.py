@@ -37,16 +37,17 @@ def explain(pack: PlanningPack, path: Path) -> dict[str, Any]:
     (reply,) = answers(pack.path, [problem], Run())
     invariants = Invariants(as_seen(pack.task, problem))
     broken = invariants.broken(set(problem.state))
+    at_odds = []
     if not broken and len(problem.goals) == 1:
-        broken = invariants.broken({atom for atom, true in problem.goals[0] if true}, "goal")
+        at_odds = invariants.broken({atom for atom, true in problem.goals[0] if true}, "goal")
     facts = {
         "problem": str(path),
         "status": reply["status"],
-        "broken": broken,
+        "broken": broken + at_odds,
     }
     if reply["status"] == "solved":
         return facts | _of_plan(pack, problem, reply)
-    return facts | _of_failure(pack, path, problem, reply)
+    return facts | _of_failure(pack, path, problem, reply, bool(at_odds))
 
 
 def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dict[str, Any]:
@@ -89,13 +90,14 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
 
 
 def _of_failure(
-    pack: PlanningPack, path: Path, problem: Problem, reply: dict[str, Any]
+    pack: PlanningPack, path: Path, problem: Problem, reply: dict[str, Any], at_odds: bool
 ) -> dict[str, Any]:
     doctor = Doctor(pack.path, pack.task, problem)
-    remedies = [(each, "") for each in doctor.outside()]
-    remedies = remedies or _with_other_constants(pack, path)
-    if not remedies or len(remedies[0][0].changes) > 1:
-        remedies += [(each, "") for each in doctor.inside()]
+    remedies: list[tuple[Remedy, str]] = []
+    if not at_odds:  # or else no sound state would help
+        remedies = [(each, "") for each in doctor.outside()] or _with_other_constants(pack, path)
+        if not remedies or len(remedies[0][0].changes) > 1:
+            remedies += [(each, "") for each in doctor.inside()]
     groups = dict.fromkeys(c.fills for each, _ in remedies[:1] for c in each.changes if c.fills)
     return {
         "reason": reply.get("reason", ""),
