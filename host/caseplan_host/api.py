@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -125,7 +126,7 @@ def _sources(given: list[Any]) -> list[Any]:
     files = [isinstance(each, str | os.PathLike) for each in given]
     if all(files):
         return [Path(each) for each in given]
-    if not all(type(each).__module__.startswith("unified_planning.") for each in given[:1]):
+    if files[0] or find_spec("unified_planning") is None:
         raise InputError("give a domain file and problem files, or unified-planning Problems")
     from caseplan_host.unified.writing import write_samples
 
