@@ -151,7 +151,7 @@ def _find(f: Finder) -> "Routine":
                     notify(w, PLANNED, f.expansions, 0)
                 if best.cost == NO_PLAN:
                     _keep(f, True)
-                for part in polish:  # noqa: UP028 (it would allocate)
+                for part in polish:
                     yield part
                 if way is not f.router:
                     yield _tidy(f)
