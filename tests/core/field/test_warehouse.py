@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from caseplan_host.planning import packs
 from caseplan_host.planning.running import Run, answers
 from tests.core.planning.test_damage import COUNT, STRAIN, mutate
 from tests.core.planning.worlds import ROOMS, build
+from tests.test_manual import blocks
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -66,6 +68,14 @@ def test_behaviour(interpreter, original, tmp_path):
     arguments = [original, tmp_path / "copy.cpk", orders]
     output = interpreter.run(script, arguments, modules=[HERE / "checking.py"])
     assert output.count("passed") == script.read_text().count("def check_")
+
+
+def test_the_manual(rung, pack, monkeypatch):
+    source = "\n".join(blocks("docs/field.md", "python"))
+    monkeypatch.chdir(pack.parent)
+    Path("example.py").write_text(source)
+    stated = re.findall(r"print\(.*  # (.*)", source)
+    assert stated and rung("unix64").run(Path("example.py")).splitlines() == stated
 
 
 def test_editables_are_no_part_of_a_state(original):
