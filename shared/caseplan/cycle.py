@@ -5,7 +5,7 @@ from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import lift_bars
 from caseplan.model.events import BEATEN, IMPROVED, PLANNED, REWOUND, STARTED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, IMPOSSIBLE, Part, Runner, launch
-from caseplan.model.solution import INVALID, NO_PLAN, Solution, keep, take_up
+from caseplan.model.solution import INVALID, NO_PLAN, ROUGH, Solution, keep, take_up
 from caseplan.model.states import copy, missing, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent
 from caseplan.search.best_first import Search
@@ -78,7 +78,7 @@ def think(c: Cycle) -> "Routine":
 
         allow(w, c.effort)
         idle = c.proved = 0
-        while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < NO_PLAN:
+        while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < ROUGH:
             if c.proved or spent(w):
                 break
             before = best.cost
@@ -120,7 +120,7 @@ def _find(f: Finder) -> "Routine":
         best.untried = best.length if related else 0
         while not (status := take_up(best)):
             yield
-        if status != FOUND and related and f.mender and not spent(w):
+        if status != FOUND and related and f.mender and best.cost == NO_PLAN and not spent(w):
             status = yield f.mender
         if status == FOUND:
             _keep(f, True)

@@ -4,7 +4,7 @@ from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import lift_bars
 from caseplan.model.events import PLANNED, REWOUND, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part
-from caseplan.model.solution import NO_PLAN, Solution, keep
+from caseplan.model.solution import NO_PLAN, ROUGH, Solution, keep
 from caseplan.model.states import copy, fill, holds, include, missing
 from caseplan.model.workspace import GAP, PROTECTED
 from caseplan.reuse.errand import Errand, choose
@@ -94,7 +94,8 @@ def plan_trip(t: Trip) -> "Routine":
                 w.length = 0
                 notify(w, REWOUND, 0, 0)
 
-        if status != FOUND and best.cost != NO_PLAN:  # so that search is spared the trouble
+        # This spares search the trouble. A rough plan in hand may not meet the wish being tried.
+        if status != FOUND and best.cost < ROUGH:
             w.length, status = best.length, FOUND
             copy(w.plan, best.steps, w.length)
             keep(best, False)

@@ -136,4 +136,18 @@ def check_improving_goes_on_with_wishes():
     assert result.dropped == [] and planner.holds(first + result.steps, PLENTY, WET)
 
 
+def check_resuming_in_the_middle_of_a_wish_that_fails():
+    planner, state = Planner(sys.argv[1]), DRY + ["tank l1"]
+    for slices in range(1, 14):
+        planner.plan(state, [])
+        planner.start(state, WET[:1], want=WET[1:4])
+        for _ in range(slices):
+            planner.step(1000)
+        planner.resume()
+        for _ in range(30):
+            planner.step()
+        result = planner.result()
+        assert (result.dropped, result.given_up, result.cost) == (WET[1:4], [], 6)
+
+
 run_checks(globals())

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from caseplan.model.strategy import VARY
 from caseplan_host.cli import app
 from tests.core.planning.worlds import build
 
@@ -18,7 +19,8 @@ SHORT = (FILES / "short-of-water.pddl").read_text()
 def pack(tmp_path_factory):
     world = [(FILES / f"{name}.pddl").read_text() for name in ("domain", "sample0")]
     sensed = ["mains-water", "raining", "dark", "dry", "hungry"]
-    return build(tmp_path_factory.mktemp("greenhouse") / "p.cpk", world, "lifted", sensed)
+    passes = {"passes": VARY, "effort": 20_000}
+    return build(tmp_path_factory.mktemp("greenhouse") / "p.cpk", world, "lifted", sensed, **passes)
 
 
 def caseplan(*arguments):
