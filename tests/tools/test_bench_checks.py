@@ -1,14 +1,15 @@
 """The benchmark's validator and its arithmetic can say no."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from tools.bench import suite
+from tools.bench import report, suite
 from tools.bench.attempt import Attempt
+from tools.bench.figures import faults
 from tools.bench.problem import parse
-from tools.bench.targets import faults, targets
-from tools.bench.trial import CASES, LAMA, LAMA_SAMPLE, NO_CASES, Trial
+from tools.bench.trial import CASES, DEFAULT, LAMA, LAMA_SAMPLE, NO_CASES, Trial
 from tools.bench.validator import Validator
 
 PLAN = ["(mount magnet)", "(unstack plate1 gear1 magnet)", "(place plate1 kit)"]
@@ -41,25 +42,22 @@ def test_the_validator_judges_the_problem_and_not_the_sample(arm, tmp_path, chan
 
 
 def trial(name, runs):
-    return Trial(name, suite.SUITE[name].kind, settings=None, files=None, runs=runs)
+    return Trial(name, suite.SUITE[name].kind, SimpleNamespace(parts=()), None, runs=runs)
 
 
 def attempt(us, steps=10, valid=True):
-    return Attempt("000.pddl", "solved", us, ["(step)"] * steps, valid=valid)
+    return Attempt("000.pddl", "solved", us, ["(step)"] * steps, cost=steps, valid=valid)
 
 
-def test_targets_take_the_geometric_mean_or_the_worst_instance():
+def test_the_report_takes_speed_from_first_plans_and_cost_from_default_ones():
+    common = {CASES: [attempt(100, 20)], LAMA: [attempt(800)], LAMA_SAMPLE: [attempt(1)]}
     trials = [
-        trial("gripper", {CASES: [attempt(100)], NO_CASES: [attempt(3200)]}),
-        trial("rovers", {CASES: [attempt(100)], NO_CASES: [attempt(50)]}),
+        trial("gripper", common | {NO_CASES: [attempt(3200)], DEFAULT: [attempt(900, 9)]}),
+        trial("rovers", common | {NO_CASES: [attempt(50)], DEFAULT: [attempt(900, 4)]}),
     ]
-    found = {target.title: target for target in targets(trials, pico_ms=None)}
-    mean = found["Faster than --no-cases, the ten"]
-    assert (mean.value, mean.verdict) == (pytest.approx(4), "met, on part of the suite")
-    worst = found["Time over --no-cases, any instance"]
-    assert (worst.value, worst.worst) == (pytest.approx(2), "rovers")
-    assert worst.verdict.startswith("MISSED")
-    assert found["Heap on 32 bits, the ten"].verdict == "not measured"
+    text = report.markdown(trials, [])
+    assert "| rovers | 0.9 | 0.1 | 0.05 | 0.8 |  | 0.5x | 8x |" in text
+    assert "| 2 | 4x | 8x | 2x | 0.6x |  |" in text
 
 
 def test_an_invalid_plan_and_easy_problems_are_faults():

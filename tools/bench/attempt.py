@@ -1,6 +1,6 @@
 """One planner's attempt at one problem, and the averages taken over such attempts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 
@@ -23,9 +23,10 @@ class Attempt:
         return self.status == "solved" and self.valid is not False
 
 
-def fastest(runs: list[list[Attempt]]) -> list[Attempt]:
-    """For each problem, the quickest of several runs, which all did the same work."""
-    return [min(tries, key=lambda attempt: attempt.us) for tries in zip(*runs, strict=True)]
+def typical(run: Callable[[], Attempt], runs: int) -> Attempt:
+    """The run of median time, among an odd number. A failure counts as slower than any plan."""
+    attempts = sorted((run() for _ in range(runs)), key=lambda each: (not each.solved, each.us))
+    return attempts[runs // 2]
 
 
 def solved_share(attempts: list[Attempt]) -> float:
@@ -46,10 +47,10 @@ def speed_up(ours: list[Attempt], theirs: list[Attempt]) -> float | None:
     return mean_ratio(max(peer.us, 1) / max(own.us, 1) for own, peer in pairs if own.solved)
 
 
-def plan_ratio(ours: list[Attempt], theirs: list[Attempt], by_cost: bool) -> float | None:
-    """How many times longer, or dearer: the geometric mean over the problems that both solved."""
+def plan_ratio(ours: list[Attempt], theirs: list[Attempt]) -> float | None:
+    """How many times dearer: the geometric mean over the problems that both solved."""
     sizes = [
-        (own.cost, peer.cost) if by_cost else (len(own.plan), len(peer.plan))
+        (own.cost, peer.cost)
         for own, peer in zip(ours, theirs, strict=False)
         if own.solved and peer.solved
     ]

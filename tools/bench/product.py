@@ -1,17 +1,22 @@
-"""caseplan, driven through its command line as a user would drive it."""
+"""caseplan, driven as a user would drive it."""
 
 import json
 import os
 import shlex
 import subprocess
 import sys
-import time
 from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 
+from caseplan_host.planning import running, solve
+from caseplan_host.planning.packs import PlanningPack
+from caseplan_host.runtime import micropython
 from tools.bench.attempt import Attempt
 from tools.bench.suite import Files
+
+_SCRIPT = Path(__file__).with_name("on_cpu_clock.py")
+_HEAP = 4 << 20  # a board's limit is met in training, and 64-bit objects are larger
 
 
 class Refused(Exception):
@@ -19,12 +24,32 @@ class Refused(Exception):
 
 
 def train(files: Files, pack: Path, budget_kb: int, *options: str) -> float:
-    """Make a pack, and return the seconds that it took."""
-    start = time.perf_counter()
-    _caseplan(
+    """Make a pack, and return the CPU seconds that it took."""
+    return cpu_seconds(
         "train", files.domain, *files.samples, "-o", pack, "--budget", f"{budget_kb}KB", *options
     )
-    return time.perf_counter() - start
+
+
+def cpu_seconds(*arguments: object) -> float:
+    """Run a command. Returns the CPU time of all the processes that ended meanwhile."""
+    before = os.times()
+    _caseplan(*arguments)
+    after = os.times()
+    return sum(after[2:4]) - sum(before[2:4])
+
+
+def cold(
+    pack: PlanningPack, path: Path, effort: int, cases: bool, timeout_ms: int | None = None
+) -> Attempt:
+    """Plan in a new MicroPython process, so that no earlier plan helps, and in CPU time."""
+    (request,) = running.requests(pack.read_problem(path))
+    line = json.dumps(request | {"timeout_ms": timeout_ms, "effort": effort}) + "\n"
+    arguments = [pack.path, *["no-cases"] * (not cases)]
+    output = micropython().run(_SCRIPT, arguments, _HEAP, line, [Path(solve.__file__)])
+    reply = json.loads(output.splitlines()[0])
+    steps = [f"({' '.join(step)})" for step in reply["steps"]]
+    figures = (reply["expansions"], reply["cost"])
+    return Attempt(path.name, reply["status"], reply["us"], steps, *figures)
 
 
 def plan(

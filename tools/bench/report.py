@@ -4,22 +4,23 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from statistics import fmean, median
 
-from tools.bench.attempt import median_ms
-from tools.bench.suite import Kind
-from tools.bench.targets import (
-    Target,
+from tools.bench.attempt import mean_ratio, median_ms
+from tools.bench.figures import (
+    cost_over_lama,
     faster_than,
     faults,
     fifths,
     hardness,
     learning_gain,
-    plan_size,
     solved_percent,
 )
+from tools.bench.suite import Kind
 from tools.bench.trial import (
     BIG_STORE,
     BUDGET_KB,
     CASES,
+    DEFAULT,
+    DEFAULT_NO_CASES,
     LAMA,
     LAMA_SAMPLE,
     LEARNING,
@@ -31,8 +32,9 @@ from tools.bench.trial import (
 Row = dict[str, str]
 
 
-def markdown(trials: list[Trial], targets: list[Target], method: list[str]) -> str:
-    compared = [trial for trial in trials if LAMA_SAMPLE in trial.runs]
+def markdown(trials: list[Trial], method: list[str]) -> str:
+    timed = [trial for trial in trials if trial.runs.keys() & {LAMA_SAMPLE, PYPERPLAN}]
+    compared = [t for t in timed if LAMA_SAMPLE in t.runs and t.kind is not Kind.TRIVIAL]
     sized = [t for t in trials if t.name.startswith("blocks-") and t.kind is not Kind.LARGE]
     sized.sort(key=lambda trial: int(trial.name.removeprefix("blocks-")))
     growth = [t for t in sized if "growth" in t.settings.parts]
@@ -40,11 +42,9 @@ def markdown(trials: list[Trial], targets: list[Target], method: list[str]) -> s
     sections = [
         "# Benchmark\n\n" + "\n".join(f"- {line}" for line in method + _provenance(trials)),
         listing("Faults", [fault for trial in trials for fault in faults(trial)]),
-        table("Targets", map(_target, targets), _TARGETS),
-        table(
-            "Time", map(_time, [t for t in trials if t in compared or PYPERPLAN in t.runs]), _TIME
-        ),
-        table("Plans and search", map(_plans, compared), _PLANS),
+        table("Time", map(_time, timed), _TIME),
+        table("Cost", map(_cost, compared), _COST),
+        table("The ten together", _together([t for t in compared if t.kind is Kind.DECOMPOSABLE])),
         table("Training and memory", map(_memory, [t for t in trials if CASES in t.training])),
         table("Learning", map(_learning, [t for t in trials if LEARNING in t.runs]), _LEARNING),
         table("Growth with the problem", map(_growth, growth)),
@@ -53,12 +53,11 @@ def markdown(trials: list[Trial], targets: list[Target], method: list[str]) -> s
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def as_json(trials: list[Trial], targets: list[Target], method: list[str]) -> dict[str, object]:
+def as_json(trials: list[Trial], method: list[str]) -> dict[str, object]:
     """Every figure of every attempt. Plans are given by their length."""
     return {
         "method": method + _provenance(trials),
         "faults": [fault for trial in trials for fault in faults(trial)],
-        "targets": [asdict(target) | {"verdict": target.verdict} for target in targets],
         "instances": {
             trial.name: {
                 "kind": trial.kind.value,
@@ -74,16 +73,15 @@ def as_json(trials: list[Trial], targets: list[Target], method: list[str]) -> di
     }
 
 
-_TARGETS = """A figure with an instance beside it is the worst of its group. The other ratios are
-geometric means over the instances."""
+_TIME = """Median milliseconds of CPU time, with the share solved where it is not all. A speed-up is
+the first plan's, as a geometric mean over the problems that caseplan solved. A planner that gave up
+counts with the time it had spent, so its figure is a lower bound."""
 
-_TIME = """Median milliseconds, with the share solved where it is not all. A speed-up is the
-geometric mean over the problems that caseplan solved. A planner that gave up counts with the time
-it had spent, so its figure is a lower bound."""
+_COST = """Cost over lama-first's, as a geometric mean over the problems that both solved. Hardness
+is lama-first's median plan over its plan for the competition's problem."""
 
-_PLANS = """Plans are compared by length, or on transport by cost, as a geometric mean over the
-problems that both planners solved. Hardness is lama-first's median plan over its plan for the
-competition's problem."""
+_SPEED_UPS = {"Over no cases": NO_CASES, "Over lama-first": LAMA}
+_COSTS = {"effort=0": CASES, "Default": DEFAULT, "Default, no cases": DEFAULT_NO_CASES}
 
 _LEARNING = """Mean expansions in each fifth of the problems, from an empty store. The gain compares
 the last fifth with --no-cases on the same problems; a total of zero counts as one."""
@@ -100,37 +98,36 @@ def _provenance(trials: list[Trial]) -> list[str]:
     return lines
 
 
-def _target(target: Target) -> Row:
-    return {
-        "": target.title,
-        "Target": f"{'at least' if target.at_least else 'at most'} {target.bound:g}{target.unit}",
-        "Measured": number(target.value, target.unit) + (target.worst and f" ({target.worst})"),
-        "Verdict": target.verdict,
-    }
-
-
 def _time(trial: Trial) -> Row:
     return {
         "Instance": trial.name,
-        "caseplan": _ms(trial, CASES),
-        "--no-cases": _ms(trial, NO_CASES),
+        "Default effort": _ms(trial, DEFAULT),
+        "First plan": _ms(trial, CASES),
+        "First plan, no cases": _ms(trial, NO_CASES),
         "lama-first": _ms(trial, LAMA),
         "pyperplan": _ms(trial, PYPERPLAN),
-        "Over --no-cases": number(faster_than(NO_CASES)(trial), "x"),
-        "Over lama-first": number(faster_than(LAMA)(trial), "x"),
-    }
+    } | {title: number(faster_than(trial, label), "x") for title, label in _SPEED_UPS.items()}
 
 
-def _plans(trial: Trial) -> Row:
+def _cost(trial: Trial) -> Row:
     return {
         "Instance": trial.name,
-        "Median steps": _steps(trial, CASES),
-        "Over lama-first's": number(plan_size(trial), "x"),
-        "--no-cases over lama-first's": number(plan_size(trial, NO_CASES), "x"),
-        "Mean expansions": _expansions(trial, CASES),
-        "--no-cases": _expansions(trial, NO_CASES),
+        **{title: number(cost_over_lama(trial, label), "x") for title, label in _COSTS.items()},
+        "Median steps": _steps(trial, DEFAULT),
         "Hardness": number(hardness(trial)),
     }
+
+
+def _together(trials: list[Trial]) -> list[Row]:
+    row = {"Instances": str(len(trials))}
+    for figure, what, columns in (
+        (faster_than, "Speed", _SPEED_UPS),
+        (cost_over_lama, "Cost", _COSTS),
+    ):
+        for title, label in columns.items():
+            mean = mean_ratio(figure(trial, label) for trial in trials)
+            row[f"{what}: {title.lower()}"] = number(mean, "x")
+    return [row] if trials else []
 
 
 def _memory(trial: Trial) -> Row:
@@ -173,7 +170,7 @@ def _store(trial: Trial, label: str) -> Row:
 
 
 def _pack(trial: Trial, label: str) -> Row:
-    columns = {"Training, s": "seconds", "Cases": "cases", "Bytes of cases": "used"}
+    columns = {"Training, CPU s": "seconds", "Cases": "cases", "Bytes of cases": "used"}
     return {title: number(trial.training.get(label, {}).get(key)) for title, key in columns.items()}
 
 

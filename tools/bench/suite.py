@@ -15,10 +15,14 @@ ROOT = Path(__file__).resolve().parents[2]
 IPC = Path(os.environ.get("CASEPLAN_IPC") or ROOT.parent / "shared" / "ipc")
 """Where the International Planning Competition's files are looked for by default."""
 
-EXAMPLES = ("cart", "arm")
+TRIVIAL = "one-step"
 
 MOST_PROBLEMS = 150
 """The sokoban level has not many more hard positions than this."""
+
+_TRIVIAL_DOMAIN = """(define (domain lamp) (:predicates (off) (on))
+  (:action switch :parameters () :precondition (off) :effect (and (on) (not (off)))))"""
+_TRIVIAL_PROBLEM = "(define (problem dark) (:domain lamp) (:objects) (:init (off)) (:goal (on)))"
 
 
 class Kind(Enum):
@@ -27,7 +31,7 @@ class Kind(Enum):
     DEAD_ENDS = "dead ends"
     CONDITIONAL = "conditional effects"
     GROWTH = "growth"
-    EXAMPLE = "example"
+    TRIVIAL = "trivial"
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,6 @@ class Instance:
     generate: Callable[[Problem, Random], Problem]
     blocks: int = 0
     """For a size that the suite lacks: the number of blocks of a generated sample."""
-    by_cost: bool = False
-    """Whether plans are compared by cost, rather than by length."""
 
 
 _BLOCKS = "blocks/probBLOCKS-12-0.pddl"
@@ -58,9 +60,7 @@ SUITE = {
         Instance("miconic", _TEN, "miconic/s10-0.pddl", generators.miconic),
         Instance("satellite", _TEN, "satellite/p05-pfile5.pddl", generators.satellite),
         Instance("zenotravel", _TEN, "zenotravel/p07.pddl", generators.zenotravel),
-        Instance(
-            "transport", _TEN, "transport-opt08-strips/p03.pddl", generators.transport, by_cost=True
-        ),
+        Instance("transport", _TEN, "transport-opt08-strips/p03.pddl", generators.transport),
         Instance("blocks-17", Kind.LARGE, "blocks/probBLOCKS-17-0.pddl", generators.blocks),
         Instance("depot-p11", Kind.LARGE, "depot/p11.pddl", generators.depot),
         Instance("sokoban", Kind.DEAD_ENDS, "sokoban-opt08-strips/p02.pddl", dead_ends.sokoban),
@@ -131,3 +131,12 @@ def example(name: str) -> Files:
     folder = ROOT / "examples" / name
     samples, problems = folder.glob("sample*.pddl"), folder.glob("problems/*.pddl")
     return Files(folder / "domain.pddl", sorted(samples), sorted(problems))
+
+
+def trivial(folder: Path) -> Files:
+    """Write a problem of one step, whose time is a planner's fixed cost."""
+    domain, problem = folder / "domain.pddl", folder / "dark.pddl"
+    folder.mkdir(parents=True, exist_ok=True)
+    domain.write_text(_TRIVIAL_DOMAIN)
+    problem.write_text(_TRIVIAL_PROBLEM)
+    return Files(domain, [problem], [problem])

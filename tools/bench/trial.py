@@ -5,30 +5,30 @@ import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
+from caseplan_host.planning import packs
 from tools.bench import peers, product, suite
-from tools.bench.attempt import Attempt, fastest
+from tools.bench.attempt import Attempt, typical
 from tools.bench.suite import Files, Kind
 from tools.bench.validator import Validator
 
 PARTS = ("compare", "pyperplan", "learning", "heap", "growth", "store")
 
-# The runs of a trial. The first three also name packs.
+# The runs of a trial. The first three also name packs. Only the two defaults improve their plans.
 CASES = "caseplan"
 BIG_STORE = "big-store"
 LEARNING = "learning"
 NO_CASES = "no-cases"
+DEFAULT = "default"
+DEFAULT_NO_CASES = "default-no-cases"
 LAMA = "lama-first"
 LAMA_SAMPLE = "lama-first-sample"
 PYPERPLAN = "pyperplan"
 
 BUDGET_KB = {CASES: 4, BIG_STORE: 40, LEARNING: 4}
-EXAMPLE_BUDGET_KB = 2
-HEAP_KB = {Kind.LARGE: 192, Kind.GROWTH: 4096}
-USUAL_HEAP_KB = 160
-ROUNDS = 7
-"""caseplan's runs are timed by the clock, so they take turns and the least time counts."""
+HEAP_KB = 192
 SAMPLE_CAP = 60
 """Seconds for lama-first on the competition's own problem, which it must solve."""
 STORE_INSTANCES = ("blocks-12", "logistics", "depot-p03")
@@ -43,8 +43,7 @@ class Settings:
     work: Path
     seed: int
     problems: int
-    growth_problems: int
-    pyperplan_problems: int
+    runs: int
     pyperplan_cap: float
     lama_cap: float
 
@@ -56,7 +55,7 @@ class Trial:
     settings: Settings
     files: Files
     training: dict[str, dict[str, float]] = field(default_factory=dict)
-    """For each pack: the seconds that it took, its cases, and their bytes."""
+    """For each pack: the CPU seconds that it took, its cases, and their bytes."""
     runs: dict[str, list[Attempt]] = field(default_factory=dict)
     heap_kb: int | None = None
     """The least heap on 32 bits."""
@@ -65,18 +64,13 @@ class Trial:
 
     @classmethod
     def of(cls, name: str, settings: Settings) -> "Trial":
-        """Lay out the problems of an instance or an example."""
-        if name in suite.EXAMPLES:
-            return cls(name, Kind.EXAMPLE, settings, suite.example(name))
+        """Lay out the problems of an instance."""
+        if name == suite.TRIVIAL:
+            return cls(name, Kind.TRIVIAL, settings, suite.trivial(settings.work / name))
         instance = suite.SUITE[name]
-        count = settings.growth_problems if instance.kind is Kind.GROWTH else settings.problems
         folder = settings.work / name / f"seed-{settings.seed}"
-        files = suite.write(instance, settings.ipc, folder, settings.seed, count)
+        files = suite.write(instance, settings.ipc, folder, settings.seed, settings.problems)
         return cls(name, instance.kind, settings, files)
-
-    @property
-    def by_cost(self) -> bool:
-        return self.name in suite.SUITE and suite.SUITE[self.name].by_cost
 
     def train(self) -> None:
         for label, wanted in (
@@ -89,30 +83,29 @@ class Trial:
                     self._train(label)
 
     def time(self) -> None:
-        """Run the planners one after another. Nothing else should be running."""
+        """Give every planner the same problems, and the same number of runs of each."""
         compared = self._has("compare") or self._has("growth")
-        rounds: dict[str, list[list[Attempt]]] = {}
-        for _ in range(ROUNDS):
-            if compared or self._has("store"):
-                self._plan(CASES, CASES)
-            if compared:
-                self._plan(NO_CASES, CASES, "--no-cases")
-            if self._has("store"):
-                self._plan(BIG_STORE, BIG_STORE)
-            for label, attempts in self.runs.items():
-                rounds.setdefault(label, []).append(attempts)
-        self.runs = {label: fastest(runs) for label, runs in rounds.items()}
-        if self._has("learning"):
+        if compared or self._has("store"):
+            self._ours(CASES, CASES, effort=0)
+        if compared:
+            self._ours(NO_CASES, CASES, effort=0, cases=False)
+        if self._has("compare"):
+            self._ours(DEFAULT, CASES, effort=1)
+            self._ours(DEFAULT_NO_CASES, CASES, effort=1, cases=False)
+        if self._has("store"):
+            self._ours(BIG_STORE, BIG_STORE, effort=0)
+        if self._has("learning") and LEARNING in self.training:
             if NO_CASES not in self.runs:
-                self._plan(NO_CASES, LEARNING, "--no-cases")
-            self._plan(LEARNING, LEARNING, "--learn")
+                self._ours(NO_CASES, LEARNING, effort=0, cases=False)
+            pack = Path(shutil.copy(self.pack(LEARNING), self.pack("learned")))
+            with self._noting_refusal(LEARNING):
+                self.runs[LEARNING] = product.plan(pack, self.files.problems, HEAP_KB, "--learn")
         if compared:
             self._peer(LAMA, peers.lama_first, self.files.problems, self.settings.lama_cap)
         if self._has("compare"):
             self._peer(LAMA_SAMPLE, peers.lama_first, self.files.samples, SAMPLE_CAP)
         if self._has("pyperplan"):
-            problems = self.files.problems[: self.settings.pyperplan_problems]
-            self._peer(PYPERPLAN, peers.pyperplan, problems, self.settings.pyperplan_cap)
+            self._peer(PYPERPLAN, peers.pyperplan, self.files.problems, self.settings.pyperplan_cap)
 
     def check(self, micropython32: Path | None) -> "Trial":
         """Validate every plan and find the least heap. Neither is timed."""
@@ -122,7 +115,7 @@ class Trial:
         if micropython32 and self._has("heap") and CASES in self.training:
             with self._noting_refusal("least heap"):
                 self.heap_kb = product.least_heap(
-                    self.pack(CASES), self.files.problems, USUAL_HEAP_KB, micropython32
+                    self.pack(CASES), self.files.problems, HEAP_KB, micropython32
                 )
         return self
 
@@ -140,19 +133,18 @@ class Trial:
         else:
             pack.parent.mkdir(parents=True, exist_ok=True)
             record.unlink(missing_ok=True)
-            budget = EXAMPLE_BUDGET_KB if self.kind is Kind.EXAMPLE else BUDGET_KB[label]
+            budget = BUDGET_KB[label]
             seconds = product.train(self.files, pack, budget, *["--empty"] * (label == LEARNING))
             record.write_text(json.dumps({"seconds": seconds, **product.inspect(pack)}))
         self.training[label] = json.loads(record.read_text())
 
-    def _plan(self, label: str, trained: str, *options: str) -> None:
+    def _ours(self, label: str, trained: str, effort: int, cases: bool = True) -> None:
         if trained in self.training:
-            heap = HEAP_KB.get(self.kind, USUAL_HEAP_KB) + BUDGET_KB[trained] - BUDGET_KB[CASES]
-            pack = self.pack(trained)
-            if "--learn" in options:
-                pack = Path(shutil.copy(pack, self.pack("learned")))
-            with self._noting_refusal(label):
-                self.runs[label] = product.plan(pack, self.files.problems, heap, *options)
+            pack = packs.load(self.pack(trained))
+            self._each(label, self.files.problems, lambda p: product.cold(pack, p, effort, cases))
+
+    def _each(self, label: str, problems: list[Path], run: Callable[[Path], Attempt]) -> None:
+        self.runs[label] = [typical(partial(run, path), self.settings.runs) for path in problems]
 
     def _peer(
         self,
@@ -168,10 +160,10 @@ class Trial:
                 self.runs[label] = attempts[: len(problems)]
                 self.reused.append(label)
                 return
-        self.runs[label] = [planner(self.files.domain, problem, cap) for problem in problems]
+        self._each(label, problems, lambda problem: planner(self.files.domain, problem, cap))
 
     def _saved(self, label: str) -> Path:
-        return self.files.domain.with_name(f"{label}.json")
+        return self.files.domain.with_name(f"{label}-{self.settings.runs}.json")
 
     def _validate(self) -> None:
         attempts = [a for run in self.runs.values() for a in run if a.solved and a.valid is None]
@@ -196,9 +188,9 @@ class Trial:
 
 
 def parts_of(name: str) -> set[str]:
-    """The parts of the benchmark in which an instance or an example appears."""
-    if name in suite.EXAMPLES:
-        return {"heap"}
+    """The parts of the benchmark in which an instance appears."""
+    if name == suite.TRIVIAL:
+        return {"compare", "pyperplan"}
     kind = suite.SUITE[name].kind
     parts = {"growth"} if kind is Kind.GROWTH else {"compare"}
     if kind is Kind.DECOMPOSABLE:

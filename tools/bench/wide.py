@@ -8,7 +8,7 @@ import argparse
 import json
 import random
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,14 +16,14 @@ from statistics import median
 
 from caseplan_host import pddl
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs, running, solve
+from caseplan_host.planning import packs
 from caseplan_host.problems.world import World, members
 from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note, say
 from tools.bench import peers, product, report
-from tools.bench.attempt import Attempt, mean_ratio, plan_ratio, speed_up
+from tools.bench.attempt import Attempt, mean_ratio, plan_ratio, speed_up, typical
 from tools.bench.problem import parse
-from tools.bench.suite import Files
+from tools.bench.suite import Files, trivial
 from tools.bench.validator import Validator
 
 BOARD = "pico"
@@ -32,15 +32,9 @@ TIMEOUT_MS = 1000
 LAMA_CAP = 3
 """Seconds. A problem that lama-first does not solve in them is left out."""
 WALKS = (2, 4, 8, 16)
-_SCRIPT = Path(__file__).with_name("on_cpu_clock.py")
-_HEAP = 1 << 20  # the board's limit is met in training, and 64-bit objects are larger
 
 LAMA, DEFAULT, FIRST, NO_CASES = "lama-first", "default", "effort=0", "effort=0, no cases"
 _OURS = {DEFAULT: (1, True), FIRST: (0, True), NO_CASES: (0, False)}
-
-_TRIVIAL_DOMAIN = """(define (domain lamp) (:predicates (off) (on))
-  (:action switch :parameters () :precondition (off) :effect (and (on) (not (off)))))"""
-_TRIVIAL_PROBLEM = "(define (problem dark) (:domain lamp) (:init (off)) (:goal (on)))"
 
 
 @dataclass
@@ -76,12 +70,6 @@ def lay_out(source: Path, work: Path) -> Files:
     return Files(domain, instances, problems)
 
 
-def typical(run: Callable[[], Attempt], runs: int) -> Attempt:
-    """The run of median time, among an odd number. A failure counts as slower than any plan."""
-    attempts = sorted((run() for _ in range(runs)), key=lambda each: (not each.solved, each.us))
-    return attempts[runs // 2]
-
-
 def measure(source: Path, work: Path, runs: int, retrain: bool) -> Domain:
     """Train unless `work` has the pack, and give every planner `runs` cold runs of each problem."""
     files, pack = lay_out(source, work), work / "pack.cpk"
@@ -98,7 +86,8 @@ def measure(source: Path, work: Path, runs: int, retrain: bool) -> Domain:
         )
     loaded = packs.load(pack)
     for label, options in _OURS.items():
-        domain.runs[label] = [typical(partial(_ours, loaded, p, *options), runs) for p in theirs]
+        tries = (partial(product.cold, loaded, path, *options, TIMEOUT_MS) for path in theirs)
+        domain.runs[label] = [typical(run, runs) for run in tries]
     domain.remark = _validate(files, (a for label in _OURS for a in domain.runs[label]))
     return domain
 
@@ -109,18 +98,6 @@ def _lama(domain: Path, problem: Path, runs: int) -> Attempt:
         attempt = typical(partial(peers.lama_first, domain, problem, LAMA_CAP), runs)
         saved.write_text(json.dumps(asdict(attempt)))
     return Attempt(**json.loads(saved.read_text()))
-
-
-def _ours(pack: packs.PlanningPack, path: Path, effort: int, cases: bool) -> Attempt:
-    # A process to a problem, or the plan for one would be taken up for the next.
-    (request,) = running.requests(pack.read_problem(path))
-    line = json.dumps(request | {"timeout_ms": TIMEOUT_MS, "effort": effort}) + "\n"
-    arguments = [pack.path, *["no-cases"] * (not cases)]
-    output = micropython().run(_SCRIPT, arguments, _HEAP, line, [Path(solve.__file__)])
-    reply = json.loads(output.splitlines()[0])
-    plan = [f"({' '.join(step)})" for step in reply["steps"]]
-    figures = (reply["expansions"], reply["cost"])
-    return Attempt(path.name, reply["status"], reply["us"], plan, *figures)
 
 
 def _validate(files: Files, attempts: Iterable[Attempt]) -> str:
@@ -138,7 +115,7 @@ def _validate(files: Files, attempts: Iterable[Attempt]) -> str:
     return ""
 
 
-def markdown(domains: list[Domain], trivial: Domain, runs: int) -> str:
+def markdown(domains: list[Domain], lamp: Domain, runs: int) -> str:
     """The report."""
     pooled = {label: [a for d in domains for a in d.runs[label]] for label in (LAMA, *_OURS)}
     failures = [
@@ -152,7 +129,7 @@ def markdown(domains: list[Domain], trivial: Domain, runs: int) -> str:
     legend = (
         f"Times are CPU time, the median of {runs} cold runs. Ratios are geometric means over"
         " the problems that both sides solved. On a problem of one step, lama-first's search takes"
-        f" {trivial.runs[LAMA][0].us:.0f} µs, and caseplan {trivial.runs[FIRST][0].us:.0f} µs."
+        f" {lamp.runs[LAMA][0].us:.0f} µs, and caseplan {lamp.runs[FIRST][0].us:.0f} µs."
     )
     rows = [_row(each) for each in (*domains, Domain("All", pooled)) if each.runs[LAMA]]
     sections = (
@@ -171,7 +148,7 @@ def _row(domain: Domain) -> dict[str, str]:
         "Domain": domain.name,
         "Solved": f"{len(times)} of {len(lama)}",
         "Without cases": f"{sum(attempt.solved for attempt in plain)}",
-        "Cost over lama-first's": report.number(plan_ratio(default, lama, True), "x"),
+        "Cost over lama-first's": report.number(plan_ratio(default, lama), "x"),
         "Median ms": report.number(median(times) if times else None),
         "First plan, speed over lama-first": report.number(speed_up(first, lama), "x"),
         "And over no cases": report.number(mean_ratio(b.us / a.us for a, b in both), "x"),
@@ -192,10 +169,7 @@ def main() -> int:
     if not sources:
         parser.error(f"{folder} has no folder with a domain.pddl")
 
-    lamp = work / "trivial"
-    lamp.mkdir(parents=True, exist_ok=True)
-    (lamp / "domain.pddl").write_text(_TRIVIAL_DOMAIN)
-    (lamp / "dark.pddl").write_text(_TRIVIAL_PROBLEM)
+    lamp = trivial(work / "trivial").domain.parent
     domains = []
     for source in (lamp, *sources):
         note(f"Measuring {source.name}.")
