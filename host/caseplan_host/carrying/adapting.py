@@ -12,7 +12,7 @@ from caseplan.model.routines import FOUND
 from caseplan.model.states import copy
 from caseplan.model.workspace import UNLIMITED
 from caseplan_host.carrying.instances import Binding, Index, bind, instances
-from caseplan_host.carrying.spelling import Case, Pattern, with_kinds, write_case
+from caseplan_host.carrying.spelling import Case, Pattern, Step, with_kinds, write_case
 from caseplan_host.carrying.tables import NOT, Tables, as_words, row
 from caseplan_host.memory.records import Record, decode
 from caseplan_host.pddl.syntax import bracketed
@@ -56,6 +56,8 @@ class Adapter:
         new = self.new
         if new.whole and not old.whole:
             return "for single goals, and the new pack holds whole plans"
+        if not old.lifted:
+            case = replace(case, steps=tuple(map(self._unless_lost_move, case.steps)))
         if old.whole and not new.whole:
             return self._split(case)
         if gone := self._gone(case):
@@ -72,6 +74,15 @@ class Adapter:
                 return carried
             cause = carried
         return cause
+
+    @cached_property
+    def _route_schemas(self) -> set[str]:
+        return {name[0] for at, name in enumerate(self.new.actions) if self.new.is_route(at)}
+
+    def _unless_lost_move(self, step: Step | None) -> Step | None:
+        # A way that has left the map does no harm, if the new pack finds its own routes.
+        moves = step and step.pattern[0] in self._route_schemas
+        return None if step and moves and step.pattern not in self.new.action_numbers else step
 
     def _split(self, case: Case) -> Carried | str:
         # A case for each goal of a whole plan: the last step to add it, and those that lead there.

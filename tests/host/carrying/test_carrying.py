@@ -174,7 +174,9 @@ def test_train_from(tmp_path):
 @pytest.mark.parametrize("kind", ["whole", "ground", "lifted"])
 def test_moves_are_taken_out_for_a_pack_with_routes(tmp_path, kind):
     old, out = taught(tmp_path / "old.cpk", ROOMS, kind), tmp_path / "out.cpk"
-    merge_into(routed(tmp_path / "new.cpk", ROOMS, ["shut"]), [old], out)
+    world = [text.replace("(way store lab)", "") for text in ROOMS]
+    merger = merge_into(routed(tmp_path / "new.cpk", world, ["shut"]), [old], out)
+    assert "no longer" not in "".join(merger.lines())
     assert {step.split()[0] for case in cases(out) for step in case[2:]} == {"(take", "(put"}
     result = Planner(str(out)).plan(["at hall", "in red store"], ["in red café"], effort=0)
-    assert (result.cost, result.expansions) == (11, 0)
+    assert (result.cost, result.expansions) == (16, 0)
