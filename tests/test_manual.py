@@ -53,9 +53,12 @@ def test_the_tutorial(start_board, uploaded_flash, tmp_path):
     assert board.mpremote("exec", "import main").splitlines() == printed.splitlines()
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/effort.md"])
-def test_programs_print_what_their_comments_say(name, interpreter, trained):
-    shutil.copy(trained("cart"), ".")
+@pytest.mark.parametrize(
+    ("name", "example"),
+    [("README.md", "warehouse"), ("docs/api.md", "cart"), ("docs/effort.md", "cart")],
+)
+def test_programs_print_what_their_comments_say(name, example, interpreter, trained):
+    shutil.copy(trained(example), ".")
     source = "\n".join(blocks(name, "python"))
     Path("example.py").write_text(source)
     stated = re.findall(r"print\(.*  # (.*)", source)
@@ -68,7 +71,9 @@ def test_the_commands_and_that_a_seed_repeats_a_pack(trained):
     assert Path("arm.cpk").read_bytes() == trained("arm").read_bytes()
 
 
-@pytest.mark.parametrize("command", ["train", "plan", "inspect"])
+@pytest.mark.parametrize(
+    "command", ["train", "plan", "check", "inspect", "flash", "upload", "pull", "sim", "build"]
+)
 def test_every_option_is_described(command):
     options = set(re.findall(r"--[a-z-]+", run(f"caseplan {command} --help")))
     assert options - set(re.findall(r"--[a-z-]+", page("docs/commands.md"))) <= {"--output"}
