@@ -61,7 +61,8 @@ def import_field(pack: "Pack") -> "Callable[[Assembly, Any, Any], Callable[[], N
 
         def finish() -> None:
             if shortage:
-                a.cycle.finder.ways.insert(0, (shortage, 0, ()))
+                ways: Any = a.cycle.finder.ways
+                ways.insert(0, (shortage, 0, ()))
             if edits:
                 _heed_edits(a, edits, amounts)
 
@@ -95,7 +96,7 @@ def _load_shortage(a: Assembly, pack: "Pack", rows: "Any") -> Shortage:
     s.first_test = w.sizes.positives + w.sizes.negations
     lists = _rows(s.table, rows)
     s.resources = len(lists) // RESOURCE
-    gains = lists[-1] if lists else ()
+    gains = lists[-1] if lists else s.table
     if not (
         len(lists) % RESOURCE == 1
         and all(_resource(s, lists[i : i + RESOURCE]) for i in range(0, len(lists) - 1, RESOURCE))

@@ -67,7 +67,7 @@ class _Finder:
                 left = group.intersection(each.pre, each.delete)
                 reached = group.intersection(each.add)
                 if len(left) == len(reached) == 1:
-                    steps[self.task.actions[each.action].name[0]][number] = (*left, *reached)
+                    steps[self.task.actions[each.action].name[0]][number] = min(left), min(reached)
             heights, down = self._descend(group, steps)
             ends = defaultdict(set)
             for number, (source, _) in down.items():

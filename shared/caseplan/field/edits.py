@@ -203,9 +203,10 @@ def _entries(e: Edits, index: int, changes: "Any") -> "Iterator[tuple[int, int, 
 
 def _settle(e: Edits) -> None:
     # Carry out the pending update, which can be done twice, and bar the actions behind shut gates.
-    for index in e.pending or ():
-        _store(e.values, 2 * index, e.pending[index])
-        for kind, entry, total, divisor in _entries(e, index, e.pending):
+    pending: Any = e.pending or ()
+    for index in pending:
+        _store(e.values, 2 * index, pending[index])
+        for kind, entry, total, divisor in _entries(e, index, pending):
             if kind == GATE:
                 e.gates[entry] = e.gates[entry] & ~SHUT | SHUT * (total < 0)
             elif kind == COST:

@@ -1,18 +1,23 @@
 """Checks, patterns in `avoid`, wishes and shortages, through the API and the command line."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+from caseplan import Planner, aio
 from caseplan.model.strategy import VARY
 from caseplan_host.cli import app
+from tests.core.field.interrupting import interruptions
 from tests.core.planning.worlds import build
 
 HERE = Path(__file__).parent
 FILES = HERE / "greenhouse"
 SHORT = (FILES / "short-of-water.pddl").read_text()
+STATE = ["dry b0", "dry b1", "dry b2", "tank l2"]
+WET = [f"not {fact}" for fact in STATE[:3]]
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +36,22 @@ def test_behaviour(interpreter, pack):
     script = HERE / "greenhouse_checks.py"
     output = interpreter.run(script, [pack], modules=[HERE / "checking.py"])
     assert output.count("passed") == script.read_text().count("def check_")
+
+
+def test_wishes_under_asyncio(pack):
+    result = asyncio.run(aio.plan(Planner(pack), STATE, WET[:1], want=WET[1:]))
+    assert (result.dropped, result.cost) == (WET[2:], 10)
+
+
+def test_an_exception_at_every_line_of_wishing(pack):
+    planner = Planner(pack)
+    for cut in interruptions("wishes"):
+        planner.plan([], [], effort=0)
+        planner.start([*STATE[:2], "tank l1"], [], effort=0, want=WET[:2])
+        with cut:
+            planner.finish()
+        result = planner.finish()
+        assert (result.dropped, result.given_up, result.cost) == (WET[1:2], [], 6)
 
 
 def test_preferences_are_wishes(pack, tmp_path):

@@ -1,13 +1,10 @@
 """A map that changes and objects that come and go: the API, files, the service and the example."""
 
-import contextlib
 import json
 import random
 import re
 import shutil
 import subprocess
-import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,6 +16,7 @@ from caseplan_host.board.uploading import upload
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
 from caseplan_host.planning.running import Run, answers
+from tests.core.field.interrupting import interruptions
 from tests.core.planning.test_damage import COUNT, STRAIN, mutate
 from tests.core.planning.worlds import ROOMS, build
 from tests.test_manual import blocks
@@ -182,38 +180,19 @@ def test_an_exception_at_every_line_of_an_update_and_a_save(tmp_path, monkeypatc
     sound, state = path.read_bytes(), ["tape = 9", "width box = 2"]
     changes, costs = {"lifted east": False, "toll west": 5}, set()
 
-    def trace(frame, event, _):
-        # Each line is interrupted the first time that it runs, and the third.
-        if Path(frame.f_code.co_filename).stem not in ("edits", "planner", "actions"):
-            return None
-        place = frame.f_code, frame.f_lineno
-        seen[place] += event == "line"
-        if event == "line" and seen[place] in (1, 3) and (place, seen[place]) not in tried:
-            tried.add((place, seen[place]))
-            raise KeyboardInterrupt
-        return trace
-
-    tried, seen = set(), Counter()
-    for lines in range(1000):
+    for lines, cut in enumerate(interruptions("edits", "planner", "actions")):
         path.write_bytes(sound)
-        seen.clear()
         planner = Planner(path, learn, arena=2048)
         planner.start(state, ["gone"])
-        with contextlib.suppress(KeyboardInterrupt):
-            sys.settrace(trace)
-            try:
-                planner.update(changes)
-                planner.save()
-            finally:
-                sys.settrace(None)
+        with cut:
+            planner.update(changes)
+            planner.save()
         if lines & 1:
             planner.save()
         cost = planner.plan(state, ["gone"]).cost
         planner.save()
         assert Planner(path, arena=2048).update(None) == {1: {}, 5: changes}[cost]
         costs.add(cost)
-        if len(tried) == lines:
-            break
     assert costs == {1, 5}
 
 
