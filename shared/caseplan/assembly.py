@@ -1,19 +1,14 @@
 """Putting a planner together from the modules that its pack uses, and no others.
 
-All code is imported before any table is read, since an ESP32 takes machine code from the memory
-that buffers have left over. This file is unloaded once it has run, so nothing that stays may be
-defined here.
+This file is unloaded once it has run, so nothing that stays may be defined here.
 """
 
-from caseplan.compat import collect, const, room, unload
+import sys
+
+from caseplan.compat import collect, room, unload
 from caseplan.cycle import Cycle, Finder, launch_finder, think
-from caseplan.frame import Frame
 from caseplan.improve.tidy import load_tidy
-from caseplan.memory.store import load_store
-from caseplan.model.actions import price_plain, run_plain
-from caseplan.model.names import load_names, prepare_steps
 from caseplan.model.routines import launch_runner
-from caseplan.model.solution import load_solution
 from caseplan.model.strategy import (
     EXHAUST,
     GROUND_GOALS,
@@ -27,11 +22,9 @@ from caseplan.model.strategy import (
     Strategy,
     load_strategy,
 )
-from caseplan.model.workspace import UNLIMITED, load_workspace
+from caseplan.model.workspace import UNLIMITED
 from caseplan.pack import PLANNING, Pack
-from caseplan.parts import Assembly
-from caseplan.search.best_first import load_search
-from caseplan.search.relaxed import load_relaxed
+from caseplan.parts import Assembly, Code
 from caseplan.search.restarts import load_restarts
 
 TYPE_CHECKING = False
@@ -41,31 +34,9 @@ if TYPE_CHECKING:
     from caseplan.improve.vary import Vary
 
 
-_MOST_STEPS = const(8192)
-
-
-class Code(Frame):
-    """What makes each optional part, or None if this pack does without it."""
-
-    number_words: int
-    explorer: "Any"
-    rules: "Any"
-    finder: "Any"
-    polishers: "dict[int, Any]"  # by their digit in a recipe
-    novelty: "Any"
-    chain: "Any"
-    way: "Any"
-    recall: "Any"
-    cases: "Any"
-    exhaust: "Any"
-    vary: "Any"
-    learner: "Any"
-    writer: "Any"
-    # These three have sections of their own, and each a file like this one. Called once the other
-    # tables have been checked, they read theirs. The last two return what makes their parts.
-    extras: "Any"
-    routes: "Any"
-    field: "Any"
+# On a Pico, code that is imported after reading.py has been unloaded fills the holes that it left.
+# Elsewhere all code comes first: an ESP32 takes machine code from what the buffers have left over.
+_CODE_SHARES_HEAP = sys.platform == "rp2"
 
 
 def open_and_assemble(
@@ -82,47 +53,30 @@ def open_and_assemble(
         # Training has not seen the cases that were learned later, so search always checks those.
         if learn or b"LRND" in pack.tags:
             strategy.rival = UNLIMITED
-        _import_model(code, pack)
-        _import_ways(code, strategy, strategy.kind if use_cases else -1)
-        _import_passes(code, strategy)
-        if learn:
-            _import_learning(code, strategy)
-        _read_tables(a, code, pack, arena)
+        kind = strategy.kind if use_cases else -1
+        code.routes = kind != WHOLE_PLANS and strategy.passes & ROUTES
+        if not _CODE_SHARES_HEAP:
+            _import_parts(code, strategy, kind, learn)
+        from caseplan.reading import read_tables
+
+        read_tables(a, code, pack, arena)
+        unload("caseplan.reading")
+        collect()
+        if _CODE_SHARES_HEAP:
+            _import_parts(code, strategy, kind, learn)
         _make_cycle(a, code, pack)
     return pack, a
 
 
-def _import_model(code: Code, pack: Pack) -> None:
-    if pack.size(b"COST"):
-        from caseplan.search.cheapest import by_cost as explorer
-    else:
-        from caseplan.search.breadth import by_breadth as explorer
-    code.explorer = explorer
-    if pack.size(b"RULE"):
-        from caseplan.model.rules import with_rules
-
-        code.rules = with_rules
-    if b"AMNT" in pack.tags:
-        from caseplan.extras import import_extras
-
-        code.number_words, code.extras = import_extras(pack)
-    if code.rules or code.number_words:
-        from caseplan.improve.needless_in_turn import find_in_turn as finder
-    else:
-        from caseplan.improve.needless_at_once import find_at_once as finder
-    code.finder = finder
-    if b"SHRT" in pack.tags or b"SPAR" in pack.tags or b"EDIT" in pack.tags:
-        from caseplan.field_assembly import import_field
-
-        code.field = import_field(pack)
+def _import_parts(code: Code, strategy: Strategy, kind: int, learn: bool) -> None:
+    # `kind` is -1 for a planner without cases.
+    _import_ways(code, strategy, kind)
+    _import_passes(code, strategy)
+    if learn:
+        _import_learning(code, strategy)
 
 
 def _import_ways(code: Code, strategy: Strategy, kind: int) -> None:
-    # `kind` is -1 for a planner without cases.
-    if kind != WHOLE_PLANS and strategy.passes & ROUTES:
-        from caseplan.route_assembly import import_routes
-
-        code.routes = import_routes()
     if (kind > WHOLE_PLANS and not code.routes) or strategy.search_agenda:
         from caseplan.reuse.chain import load_chain, load_way
 
@@ -177,44 +131,9 @@ def _import_learning(code: Code, strategy: Strategy) -> None:
     code.learner, code.writer = load_learner, writer
 
 
-def _read_tables(a: Assembly, code: Code, pack: Pack, arena: "int | None") -> None:
-    strategy = a.strategy
-    sizes = pack.read_words(b"SIZE")
-    if len(sizes) != 13:
-        raise pack.damaged("section SIZE has a wrong size")
-    w = a.w = load_workspace(pack, sizes, code.number_words)
-    w.origin = room(w.size) if code.routes else w.initial
-    w.model = w
-    w.runner = run_plain
-    w.pricer = price_plain
-    if code.rules:
-        code.rules(w)
-    a.store = load_store(pack)
-    a.names = load_names(w, pack)
-    relaxed = load_relaxed(w, pack)
-    code.explorer(relaxed)
-    a.search = load_search(w, pack, relaxed)
-    from caseplan.checks import check, rows
-
-    check(pack, w, strategy, a.store, a.names, a.search)
-    w.arena_words = (arena or 0) // 2 or strategy.arena_words
-    w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
-    w.most_steps = min(w.most_steps, w.arena_words - 1)
-    a.solution = load_solution(w)
-    amounts = None
-    if code.extras:
-        amounts = code.extras(a, rows)
-        unload("caseplan.extras")
-    code.field = code.field and code.field(a, rows, amounts)
-    code.routes = code.routes and code.routes(w, pack, rows)
-    unload("caseplan.checks")
-    collect()
-
-
 def _make_cycle(a: Assembly, code: Code, pack: Pack) -> None:
     w, search, best = a.w, a.search, a.solution
     w.plan = room(w.most_steps)
-    prepare_steps(a.names)
     a.cases = code.cases and code.cases(w, a.store, a.strategy, pack)
     f = Finder()
     f.path = pack.path

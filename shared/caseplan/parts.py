@@ -34,3 +34,27 @@ class Assembly(Frame):
     update: "Callable[[Any, Any], Any] | None"  # see field/edits.py
     closed_by: "Callable[[int], str] | None"  # the edit that bars an action
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
+
+
+class Code(Frame):
+    """What makes each optional part, or None if this pack does without it."""
+
+    number_words: int
+    explorer: "Any"
+    rules: "Any"
+    finder: "Any"
+    polishers: "dict[int, Any]"  # by their digit in a recipe
+    novelty: "Any"
+    chain: "Any"
+    way: "Any"
+    recall: "Any"
+    cases: "Any"
+    exhaust: "Any"
+    vary: "Any"
+    learner: "Any"
+    writer: "Any"
+    # These three have sections of their own, and each a file that loads them. Called once the other
+    # tables have been checked, they read theirs. The last two return what makes their parts.
+    extras: "Any"
+    routes: "Any"
+    field: "Any"

@@ -22,6 +22,7 @@ ROWS = [
         "route_assembly",
         "field_assembly",
         "extras",
+        "reading",
         "checks",
     },
     {"field"},

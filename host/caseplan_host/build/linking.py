@@ -15,8 +15,9 @@ from caseplan_host.build.shrinking import Pieces, import_builtins, move_loaders,
 LINES = 1000
 ROOT = "caseplan.planner"
 """Every planning program loads this."""
-LOADER = "caseplan.assembly"
-"""This is unloaded once it has run, and all that it needs is in the file of ROOT."""
+LOADERS = ("caseplan.assembly", "caseplan.reading")
+"""Each is unloaded once it has run. All that they need but the checks is in the file of ROOT."""
+_CHECKS = ("caseplan.checks", "caseplan.model.checking")
 
 _PUBLIC = ("", "aio", "compat", "pack", "planner", "saving", "tetris")
 _BUILT_IN = ("micropython", "const", "ptr8", "ptr16", "ptr32")  # to the compiler
@@ -37,8 +38,8 @@ class Linker:
             if node not in tree.body
         }
         self.hosts = {name: name for name in modules if _is_public(name)}
-        self.needs[ROOT] += self.needs[LOADER]
-        self.moved: set[str] = set()  # from the file of ROOT to that of LOADER
+        self.needs[ROOT] += [n for each in LOADERS for n in self.needs[each] if n not in _CHECKS]
+        self.moved: dict[str, str] = {}  # from the file of ROOT, to that of which loader
         for name in self._closure(ROOT):
             self.hosts.setdefault(name, ROOT)
         self.hosts = {name: name for name in modules if name in on_demand} | self.hosts
@@ -49,8 +50,11 @@ class Linker:
     def files(self) -> dict[str, Pieces]:
         """Each file of the output, by its path."""
         files = dict(self._join())
-        others = [files[host] for host in files if host not in (ROOT, LOADER)]
-        self.moved = move_loaders(files[ROOT], files[LOADER], ROOT, others)
+        for loader in LOADERS:
+            others = [files[host] for host in files if host not in (ROOT, loader)]
+            self.moved |= dict.fromkeys(
+                move_loaders(files[ROOT], files[loader], ROOT, others), loader
+            )
         import_builtins(files[ROOT])
         nodes = (n for pieces in files.values() for _, p in pieces for s in p for n in ast.walk(s))
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
@@ -93,7 +97,7 @@ class Linker:
                     yield ast.ImportFrom(node.module, [alias], 0)
                 return
             host, name = self.hosts[symbol[0]], self._name(symbol)
-            host = LOADER if host == ROOT and name in self.moved else host
+            host = self.moved.get(name, host) if host == ROOT else host
             exported = exports and node.module != "caseplan.frame"
             wanted = local in used or exported or self._must_load(module, local)
             if host == here or (node in top and here and not _is_public(module.name)):

@@ -21,6 +21,7 @@ _BLOCK = 16  # the heap is handed out in these
 _FILE = 250  # a module, its path and its globals
 _FUNCTION = 72  # its objects, its name and its place among the globals
 _SAVER = 2200  # what it sets aside
+_READING = 3500  # holes where the tables were read, unless code fills them: see assembly.py
 _LOOSE = 1500  # holes between objects
 
 
@@ -59,6 +60,7 @@ def reckon(planner: Planner, board: "Board") -> Need:
     code = sum(_file(board.arch, path).heap for path in files)
     code -= min(sum(_file(board.arch, path).machine for path in files), board.code_memory)
     passing = sum(_file(board.arch, path).heap for path in _PASSING - files)
+    passing += _READING * (board.port != "rp2")
     arena = 2 * planner.parts.w.arena_words
     return Need(code, sum(map(_size, objects)) - arena + _SAVER * saves, arena, passing + _LOOSE)
 
