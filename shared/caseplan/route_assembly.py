@@ -159,7 +159,7 @@ def _movers(w: Workspace, r: Routes) -> bool:
 
         r.sets = n.sets
         r.sums = n.sums
-        r.setter = set_value
+        r.setter = set_value  # pyright: ignore[reportAttributeAccessIssue]
     for mover in range(r.mover_count):
         row = r.movers[r.movers[mover] : r.movers[mover + 1]]
         if len(row) < GATES or any(fact >= w.facts for fact in row[GATES:]):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from caseplan import Planner
 from caseplan.model.strategy import NOVELTY, ROUTES
 from caseplan_host.planning import fit
+from caseplan_host.planning.heap import LEAST_ARENA
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.trial import Outcome
 from caseplan_host.task import Task
@@ -23,6 +24,7 @@ _ONE_PIECE = 32 * 1024  # the largest buffer that every board has room for
 _LARGE = 64 * 1024
 _SMALL_BOARD = 72 * 1024  # for tables and arena together
 _LARGE_TABLES = 100 * 1024
+_PATH = 256  # the pack's own takes heap, and may be longer than a trial pack's
 _HARDER = 3  # how many times more than any problem of training took
 _UNKNOWN_STEPS = 768  # for a plan, if training could not find one to measure
 
@@ -44,7 +46,8 @@ class Room:
             return min(max(_SMALL, _SMALL_BOARD - tables), _ONE_PIECE) & ~1
         if not self.holds(planner):
             raise fit.refusal(self.board, self.reserve, planner, self.task)
-        return min(fit.room_for_arena(self.board, self.reserve, planner), _LARGE) & ~15
+        room = fit.room_for_arena(self.board, self.reserve, planner)
+        return min(max(room - _PATH, LEAST_ARENA), room, _LARGE) & ~15
 
     def holds(self, planner: Planner) -> bool:
         """Whether `planner` leaves room for an arena."""
@@ -64,7 +67,8 @@ class Room:
         relied_on, peak = (2 * max(o.arena_words for o in each) for each in (needed, others))
         wanted = max(_SMALL, min(_HARDER * peak, _USUAL), _HARDER * relied_on) + 1023 & ~1023
         longest = max(outcome.length for outcome in (*needed, *others))
-        strategy = replace(strategy, most_steps=min(max(256, 6 * longest), 8192))
+        longest *= 4 if strategy.passes & ROUTES else 6  # a first plan with routes is already long
+        strategy = replace(strategy, most_steps=min(max(256, longest), 8192))
         failed = any(outcome.cost is None for outcome in needed)
         hard = wanted > _PLAIN or any(outcome.cost is None for outcome in others)
         if failed or (hard and not strategy.passes & ROUTES):

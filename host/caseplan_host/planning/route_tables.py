@@ -59,10 +59,20 @@ def route_sections(layout: Layout) -> dict[bytes, bytes]:
 
 
 def without_maps(task: Task) -> Task:
-    """The task less the constant atoms that only moves need: no skeleton's Wi names them."""
-    moves = {move for mover in find_movers(task) for move in mover.moves}
+    """The task less what skeletons have no use for, so that its tables are smaller.
+
+    That is the constant atoms that only moves need, and the orderings of goals to be in a place.
+    """
+    movers = find_movers(task)
+    moves = {move for mover in movers for move in mover.moves}
     main = {action.name[0] for number, action in enumerate(task.actions) if number not in moves}
-    return replace(task, relations={n: atoms for n, atoms in task.relations.items() if n in main})
+    places = {(task.facts[place], True) for mover in movers for place in mover.places}
+    samples = tuple(
+        replace(each, goals=tuple(tuple(x for x in goal if x not in places) for goal in each.goals))
+        for each in task.samples
+    )
+    relations = {name: atoms for name, atoms in task.relations.items() if name in main}
+    return replace(task, relations=relations, samples=samples)
 
 
 def _roles(layout: Layout, movers: list[Mover]) -> list[int]:

@@ -88,7 +88,7 @@ def draw(findings: dict[str, Findings], where: str, path: Path) -> None:
     """Plot the mean cost against time, for each robot."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(1 + 2.6 * len(findings), 3.4), layout="constrained")
+    figure = Figure(figsize=(1 + 2.6 * len(findings), 3.6), layout="constrained")
     legend = {}
     for axes, (robot, found) in zip(
         figure.subplots(1, len(findings), squeeze=False)[0], findings.items(), strict=True
@@ -121,5 +121,5 @@ def draw(findings: dict[str, Findings], where: str, path: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
         handles, labels = axes.get_legend_handles_labels()
         legend |= dict(zip(labels, handles, strict=True))
-    figure.legend(legend.values(), legend, loc="outside upper center", ncols=5, frameon=False)
+    figure.legend(legend.values(), legend, loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=90)
