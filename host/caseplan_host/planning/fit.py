@@ -52,6 +52,8 @@ def check_reserve(loaded: object, arch: str, platform: str, free: int) -> None:
         from caseplan_host.board import load_board
 
         like = load_board("esp32" if (platform, arch) == ("esp32", "xtensawin") else "pico")
+        if arch in ("x86", "x64"):  # a virtual board, which stands for one with smaller code
+            arch = like.arch
         check(
             replace(like, name="NAME", title="board", arch=arch, heap=free, largest_buffer=free),
             loaded,

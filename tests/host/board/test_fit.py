@@ -58,6 +58,7 @@ def test_a_reserve_is_left_and_honoured(tmp_path):
     assert "beside the 117,760 reserved" in caseplan(*plan, "--learn").stderr
     planner = Planner(files[-1])
     fit.check_reserve(planner, "armv6m", "rp2", 200_000)
+    fit.check_reserve(planner, "x64", "rp2", 200_000)
     with pytest.raises(InputError, match="reserved"):
         fit.check_reserve(planner, "armv6m", "rp2", 150_000)
 
