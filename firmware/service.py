@@ -26,8 +26,8 @@ SAVED = False  # tells `caseplan pull` and `upload` that stopping this lost noth
 _FIELDS = {
     "plan": ("state", "goal", "avoid", "want", "timeout_ms", "effort"),
     "improve": ("timeout_ms", "done"),
-    "holds": ("plan", "state", "goal"),
-    "check": ("plan", "state", "goal"),
+    "holds": ("plan", "done", "state", "goal"),
+    "check": ("plan", "done", "state", "goal"),
     "update": ("changes",),
     "bind": ("name", "type"),
     "release": ("name",),
@@ -54,6 +54,18 @@ def number(request: "dict[str, Any]", field: str, default: int) -> "Any":
     return value
 
 
+def steps(planner: Planner, request: "dict[str, Any]") -> "list[Any]":
+    # A long plan does not fit a line, so "done" stands for the rest of the last one.
+    if "done" not in request:
+        return names(request, "plan")
+    if "plan" in request:
+        raise ValueError('give "plan" or "done", not both')
+    last, done = planner.result().steps, request["done"]
+    if type(done) is not int or not 0 <= done <= len(last):
+        raise ValueError("the plan does not have %r steps" % (done,))
+    return last[done:]
+
+
 def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     operation = request.get("op", "plan")
     if type(operation) is not str or operation not in _FIELDS:
@@ -78,9 +90,9 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         return report(planner.improve(timeout_ms, number(request, "done", 0)))
     state, goal = facts(request, "state"), facts(request, "goal")
     if operation == "holds":
-        return {"holds": planner.holds(names(request, "plan"), state, goal)}
+        return {"holds": planner.holds(steps(planner, request), state, goal)}
     if operation == "check":
-        failure = planner.check(names(request, "plan"), state, goal)
+        failure = planner.check(steps(planner, request), state, goal)
         return (
             {"holds": False, "step": failure[0], "lacks": failure[1]}
             if failure

@@ -65,6 +65,24 @@ def test_it_plans_checks_and_saves_when_asked_or_stopped(ask, request_, trained,
     ]
 
 
+def test_it_checks_the_rest_of_its_last_plan_without_being_sent_it(ask):
+    goal = ["at box1 lab"]
+    doors = ["at box1 stores", "open stores-door", "open lab-west"]
+    later = {"state": ["cart-at west", "battery b7", *doors], "goal": goal}
+    early, first, *refused, rest, again, shut = ask(
+        {"op": "holds", "done": 0, **later},
+        {"state": ["cart-at dock", "battery full", *doors], "goal": goal},
+        *({"op": "holds", "done": done, **later} for done in (-1, 1000, "1")),
+        {"op": "holds", "done": 1, "plan": [], **later},
+        {"op": "holds", "done": 1, **later},
+        {"op": "check", "done": 0, **later},
+        {"op": "check", "done": 0, "state": later["state"][:-1], "goal": goal},
+    )
+    assert all("error" in reply for reply in (early, *refused))
+    assert rest == again == {"holds": True}
+    assert shut["lacks"] == "open lab-west" and "lab-west" in first["plan"][1 + shut["step"]]
+
+
 def test_it_improves_the_rest_of_a_plan(ask, request_):
     early, first, rest, better, *refused = ask(
         {"op": "improve"},

@@ -45,10 +45,9 @@ def lay_out(size: tuple[int, int, int], folder: Path, count: int) -> Files:
 
 
 def requests(pack: Path, problem: Path) -> dict[str, dict[str, Any]]:
-    """What the serial service is sent for each feature."""
+    """What the serial service is sent for each feature. Some follow the first plan."""
     (asked,) = running.requests(packs.load(pack).read_problem(problem))
     task = {"state": asked["state"], "goal": asked["goal"]}
-    steps = [f"({' '.join(step)})" for step in Planner(str(pack)).plan(**task, effort=0).steps]
     timed = task | {"timeout_ms": _LONG_MS}
     return {
         "First plan": timed | {"effort": 0},
@@ -56,7 +55,7 @@ def requests(pack: Path, problem: Path) -> dict[str, dict[str, Any]]:
         "Plan with avoid": timed | {"avoid": [_AVOID]},
         "Goals as wishes": timed | {"goal": [], "want": task["goal"]},
         "Improve to the end": {"op": "improve", "timeout_ms": _LONG_MS},
-        "Check a plan": task | {"op": "check", "plan": steps},
+        "Check a plan": task | {"op": "check", "done": 0},
         "Update the map": {"op": "update", "changes": {"edge w0-0 w0-1": False}},
         "Bind a name": {"op": "bind", "name": "sku1", "type": "item"},
         "Save": {"op": "save"},
@@ -74,9 +73,10 @@ def through_core(pack: Path, asked: dict[str, dict[str, Any]], cells: Cells) -> 
                 cells.setdefault((feature, interface), []).append(figure)
 
 
-def through_commands(pack: Path, problem: Path, steps: list[str], cells: Cells) -> None:
+def through_commands(pack: Path, problem: Path, task: dict[str, Any], cells: Cells) -> None:
     plan, used, small = (pack.with_name(name) for name in ("plan", "used.cpk", "small.cpk"))
-    plan.write_text("\n".join(steps))
+    steps = Planner(str(pack)).plan(**task).steps
+    plan.write_text("\n".join(f"({' '.join(step)})" for step in steps))
     shutil.copy(pack, used)
     with _virtual_board() as port:
         for feature, command in {
@@ -117,7 +117,7 @@ def measure(size: tuple[int, int, int], folder: Path, count: int) -> Cells:
     for problem in files.problems:
         asked = requests(pack, problem)
         through_core(pack, asked, cells)
-        through_commands(pack, problem, asked["Check a plan"]["plan"], cells)
+        through_commands(pack, problem, asked["First plan"], cells)
     return cells | {("train", COMMAND): [training]}
 
 

@@ -40,8 +40,10 @@ def main() -> None:
     if interface == "asyncio" and not hasattr(aio, operation):
         return
     planner = Planner(pack, learn=operation == "save")
-    if operation in ("improve", "save"):
-        planner.plan(**requests["First plan"])
+    if operation in ("improve", "check", "save"):
+        steps = planner.plan(**requests["First plan"]).steps
+        if operation == "check":
+            given["plan"] = steps
     began = _clock()
     if interface == "Service":
         reply = service.answer(planner, memoryview(line))
