@@ -118,7 +118,8 @@ def measure(size: tuple[int, int, int], folder: Path, count: int) -> Cells:
         asked = requests(pack, problem)
         through_core(pack, asked, cells)
         through_commands(pack, problem, asked["First plan"], cells)
-    return cells | {("train", COMMAND): [training]}
+    cells["train", COMMAND] = [training]
+    return cells
 
 
 def markdown(measured: list[Cells]) -> str:
