@@ -149,7 +149,7 @@ def _find(f: Finder) -> "Routine":
                 if f.expansions < 0:
                     f.expansions = search.expansions
                     notify(w, PLANNED, f.expansions, 0)
-                if best.cost == NO_PLAN:
+                if best.cost == NO_PLAN and way is not f.router:
                     _keep(f, True)
                 for part in polish:
                     yield part
