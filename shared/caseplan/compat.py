@@ -62,6 +62,14 @@ else:
         os.fsync(file.fileno())
 
 
+AMPLE = const(110000)  # bytes of free heap, with which loading need not be frugal
+
+# MicroPython looks for each new object from the lowest free block on, which takes a Pico 0.2 ms
+# across a planner's code and tables. So a stretch below those is held here until they are loaded,
+# and is then where names and plans are made.
+nursery: "list[bytearray]" = []
+
+
 def words(count: int) -> array:
     """A few zeroed 16-bit words."""
     return array("H", bytes(2 * count))

@@ -31,8 +31,6 @@ else:
 WIDE = const(0)  # 1 where an address takes two slots
 LINKS = const(0)  # 0 if kernels are not machine code
 
-_MOST_CRUMBS = const(500)
-_LONG_RUN = const(640 << WIDE)  # bytes
 _links = array("i", bytes(4 * LINKS))  # the kernels that other kernels call
 
 
@@ -75,23 +73,6 @@ def bind_field(frame: "list[Any]", index: int, slot: int, value: "Any") -> None:
 def link_kernel(slot: int, function: object) -> None:
     """What the build step puts after a kernel that others call."""
     _note(_links, slot, function, _links)
-
-
-@micropython.viper
-def use_up_crumbs(anything: object):  # noqa: ANN201
-    """Fill the lowest free blocks with garbage, up to the first long run of them.
-
-    After a collection, MicroPython looks for each larger block from the lowest free one on, which
-    takes a Pico 0.2 ms across the planner's part of the heap. This makes it start above that.
-    """
-    left = _MOST_CRUMBS if LINKS else 0
-    start = last = 0
-    while left and last - start < _LONG_RUN:
-        left -= 1
-        crumb = (anything,) if int(1) else 0  # noqa: RUF046, UP018
-        if crumb != last + (16 << WIDE):
-            start = crumb
-        last = crumb
 
 
 @micropython.viper

@@ -2,9 +2,19 @@
 
 import sys
 
-from caseplan.compat import collect, const, mem_free, room, threshold, ticks_diff, ticks_ms, unload
+from caseplan.compat import (
+    AMPLE,
+    collect,
+    const,
+    mem_free,
+    nursery,
+    room,
+    threshold,
+    ticks_diff,
+    ticks_ms,
+    unload,
+)
 from caseplan.cycle import DONE, PLANNING
-from caseplan.frame import use_up_crumbs
 from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import (
     LateError,
@@ -36,7 +46,6 @@ _LEAST_WORK = const(1000)  # enough to get past the bookkeeping
 _TIMED_SLICE = const(2000)
 _FAST_SLICE = const(100000)
 _LONGEST_SLICE = const(0x1000000)
-_AMPLE = const(110000)  # bytes of heap
 _NO_PROBLEM = const(-1)
 
 
@@ -84,7 +93,7 @@ class Planner:
         keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
         # Garbage that piles up leaves the heap in pieces, which matters if there is little of it.
         usual = threshold()
-        threshold(max(2048, (mem_free() - _AMPLE) // 2))
+        threshold(max(2048, (mem_free() - AMPLE) // 2))
         try:
             from caseplan.assembly import open_and_assemble
 
@@ -97,6 +106,7 @@ class Planner:
             unload("caseplan.pack")
         collect()
         self.parts.w.arena = room(self.parts.w.arena_words)
+        nursery.clear()
         self.parts.cycle.status = _NO_PROBLEM
 
     def plan(
@@ -310,7 +320,6 @@ class Planner:
         a = self.parts
         names = a.names
         names.began = ticks_ms()
-        use_up_crumbs(self)
         names.timeout_ms = timeout_ms
         self._end(lifted)
         self.goal = goal if isinstance(goal, (str, dict)) else list(goal)

@@ -183,9 +183,11 @@ def _read_at_once(n: Names, facts: "Any", true: Words, false: Words) -> bool:
             return max(facts) >> 30 == min(facts) >> 30 == 0 and bool(
                 _read_ids(n, array("i", facts), len(facts), true)
             )
-        text: Any = ("\n" + "\n".join(facts)).encode().replace(b"\nnot ", b"\n\xff")[1:]
+        text: Any = "\n".join(facts).encode()
     except TypeError:
         return False
+    if true is n.w.goal and b"not " in text:
+        text = (b"\n" + text).replace(b"\nnot ", b"\n\xff")[1:]
     return look_up(n, text, true, false) == len(facts)
 
 
