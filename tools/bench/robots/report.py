@@ -64,7 +64,8 @@ def lines(found: Findings) -> Iterator[str]:
             f"    first plan {geometric_mean(first):.3f}x"
             f" in {median(run.points[0][0] for run in runs) / 1000:,.0f} ms;"
             f" default {geometric_mean(ratios):.3f}x, worst {max(ratios):.3f}x,"
-            f" in {median(run.us for run in runs) / 1000:,.0f} ms;"
+            f" in {median(run.us for run in runs) / 1000:,.0f} ms,"
+            f" slowest {max(run.us for run in runs) / 1000:,.0f};"
             f" after 3 s {geometric_mean(late):.3f}x"
         )
         longest = max(run.longest_slice for run in runs) / 1000
