@@ -150,7 +150,7 @@ def _find(f: Finder) -> "Routine":
                     f.expansions = search.expansions
                     notify(w, PLANNED, f.expansions, 0)
                 if best.cost == NO_PLAN and way is not f.router:
-                    _keep(f, True)
+                    _keep(f, True)  # so that a deadline during the polishing finds a plan
                 for part in polish:
                     yield part
                 if way is not f.router:

@@ -1,4 +1,4 @@
-"""Frames: records whose fields a kernel reads as cheaply as its own variables (docs/design.md).
+"""Frames: records whose fields a kernel reads as cheaply as its own variables (docs/core.md).
 
 A frame is declared as a class with annotations and nothing else. On CPython it is an ordinary
 object. For MicroPython the build step makes it a list of its objects, headed by an array of its

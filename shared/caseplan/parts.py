@@ -42,7 +42,7 @@ class Code(Frame):
     number_words: int
     explorer: "Any"
     rules: "Any"
-    finder: "Any"
+    finder: "Any"  # the kernel for `Tidy.finder`, not the `Finder` of cycle.py
     polishers: "dict[int, Any]"  # by their digit in a recipe
     novelty: "Any"
     chain: "Any"

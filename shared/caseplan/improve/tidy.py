@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Tidy(Part):
-    """Shortens `w.plan`, which leads from `origin` to `aim`. It is also `w.state` that it moves."""
+    """Shortens `w.plan`, which leads from `origin` to `aim`. It overwrites `w.state`."""
 
     negatives: int  # whether the forbidden facts are part of the aim
     at: int  # `w.state` is the state before this step

@@ -19,9 +19,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
 _LONGEST_STRETCH = const(6)
-_MOST_TRIES = const(
-    2000
-)  # in a row that find nothing cheaper; for a short plan, its length squared
+_MOST_TRIES = const(2000)  # in a row that find nothing cheaper; fewer for a short plan
 _TRY = const(700)  # work
 
 

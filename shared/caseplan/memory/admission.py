@@ -40,8 +40,8 @@ _IN_DEMAND = const(1024)  # a case is, if it is reused more than once in so many
 class Keeper(Victims):
     """Changes a store, within its budget. The newcomer is written at the start of `draft`."""
 
-    # Whether a case or a cover bit has. The caller clears this once it has saved, and sets it if
-    # the counts of lookups and uses are worth a save.
+    # Whether a case or a cover bit has changed. The caller clears this once it has saved, and sets
+    # it if the counts of lookups and uses are worth a save.
     changed: int
     old: int  # the record that the newcomer replaces, or -1
     deleting: int

@@ -45,7 +45,7 @@ class Strategy(Frame):
 
     rival: int  # the work that search gets to beat a plan made from cases
     effort: int  # the work that the improvement passes get
-    passes: int  # a bit for each of them: see assembly.py
+    passes: int  # a bit for each of them, and NOVELTY: see assembly.py
 
 
 def load_strategy(pack: "Pack") -> Strategy:
