@@ -195,7 +195,7 @@ def _place(w: Workspace, r: Routes, place: int) -> bool:
                 or w.delete[move] == w.delete[move + 1]
                 or end_of(r, w.add, move) >= LOOSE
                 or end_of(r, w.delete, move) != place
-                or (tank and (r.sets[move] == r.sets[move + 1] or drain_of(r, move) < 0))
+                or (tank and drain_of(r, move) < 0)
             ):
                 return False
     return True

@@ -1,4 +1,4 @@
-"""The step before mpy-cross: what MicroPython's compiler cannot do (docs/design.md)."""
+"""The step before mpy-cross: what MicroPython's compiler cannot do (docs/core.md)."""
 
 from caseplan_host.build.program import BuildError
 from caseplan_host.build.steps import build_core, build_script

@@ -17,7 +17,7 @@ class Mover:
     places: frozenset[int]
     moves: tuple[int, ...]
     tank: int | None
-    """The fluent that its moves drain."""
+    """The fluent that its moves drain, or some of them do."""
 
 
 def find_movers(task: Task) -> list[Mover]:
@@ -46,7 +46,7 @@ def find_movers(task: Task) -> list[Mover]:
     for places, numbers in changers.items():
         moves = [actions[number] for number in numbers]
         if places in needed and not places & watched and all(map(_is_move, moves)):
-            tanks = {move.assignments[0][0] if move.assignments else None for move in moves}
+            tanks = {move.assignments[0][0] for move in moves if move.assignments} or {None}
             if len(tanks) == 1:
                 movers.append(Mover(places, tuple(numbers), *tanks))
 

@@ -97,7 +97,7 @@ def _tank(layout: Layout, mover: Mover) -> list[int]:
     limit = numbers.scales.limits[mover.tank]
     reserve = -limit
     for move in (layout.task.actions[number] for number in mover.moves):
-        drain = -numbers.scales.result(move.assignments[0]).constant
+        drain = -sum(numbers.scales.result(each).constant for each in move.assignments)
         for test in (numbers.tests[number] for number in numbers.needed(move.comparisons)):
             if test.terms == ((mover.tank, 1),):
                 reserve = max(reserve, -test.constant - drain)

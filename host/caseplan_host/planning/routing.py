@@ -16,6 +16,7 @@ from caseplan_host.task import Problem, Task
 
 # A few sweeps, since the few problems that effort is measured on may all have needed just one.
 _LEAST_EFFORT = 160 * 1024
+_LEAST_EFFORT_WITH_TANK = 288 * 1024  # doing without one charge takes a longer search
 _MOST_EFFORT = 2000 * 1024  # under 3 s on a Pico
 _FEWEST_PLACES = 5
 _COMPARING = 4_000_000  # work
@@ -32,9 +33,11 @@ def has_map(task: Task) -> bool:
     return any(len(mover.places) >= _FEWEST_PLACES for mover in find_movers(task))
 
 
-def within_reason(strategy: Strategy) -> Strategy:
+def within_reason(strategy: Strategy, task: Task) -> Strategy:
     """The same, with an effort that suits routes."""
-    return replace(strategy, effort=min(max(strategy.effort, _LEAST_EFFORT), _MOST_EFFORT))
+    charges = any(mover.tank is not None for mover in find_movers(task))
+    least = _LEAST_EFFORT_WITH_TANK if charges else _LEAST_EFFORT
+    return replace(strategy, effort=min(max(strategy.effort, least), _MOST_EFFORT))
 
 
 def plainly_pays(rig: Rig, routed: Trained, problems: Sequence[Problem]) -> bool:

@@ -140,7 +140,7 @@ def _with_routes(
         return None
     strategy, settings, store, lessons, first = School(rig, teacher, held_out, ()).skeletons(base)
     strategy, proofs = choose_passes(rig, strategy, store, held_out, first)
-    strategy = routing.within_reason(strategy)
+    strategy = routing.within_reason(strategy, rig.task)
     room = routing.threading_room(rig.load(strategy, store))
     return _Choice(strategy, store, settings, lessons, proofs, [room])
 

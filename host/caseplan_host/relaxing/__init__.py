@@ -1,4 +1,4 @@
-"""Relaxing a Pico's machine code, as a linker would (docs/design.md).
+"""Relaxing a Pico's machine code, as a linker would (docs/core.md).
 
 For the Cortex-M0+, mpy-cross reserves ten bytes for every forward jump, makes each comparison into
 a 0 or a 1 before it tests it, and passes most values through the stack. Taking that out again

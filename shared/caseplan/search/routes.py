@@ -93,8 +93,8 @@ def price_of(w: Workspace, action: int) -> int:
 
 @inline
 def drain_of(r: Routes, move: int) -> int:
-    """What a move takes from its tank."""
-    return -stored(r.sums, r.sums[r.sets[r.sets[move]]])
+    """What a move takes from its tank. A lift, say, takes nothing."""
+    return r.sets[move] != r.sets[move + 1] and -stored(r.sums, r.sums[r.sets[r.sets[move]]])
 
 
 def find_routes(r: Routes) -> "Routine":

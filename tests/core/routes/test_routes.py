@@ -210,3 +210,15 @@ def test_what_moves(tmp_path, world, places, chores, kin):
             task.actions[chore].name[0] for chore in chain(*find_chores(task, movers))
         } == chores
         assert {task.actions[group[0]].name[0] for group in find_kin(task, movers)} == kin
+
+
+def test_a_move_that_drains_nothing_is_part_of_a_route(tmp_path):
+    # The gate becomes a belt, which carries a cart for free.
+    domain = CLINIC[0].replace("(at start (>= (juice ?c) 2))", "")
+    domain = domain.replace("(at end (decrease (juice ?c) 1))", "")
+    path = tmp_path / "belt.cpk"
+    routed(path, (domain, CLINIC[1]))
+    assert [mover.tank is None for mover in find_movers(packs.load(path).task)] == [False] * 2
+    state = ["near ann b", "near bob a", "unlocked", "juice ann = 1", "juice bob = 0"]
+    result = Planner(path).plan([*state, "borne ann = 0", "borne bob = 0"], ["near ann e"])
+    assert (result.steps, result.expansions) == ([("cross", "ann", "b", "e")], 0)
