@@ -47,6 +47,7 @@ def test_under_ci_only_missing_competition_files_excuse_a_skip(tmp_path, beside,
     tests = tmp_path / "clone/tests"
     tests.mkdir(parents=True)
     shutil.copy(ROOT / "tests/conftest.py", tests)
+    shutil.copy(ROOT / "pyproject.toml", tests.parent)
     (tests / "test_skips.py").write_text(
         "import pytest\ndef test_a(ipc): pytest.skip('a')\ndef test_b(): pytest.skip('b')\n"
     )

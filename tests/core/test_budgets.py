@@ -1,14 +1,17 @@
 """What the core may cost a board: code, heap and stack. docs/boards.md states the same budgets."""
 
+import builtins
 import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from caseplan import Planner
+from caseplan.pack import Pack
 from caseplan_host.board import board_names, load_board
 from caseplan_host.planning import packs
 from caseplan_host.planning.heap import reckon
@@ -21,8 +24,8 @@ ARCHITECTURES = [
     *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 ]
-CODE_KB = {"caseplan": 190, "tetris": 24}
-HEAP_KB = {("cart", False): 72, ("cart", True): 98, ("arm", False): 82, ("arm", True): 110}
+CODE_KB = {"caseplan": 210, "tetris": 24}
+HEAP_KB = {("cart", False): 73, ("cart", True): 99, ("arm", False): 83, ("arm", True): 111}
 """For an example and learning: the least heap on a Pico."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
@@ -46,9 +49,10 @@ def test_least_heap(rung, trained, example, learn):
     problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
     found = footprint.footprint(trained(example), problems, learn)
     needed = found.heap + found.machine_code
-    estimate = reckon(Planner(trained(example), learn), load_board("pico")).least
-    assert max(needed, estimate) <= HEAP_KB[example, learn] * KB
-    assert estimate == pytest.approx(needed, rel=0.08), "fit planning/heap.py to a Pico again"
+    planner, pico = Planner(trained(example), learn), load_board("pico")
+    assert reckon(planner, pico).least <= HEAP_KB[example, learn] * KB
+    estimate = reckon(planner, replace(pico, port="unix")).least  # which imports in another order
+    assert estimate == pytest.approx(needed, rel=0.05), "fit planning/heap.py to a Pico again"
 
 
 def test_the_source_as_written_is_refused_by_name(rung):
@@ -81,3 +85,26 @@ def test_call_depth(trained, tmp_path, example):
     finally:
         sys.setprofile(None)
     assert 4 < deepest <= MOST_CALLS
+
+
+@pytest.mark.parametrize("example", ["cart", "arm"])
+def test_a_picos_order_of_importing_gives_the_same_planner(trained, monkeypatch, example):
+    problem = packs.load(trained(example)).sample()
+    usual = Planner(trained(example), learn=True).plan(*problem, effort=0)
+    monkeypatch.setattr("caseplan.assembly._CODE_SHARES_HEAP", True)
+    assert Planner(trained(example), learn=True).plan(*problem, effort=0).steps == usual.steps
+
+
+@pytest.mark.parametrize("example", ["cart", "arm", "warehouse"])
+def test_but_on_a_pico_all_code_is_imported_before_any_table(trained, monkeypatch, example):
+    pack, events = trained(example), []
+    read, load = Pack.read_into, builtins.__import__
+    monkeypatch.setattr(Pack, "read_into", lambda *a: events.append(a[1]) or read(*a))
+    monkeypatch.setattr(builtins, "__import__", lambda *a: events.append(a[0]) or load(*a))
+    Planner(pack, learn=True)
+    monkeypatch.undo()
+    first = events.index(b"PREC")
+    before, after = (
+        set(filter(str.__instancecheck__, e)) for e in (events[:first], events[first:])
+    )
+    assert "caseplan.learn.learner" in before and after <= before

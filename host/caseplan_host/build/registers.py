@@ -91,6 +91,7 @@ class _Move(ast.NodeTransformer):
         before: list[ast.stmt] = []
         if branches or len(node.targets) > 1:  # a jump inside a cast is slow
             node.targets = [t if ast.unparse(t) in moved else self.visit(t) for t in node.targets]
-            node.value, value, before = value, template(moved[0]), [node]
+            node.value, value = value, template(moved[0])
+            before.append(node)
         places = map(self.places.__getitem__, moved)
         return before + [assign(r, _cast(value, own, kind), node) for r, own, kind in places]

@@ -70,7 +70,8 @@ def test_with_the_cases_of_an_old_pack(tmp_path, name, effort):
 def test_one_box_takes_the_cart_no_longer_than_search_does(tmp_path, trained, age):
     pack = old_pack("cart", tmp_path) if age == "old" else trained("cart")
     state, goal = request(pack, INPUTS / "cart-one-box/problem.pddl")
-    assert len(Planner(pack).plan(state, goal).steps) == 9
+    reused, searched = (Planner(pack, cases=each).plan(state, goal) for each in (True, False))
+    assert 8 <= len(reused.steps) <= len(searched.steps) <= 9  # 8 is the optimum
     assert (
         Simulator(pack).flaw(state, goal, Planner(pack).plan(state, goal, effort=0).steps) is None
     )

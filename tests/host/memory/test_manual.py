@@ -16,7 +16,8 @@ def shape(text):
 
 
 def test_the_examples(trained, tmp_path, monkeypatch):
-    shutil.copy(trained("cart"), tmp_path)
+    for example in ("cart", "arm"):
+        shutil.copy(trained(example), tmp_path)
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"\$ caseplan (.*?)\n(.*?)```", PAGE, re.DOTALL)
     assert len(examples) == 2

@@ -154,7 +154,7 @@ def test_train_reports_and_tests(rooms, tmp_path):
         (("--policy", "random"), "random"),
         (("--board", "uno"), "uno"),
         (("--sensed", "opne"), "opne"),
-        (("-o", "sample1.pddl"), "would lose"),
+        (("-o", "sample1.pddl"), "would be lost"),
         (("-o", "nowhere/cart.cpk"), "folder"),
     ],
 )
