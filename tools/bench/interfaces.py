@@ -26,7 +26,7 @@ SIZES = {"small": (4, 4, 1), "large": (16, 10, 10)}
 INTERFACES = ("API", "asyncio", "Service")
 COMMAND = "Command"
 _SAMPLES = 2
-_FIELD = ("--editable", "edge", "--editable", "dist", "--spare", "item=2")
+_FIELD = ("--sensed", "at", "--editable", "edge", "--editable", "dist", "--spare", "item=2")
 _LONG_MS = 600_000  # the service always has a deadline, so all get one that is never reached
 _AVOID = "pass * * d0"
 
