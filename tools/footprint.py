@@ -118,7 +118,7 @@ def _on_pico(uf2: Path, pack: Path, problems: Sequence[Path], learn: bool) -> No
         print(f"Pico: a garbage collection takes {report['collect_us'] / 1000:.1f} ms")
         print(f"Pico: the longest slice is {report['slice_us'] / 1000:.1f} ms")
         print(f"Pico: plan() may be called {report['spare_calls']} calls deep", flush=True)
-        least = least_heap(lambda heap: run(_HEAP_PROBE, heap), 192 * KB)
+        least = least_heap(lambda heap: run(_HEAP_PROBE, heap), 216 * KB)
         print(f"Pico: the least heap is {least // KB} KB")
 
 

@@ -57,6 +57,7 @@ def test_the_report_takes_speed_from_first_plans_and_cost_from_default_ones():
     ]
     text = report.markdown(trials, [])
     assert "| rovers | 0.9 | 0.1 | 0.05 | 0.8 |  | 0.5x | 8x |" in text
+    assert "| rovers | 2x | 0.4x |  | 0.4x | 4 | 1 |" in text
     assert "| 2 | 4x | 8x | 2x | 0.6x |  |" in text
 
 

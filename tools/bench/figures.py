@@ -4,7 +4,7 @@ from itertools import pairwise
 from statistics import median
 
 from tools.bench.attempt import Attempt, plan_ratio, solved_share, speed_up
-from tools.bench.trial import CASES, LAMA, LAMA_SAMPLE, LEARNING, NO_CASES, Trial
+from tools.bench.trial import CASES, DEFAULT, LAMA, LAMA_SAMPLE, LEARNING, NO_CASES, Trial
 
 CURVE_POINTS = 5
 
@@ -19,6 +19,12 @@ def faster_than(trial: Trial, label: str) -> float | None:
 
 def cost_over_lama(trial: Trial, label: str) -> float | None:
     return plan_ratio(trial.runs.get(label, []), trial.runs.get(LAMA, []))
+
+
+def dearest(trial: Trial) -> float | None:
+    """The worst default plan's cost over lama-first's."""
+    pairs = zip(trial.runs.get(DEFAULT, []), trial.runs.get(LAMA, []), strict=False)
+    return max(filter(None, (plan_ratio([own], [peer]) for own, peer in pairs)), default=None)
 
 
 def hardness(trial: Trial) -> float | None:

@@ -7,6 +7,7 @@ from statistics import fmean, median
 from tools.bench.attempt import mean_ratio, median_ms
 from tools.bench.figures import (
     cost_over_lama,
+    dearest,
     faster_than,
     faults,
     fifths,
@@ -113,6 +114,7 @@ def _cost(trial: Trial) -> Row:
     return {
         "Instance": trial.name,
         **{title: number(cost_over_lama(trial, label), "x") for title, label in _COSTS.items()},
+        "Dearest, default": number(dearest(trial), "x"),
         "Median steps": _steps(trial, DEFAULT),
         "Hardness": number(hardness(trial)),
     }
