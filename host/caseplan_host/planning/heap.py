@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from caseplan import Planner
 from caseplan.frame import Frame
+from caseplan.search.routes import Routes
 from caseplan_host.planning.buffers import held, is_buffer
 from caseplan_host.relaxing.container import machine_code
 from caseplan_host.runtime import mpy
@@ -23,6 +24,8 @@ _FUNCTION = 72  # its objects, its name and its place among the globals
 _SAVER = 2200  # what it sets aside
 _READING = 3500  # holes where the tables were read, unless code fills them: see assembly.py
 _LOOSE = 1500  # holes between objects
+_LARGE = 1024  # a buffer above this fits no hole that the loader leaves
+_ALL_HOLES = 25_000
 
 
 _PASSING = {"caseplan/assembly.py", "caseplan/pack.py"}
@@ -61,8 +64,19 @@ def reckon(planner: Planner, board: "Board") -> Need:
     code -= min(sum(_file(board.arch, path).machine for path in files), board.code_memory)
     passing = sum(_file(board.arch, path).heap for path in _PASSING - files)
     passing += _READING * (board.port != "rp2")
+    passing += max(_LOOSE, _holes(planner, objects))
     arena = 2 * planner.parts.w.arena_words
-    return Need(code, sum(map(_size, objects)) - arena + _SAVER * saves, arena, passing + _LOOSE)
+    return Need(code, sum(map(_size, objects)) - arena + _SAVER * saves, arena, passing)
+
+
+def _holes(planner: Planner, objects: list[object]) -> int:
+    # The code for routes is imported before the tables are read, so it cannot fill the holes that
+    # reading leaves. Only small buffers can, so the more of a pack is large, the more stay open.
+    if not any(isinstance(value, Routes) for value in objects):
+        return 0
+    arena = planner.parts.w.arena
+    sizes = (_size(value) for value in objects if is_buffer(value) and value is not arena)
+    return min(sum(size for size in sizes if size > _LARGE) // 2, _ALL_HOLES)
 
 
 class _File(NamedTuple):

@@ -14,6 +14,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.heap import reckon
 from caseplan_host.planning.rig import Options, Rig
+from tests.core.routes.movers import robot, routed
 
 CART = Path(__file__).parents[3] / "examples/cart"
 CART_PROBLEM = CART / "problems/new-order.pddl"
@@ -44,6 +45,13 @@ def test_an_esp32_keeps_machine_code_out_of_its_heap_while_it_can(trained):
     shared, apart = (reckon(planner, replace(esp32, code_memory=size)) for size in (0, 1 << 20))
     assert shared.least - reckon(planner, esp32).least == esp32.code_memory
     assert 30_000 < shared.least - apart.least < 60_000
+
+
+@pytest.mark.parametrize(("name", "kb"), [("warehouse", 13), ("warehouse-large", 32)])
+def test_the_holes_that_loading_routes_leaves_are_counted(tmp_path, name, kb):
+    # On the emulated Pico, the least heap is this much above what the loaded planner holds.
+    planner = Planner(routed(tmp_path / "robot.cpk", robot(name)))
+    assert reckon(planner, load_board("pico")).passing == pytest.approx(kb * 1024, abs=3000)
 
 
 def test_a_reserve_is_left_and_honoured(tmp_path):
