@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from glob import glob
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,8 @@ def test_the_commands(clone, start_board, uploaded_flash, trained, monkeypatch):
     monkeypatch.setattr(flashing.importlib.util, "find_spec", bool)
     monkeypatch.setattr(flashing.Job, "run", lambda job: flashed.append(job.target))
     for line in "".join(blocks("boards.md", "sh")).splitlines():
-        program, *arguments = shlex.split(line)
+        program, *words = shlex.split(line)
+        arguments = [name for word in words for name in sorted(glob(word)) or [word]]
         if program == "caseplan":
             done = CliRunner().invoke(app, arguments, input="y\n", catch_exceptions=False)
             assert done.exit_code == 0, done.output
