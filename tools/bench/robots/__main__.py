@@ -30,7 +30,7 @@ def measure(robot: str, folder: Path, given: argparse.Namespace) -> report.Findi
     files = Files(machines.domain_of(robot), samples, _write(folder, "problem", jobs))
     pack = folder / "robot.cpk"
     if not pack.exists():
-        note(f"Trained in {product.train(files, pack, 2, '--board', 'pico'):.0f} s.")
+        note(f"Trained in {product.train(files, pack, 2, '--board', 'pico-w'):.0f} s.")
     listing = folder / "problems.jsonl"
     with listing.open("w") as file:
         for problem in map(packs.load(pack).read_problem, files.problems):
