@@ -4,6 +4,6 @@ The names here are its public ones: see docs/python.md.
 """
 
 from caseplan_host.api import Training, register_engine, train
-from caseplan_host.errors import InputError
+from caseplan_host.errors import InputError, InputWarning
 
-__all__ = ["InputError", "Training", "register_engine", "train"]
+__all__ = ["InputError", "InputWarning", "Training", "register_engine", "train"]

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from caseplan_host.errors import InputError
+from caseplan_host.errors import InputError, listening
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 
@@ -27,9 +27,11 @@ class Training:
 
     path: Path
     report: str
-    """What `caseplan train` prints."""
+    """What `caseplan train` prints, with its warnings."""
     passed: bool
     """Whether every test problem was solved."""
+    warnings: tuple[str, ...] = ()
+    """Each was also issued as an `InputWarning`."""
 
 
 def train(
@@ -94,14 +96,22 @@ def train(
         if verbose:
             say(line)
 
+    warned: list[str] = []
+
+    def record(warning: str) -> None:
+        if warning not in warned:
+            warned.append(warning)
+            lines.append(f"warning: {warning}")
+
     progress = note if verbose else lambda _: None
     files = [Path(each) for each in _several(tests)]
-    passed = train_pack(
-        domain, problems, Path(output), options, _several(sensed), files, tell, progress
-    )
+    with listening(record):
+        passed = train_pack(
+            domain, problems, Path(output), options, _several(sensed), files, tell, progress
+        )
     for line in merger.lines():
         tell(line)
-    return Training(Path(output), "\n".join(lines), passed)
+    return Training(Path(output), "\n".join(lines), passed, tuple(warned))
 
 
 def register_engine(environment: "Environment | None" = None) -> None:

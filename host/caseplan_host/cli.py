@@ -1,12 +1,14 @@
 """The `caseplan` command. Its subcommands import what is slow to load only when they run."""
 
 import sys
+import warnings
+from functools import cache
 
 import typer
 
 from caseplan.pack import PackError
 from caseplan_host.commands import board, explaining, field, memory, planning, shipping, tetris
-from caseplan_host.errors import InputError
+from caseplan_host.errors import InputError, InputWarning
 from caseplan_host.terminal import note
 
 app = typer.Typer(
@@ -23,6 +25,9 @@ app.add_typer(tetris.app, name="tetris")
 
 def main() -> None:
     """Run a command. The exit status is 0 when done, 1 for no plan and 2 for bad input."""
+    once = cache(note)  # a command may read one file several times
+    warnings.showwarning = lambda message, *_: once(f"warning: {message}")
+    warnings.simplefilter("always", InputWarning)
     try:
         app(prog_name="caseplan")
     except (InputError, PackError) as error:

@@ -10,7 +10,9 @@ from caseplan_host.pddl import limits
 from caseplan_host.pddl.syntax import Node, bracketed
 from caseplan_host.task import Atom, Bound
 
-NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
+NUMBER = re.compile(
+    r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?0*[0-9]{1,3})?|[-+]?[0-9]+/0*[1-9][0-9]*"
+)
 RELATIONS = {"<": lt, "<=": le, "=": eq, ">=": ge, ">": gt}
 OPPOSITE = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 _MIRRORED = {"<": ">", "<=": ">=", "=": "=", ">=": "<=", ">": "<"}
@@ -70,7 +72,8 @@ class Sum:
 
 def read_number(node: Node) -> Fraction:
     if not NUMBER.fullmatch(node.word):
-        raise node.error(f"expected a number, found {node}")
+        hint = "; write it with a decimal point and no commas" if "," in node.word else ""
+        raise node.error(f"expected a number, found {node}{hint}")
     value = Fraction(node.word)
     if _too_long(value):
         raise node.error(f"{node} has more digits than the limit of {limits.DIGITS}")

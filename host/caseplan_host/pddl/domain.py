@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from caseplan_host.pddl import limits
+from caseplan_host.pddl import limits, slips
 from caseplan_host.pddl.derived import Definition, Rule, needed, read_definitions
 from caseplan_host.pddl.formulas import Formula, Type
 from caseplan_host.pddl.schemas import Schema, read_action
@@ -20,6 +20,7 @@ from caseplan_host.task import Vocabulary
 
 _DECLARATIONS = (":requirements", ":types", ":constants", ":predicates", ":functions")
 _ACTIONS = (":action", ":durative-action")
+_SECTIONS = (*_DECLARATIONS, ":derived", *_ACTIONS)
 _UNSUPPORTED = {
     ":axiom": "axioms in the form of PDDL 1.2, unlike (:derived ...),",
     ":process": "processes",
@@ -63,9 +64,19 @@ def read_domain(source: Source, samples: Sequence[Source]) -> Domain:
     It may name objects that only the samples declare.
     """
     name, define = read_definition(source, "domain")
-    sections = group_sections(define, (*_DECLARATIONS, ":derived", *_ACTIONS))
-    vocabulary = _read_vocabulary(name, sections)
-    scope = Scope(vocabulary, _sample_objects(samples, vocabulary) | vocabulary.constants)
+    listed = [
+        section.items[1:]
+        for sample in samples
+        for section in read_definition(sample, "problem")[1].items[2:]
+        if section.head == ":objects"
+    ]
+    types = _all_types(source, define, listed)
+    define = slips.part_glued_types(source, define, types)
+    sections = group_sections(define, _SECTIONS)
+    vocabulary = _read_vocabulary(name, sections, types)
+    glued = slips.glued_arguments(sections[":predicates"] + sections[":functions"], types)
+    objects = _sample_objects(listed, types) | vocabulary.constants
+    scope = Scope(vocabulary, objects, functions_listed=[*vocabulary.functions], glued=glued)
     definitions = read_definitions(sections[":derived"], scope)
 
     schemas: dict[str, Schema] = {}
@@ -106,8 +117,18 @@ def contents(sections: Sequence[Node]) -> list[Node]:
     return [item for section in sections for item in section.items[1:]]
 
 
-def _read_vocabulary(name: str, sections: dict[str, list[Node]]) -> Vocabulary:
-    types = _read_types(contents(sections[":types"]))
+def _all_types(source: Source, define: Node, objects: Sequence[Sequence[Node]]) -> dict[str, Type]:
+    """Those that the domain declares, and those that it only uses."""
+    declarations = contents(group_sections(define, _SECTIONS)[":types"])
+    types = _read_types(declarations)
+    given = {kind.word for each in objects for _, kind in read_typed_list(each, "object", types)}
+    more = slips.undeclared_types(source, define, types, given)
+    return types | {name: tuple(sorted({name, *types["object"]})) for name in more}
+
+
+def _read_vocabulary(
+    name: str, sections: dict[str, list[Node]], types: dict[str, Type]
+) -> Vocabulary:
     constants: dict[str, str] = {}
     for section in sections[":constants"]:
         constants = read_objects(section.items[1:], types, constants)
@@ -120,20 +141,20 @@ def _read_vocabulary(name: str, sections: dict[str, list[Node]]) -> Vocabulary:
     return Vocabulary(name, types, constants, dict(sorted(predicates.items())), functions, rules)
 
 
-def _sample_objects(samples: Sequence[Source], vocabulary: Vocabulary) -> dict[str, str]:
+def _sample_objects(listed: Sequence[Sequence[Node]], types: dict[str, Type]) -> dict[str, str]:
     objects: dict[str, str] = {}
-    for sample in samples:
-        for section in read_definition(sample, "problem")[1].items[2:]:
-            if section.head == ":objects":
-                pairs = read_typed_list(section.items[1:], "object", vocabulary.types)
-                objects |= {n.word: k.word for n, k in pairs if k.word in vocabulary.types}
+    for nodes in listed:
+        pairs = read_typed_list(slips.with_known_types(nodes, types)[0], "object")
+        objects |= {name.word: kind.word for name, kind in pairs if kind.word}
     return {name: kind for name, kind in objects.items() if name[:1] not in "?:"}
 
 
 def _read_types(nodes: Sequence[Node]) -> dict[str, Type]:
     parents: dict[str, set[str]] = defaultdict(set, object=set())
     places: dict[str, Node] = {}
-    for child, parent in read_typed_list(nodes, ABOVE_OBJECT):
+    for child, parent in read_typed_list(
+        nodes, ABOVE_OBJECT, {node.word for node in nodes} - {"-"}
+    ):
         above = parents[child.name("a type")]
         if parent.word not in (ABOVE_OBJECT, child.word):
             above.add(parent.name("one type"))

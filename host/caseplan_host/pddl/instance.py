@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from caseplan_host.pddl import slips
 from caseplan_host.pddl.arithmetic import (
     NUMBER,
     TOTAL_COST,
     TOTAL_TIME,
     Expression,
     Operation,
+    RefusalError,
+    evaluate,
     read_number,
 )
 from caseplan_host.pddl.domain import contents, group_sections
@@ -63,9 +66,12 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
             raise section.error(f"this problem is for the domain {domain}, not {vocabulary.domain}")
     objects = vocabulary.constants
     for section in sections[":objects"]:
-        objects = read_objects(section.items[1:], vocabulary.types, objects)
+        nodes, strange = slips.with_known_types(section.items[1:], vocabulary.types)
+        for kind in strange:
+            source.warn(kind, f"the domain has no type {kind}; its objects are taken as untyped")
+        objects = read_objects(nodes, vocabulary.types, objects)
     scope = Scope(vocabulary, objects)
-    facts, values = _read_init(contents(sections[":init"]), scope)
+    facts, values = _read_init(source, contents(sections[":init"]), scope)
 
     if not sections[":goal"]:
         raise define.error("the problem has no (:goal ...); an empty one is (:goal (and))")
@@ -74,6 +80,7 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
         raise others[0].error("the problem has a second (:goal ...)")
     if len(goal.items) > 2:
         raise goal.error("a goal of several facts needs an (and ...) around them")
+    goal = slips.part_glued_types(source, goal, vocabulary.types)
     preferences: list[Preference] = []
     formula = join(True, [_read_goal(part, scope, (), preferences) for part in goal.items[1:]])
     metrics = list(_read_metrics(sections[":metric"], scope, preferences))
@@ -133,12 +140,13 @@ def _read_metrics(
 
 
 def _read_init(
-    nodes: list[Node], scope: Scope
+    source: Source, nodes: list[Node], scope: Scope
 ) -> tuple[dict[Atom, Node], dict[Atom, tuple[Fraction, Node]]]:
     facts: dict[Atom, Node] = {}
     denied: dict[Atom, Node] = {}
     values: dict[Atom, tuple[Fraction, Node]] = {}
     functions = scope.vocabulary.functions
+    strays: dict[str, list[Node]] = {}
     pending = nodes[::-1]
     while pending:
         node = pending.pop()
@@ -151,7 +159,11 @@ def _read_init(
             name = function.word or function.head
             if (name,) in (TOTAL_COST, TOTAL_TIME) and name not in functions:
                 continue
-            term, value = scope.function(function), read_number(number)
+            if name not in functions and name[:1].isalpha() and name not in scope.objects:
+                _read_value(number, scope)
+                strays.setdefault(name, []).append(function)
+                continue
+            term, value = scope.function(function), _read_value(number, scope)
             if values.setdefault(term, (value, node))[0] != value:
                 raise node.error(f"{function} is given two values")
         elif _is_timed(node):
@@ -163,7 +175,21 @@ def _read_init(
             raise node.error(f"{bracketed(fact)} is stated to be both true and false")
     if functions.get(TOTAL_COST[0]) == ():
         values.setdefault(TOTAL_COST, (Fraction(0), Node("", 0)))
+    slips.pass_over_values(source, strays, scope, values)
     return facts, values
+
+
+def _read_value(node: Node, scope: Scope) -> Fraction:
+    """A number, or arithmetic on numbers: tools print (- 5) and (/ 1 3)."""
+    if node.head not in ("+", "-", "*", "/"):
+        return read_number(node)
+    try:
+        value = evaluate(scope.expression(node), lambda _: None)
+    except RefusalError as error:
+        raise node.error(f"{node} {error}") from error
+    if value is None:
+        raise node.error(f"expected a number, found {node}")
+    return value.constant
 
 
 def _is_timed(node: Node) -> bool:

@@ -14,7 +14,7 @@ from caseplan_host.pddl.arithmetic import (
 )
 from caseplan_host.pddl.formulas import TRUE, Formula, Variable, join, numbers_in, quantify
 from caseplan_host.pddl.scope import Scope, root_type
-from caseplan_host.pddl.syntax import Node
+from caseplan_host.pddl.syntax import Node, misspelt
 from caseplan_host.task import Atom
 
 _KEYS = {
@@ -180,7 +180,8 @@ def _read_update(node: Node, scope: Scope) -> Update:
     functions = scope.vocabulary.functions
     if (left.word or left.head,) == TOTAL_COST:
         functions.setdefault(TOTAL_COST[0], ())
-        if right.head not in ("", "+", "-", "*", "/", *TOTAL_TIME):
+        named = right.head not in ("", "+", "-", "*", "/", *TOTAL_TIME)
+        if named and not misspelt(right.head, scope.functions_listed):
             # A function that is used as a cost without being declared takes any objects.
             anything = (root_type(scope.vocabulary.types),)
             functions.setdefault(right.head, (anything,) * (len(right.items) - 1))

@@ -1,5 +1,6 @@
 """Reading typed lists, conditions and expressions, with every name checked."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -26,7 +27,7 @@ from caseplan_host.pddl.formulas import (
     negate,
     quantify,
 )
-from caseplan_host.pddl.syntax import Node, unknown
+from caseplan_host.pddl.syntax import TYPOGRAPHIC_DASHES, Node, unknown
 from caseplan_host.task import Atom, Vocabulary
 
 ABOVE_OBJECT = ":anything"
@@ -40,6 +41,7 @@ _UNSUPPORTED = {
     "preference": "preferences anywhere but among the parts of a goal",
 }
 _NON_LINEAR = ("^", "abs", "sqrt", "exp", "log", "sin", "cos", "tan", "min", "max", "mod")
+_WITH_COMMAS = re.compile(r"[-+]?[0-9.]+(,[0-9.]+)+")
 
 
 def root_type(types: Collection[str]) -> str:
@@ -68,7 +70,13 @@ def read_typed_list(
 def _unglued(nodes: Sequence[Node], types: Collection[str]) -> Iterator[Node]:
     for node, following in pairwise([*nodes, None]):
         assert node is not None
-        if following and following.word in types and node.word[1:].endswith("-"):
+        # An object's name may end in a dash. But only a type can follow a variable and not be one.
+        after_variable = following and node.word[:1] == "?" and following.word[:1] not in ("?", "-")
+        if (
+            following
+            and node.word[1:].endswith("-")
+            and (following.word in types or after_variable)
+        ):
             yield replace(node, word=node.word[:-1])
             yield replace(node, word="-")
         else:
@@ -110,6 +118,10 @@ def read_objects(
     return objects
 
 
+def _one_name(word: str) -> str:
+    return f"{word} is one name: a type needs a plain dash before it, with a space on each side"
+
+
 @dataclass(frozen=True)
 class Scope:
     """The names that a formula may use."""
@@ -125,6 +137,10 @@ class Scope:
     """Whether ?duration has a meaning."""
     preferences: Collection[str] | None = None
     """In a metric, the names of the goal's preferences."""
+    functions_listed: Collection[str] = ()
+    """Those in (:functions ...). The vocabulary also has any other that is used as a cost."""
+    glued: Mapping[str, Node] = field(default_factory=dict)
+    """The predicates and functions that have an argument declared like `?x-room`, each with it."""
 
     def declare(self, node: Node, *, parameters: bool = False) -> tuple["Scope", list[Variable]]:
         """The scope inside an action or a quantifier, and the variables that `node` lists."""
@@ -174,7 +190,7 @@ class Scope:
         return Test(self.atom(node), value)
 
     def expression(self, node: Node) -> Expression:
-        if NUMBER.fullmatch(node.word):
+        if NUMBER.fullmatch(node.word) or _WITH_COMMAS.fullmatch(node.word):
             return read_number(node)
         if node.word == "#t":
             raise node.unsupported("continuous effects")
@@ -231,10 +247,12 @@ class Scope:
         for position, argument in enumerate(node.operands(len(types))):
             term, actual = self._term(argument)
             if not self._fits(actual, types[position], variable=term[0] == "?"):
+                glued = self.glued.get(node.head)
                 raise argument.error(
                     f"wrong type in {node}: argument {position + 1} must be of type "
                     f"{' or '.join(types[position])}, but {argument} is of type "
                     f"{' or '.join(actual)}"
+                    + (f"; on line {glued.line}, {_one_name(glued.word)}" if glued else "")
                 )
             terms.append(term)
         return tuple(terms)
@@ -246,8 +264,14 @@ class Scope:
         if node.word in self.objects:
             self.named.add(node.word)
             return node.word, (self.objects[node.word],)
+        stems = tuple(node.word + dash for dash in "-" + TYPOGRAPHIC_DASHES)
         if node.word.startswith("?"):
+            if glued := next((name for name in self.variables if name.startswith(stems)), None):
+                raise node.error(f"{node} is not declared, since {_one_name(glued)}")
             raise node.error(unknown("variable", node.word, self.variables))
+        for name in self.objects:
+            if name.startswith(stems) and name[len(node.word) + 1 :] in self.vocabulary.types:
+                raise node.error(f"{node} is not declared, since {_one_name(name)}")
         raise node.error(unknown("object", node.name("an object"), self.objects))
 
     def _fits(self, actual: Type, wanted: Type, *, variable: bool) -> bool:

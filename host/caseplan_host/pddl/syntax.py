@@ -4,14 +4,15 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from caseplan_host.errors import InputError
+from caseplan_host.errors import InputError, warn
 from caseplan_host.pddl import limits
 
 # A question mark starts a word wherever it stands: published domains have "(aircraft?a)".
 _TOKEN = re.compile(r"\r\n?|\n|;[^\r\n]*|[()]|\?[^\s();?\ufeff]*|[^\s();?\ufeff]+")
+TYPOGRAPHIC_DASHES = "\u2010\u2011\u2012\u2013\u2014\u2212"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,12 @@ class Source:
 
     name: str
     text: str
+    from_file: bool = field(default=False, compare=False)
+    """Only a file draws warnings: the text that a pack keeps had them when it was trained."""
+
+    def warn(self, node: "Node", cause: str) -> None:
+        if self.from_file:
+            warn(f"{node.place}: {cause}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +43,12 @@ class Node:
         """The word that a list starts with, if any."""
         return self.items[0].word if self.items else ""
 
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.file}:{self.line}: {cause}")
+        return InputError(f"{self.place}: {cause}")
 
     def unsupported(self, feature: str) -> InputError:
         return self.error(f"{feature} are not supported: {self}")
@@ -76,7 +87,7 @@ def read_source(path: str | os.PathLike[str]) -> Source:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
     if len(data) > limits.FILE_BYTES:
         raise _too_large(name)
-    return Source(name, data.decode("utf-8-sig", "replace"))
+    return Source(name, data.decode("utf-8-sig", "replace"), from_file=True)
 
 
 def canonical(name: str) -> str:
@@ -94,8 +105,24 @@ def counted(count: int, noun: str) -> str:
 
 def unknown(kind: str, name: str, known: Collection[str]) -> str:
     """Say that a name is not declared, with the likeliest correction."""
-    close = get_close_matches(name, sorted(known), 1, 0.75)
-    return f"unknown {kind} {name}" + (f" (did you mean {close[0]}?)" if close else "")
+    close = misspelt(name, known) or "".join(get_close_matches(name, sorted(known), 1, 0.75))
+    return f"unknown {kind} {name}" + (f" (did you mean {close}?)" if close else "")
+
+
+def misspelt(name: str, known: Collection[str]) -> str:
+    """The known name that this one is most likely a misspelling of, if any."""
+    close = get_close_matches(name, sorted(known), 1, 0.8)
+    # One wrong, missing or swapped letter is a large share of a short name.
+    short = [each for each in sorted(known) if 2 < max(len(each), len(name)) < 6]
+    close += [each for each in short if _one_slip_apart(name, each)]
+    return close[0] if close else ""
+
+
+def _one_slip_apart(one: str, other: str) -> bool:
+    while one and one[:1] == other[:1]:
+        one, other = one[1:], other[1:]
+    swapped = one[1:2] + one[:1] + one[2:]
+    return other in (one[1:], swapped) or other[1:] in (one, one[1:])
 
 
 def read_definition(source: Source, kind: str) -> tuple[str, Node]:
@@ -181,8 +208,8 @@ def _spell(token: Node) -> str:
         raise token.error("this is not UTF-8 text; save the file as UTF-8")
     if not word.isprintable():
         raise token.error(f"the name {word[:40]!a} has an invisible character")
-    if word[0] in "\u2010\u2011\u2012\u2013\u2014\u2212":
-        raise token.error(f"{word[0]} is a typographic dash; type a plain - before a type")
+    if word[0] in TYPOGRAPHIC_DASHES:
+        raise token.error(f"{word[0]} is a typographic dash; type a plain - in its place")
     if len(word.encode()) > limits.NAME_BYTES:
         raise token.error(f"{word[:40]}... is longer than the limit of {limits.NAME_BYTES} bytes")
     return word
