@@ -4,19 +4,23 @@ import json
 import random
 import runpy
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from caseplan.pack import Pack
 from caseplan_host.board import board_names, load_board
-from caseplan_host.runtime import mpy
+from caseplan_host.runtime import ScriptError, mpy
 from caseplan_host.tetris import SHIPPED
-from tools import footprint
+from tests.conftest import TIMEOUT
+from tests.core.scenarios import SCENARIOS
+from tools.rungs import coverage
 
 HERE = Path(__file__).parent
-EXAMPLES = HERE.parents[1] / "examples"
+SCRIPT = HERE / "on_board.py"
 ARCHITECTURES = ["armv6m", "armv7emsp", "xtensawin", "rv32imc"]
+LEAST_SHARE = 0.95  # of the kernels' statements
 
 
 def sections(path):
@@ -24,40 +28,92 @@ def sections(path):
     return {tag: pack.read(tag) for tag in pack.sections}
 
 
+def nearly(text):
+    return pytest.approx(float(text), rel=1e-6)  # a board's floats have seven digits
+
+
+def require_all(ran):
+    idle = "\n".join(sorted(coverage.kernels() - ran))
+    assert not idle, f"No scenario ran these kernels. Add one to tests/core/scenarios.py.\n{idle}"
+
+
 @pytest.fixture(scope="module")
-def session(trained, tmp_path_factory):
-    """Run on_board.py on a rung, with fresh packs. Returns its answers and the packs it saved."""
+def prepare(trained, tmp_path_factory):
+    """Copy the scenarios' packs into a folder, and return the input for on_board.py."""
+    originals = tmp_path_factory.mktemp("packs")
+    planners = [
+        (f"{scenario.__name__}.cpk", *planner)
+        for scenario in SCENARIOS
+        for planner in scenario(originals / f"{scenario.__name__}.cpk", trained)
+    ]
     nearest = tmp_path_factory.mktemp("nearest") / "nearest.cpk"
-    packs = runpy.run_path(str(HERE / "tetris/packs.py"))
-    packs["write"](nearest, packs["random_nearest_sections"](random.Random(3)))
+    tetris = runpy.run_path(str(HERE / "tetris/packs.py"))
+    tetris["write"](nearest, tetris["random_nearest_sections"](random.Random(3)))
 
-    def run(interpreter):
-        folder, robots = tmp_path_factory.mktemp(interpreter.name), []
-        for name in ("cart", "arm"):
-            pack = shutil.copy(trained(name), folder)
-            lines = footprint.requests(pack, sorted((EXAMPLES / name).glob("problems/*.pddl")))
-            robots.append([pack, [json.loads(line) for line in lines.splitlines()]])
-        given = json.dumps([robots, [str(SHIPPED), str(nearest)]])
-        output = interpreter.run(HERE / "on_board.py", stdin=given)
-        answers = [json.loads(line) for line in output.splitlines()]
-        return answers, {path.stem: sections(path) for path in folder.glob("*.cpk")}
+    def copy(folder):
+        shutil.copytree(originals, folder, dirs_exist_ok=True)
+        placed = [(str(folder / name), *rest) for name, *rest in planners]
+        return repr([placed, [str(SHIPPED), str(nearest)]])
 
-    return run
+    return copy
 
 
 @pytest.fixture(scope="module")
-def expected(session, rung, trained):
-    answers, saved = session(rung("cpython"))
-    kinds = [answer[0] for answer in answers]
-    assert kinds.count("solved") >= 20 and kinds.count("played") >= 400
-    assert all(saved[name] != sections(trained(name)) for name in ("cart", "arm"))
-    return answers, saved
+def on_cpython(prepare, tmp_path_factory):
+    """The answers, the packs as they were saved, and which of the kernels' statements ran."""
+    folder = tmp_path_factory.mktemp("cpython")
+    output, statements = coverage.run_source(SCRIPT, prepare(folder))
+    answers = [json.loads(line, parse_float=nearly) for line in output.splitlines()]
+    return answers, {path.name: sections(path) for path in folder.iterdir()}, statements
+
+
+def test_the_scenarios_plan_and_save_and_reach_most_statements(on_cpython, prepare, tmp_path):
+    answers, saved, statements = on_cpython
+    prepare(tmp_path)
+    solved = Counter(pack for pack, _, answer in answers if answer.get("status") == "solved")
+    refused = Counter(pack for pack, _, answer in answers if "refused" in answer)
+    assert [pack for pack in saved if solved[pack] <= refused[pack]] == []
+    assert [method for _, method, _ in answers].count("play") >= 400
+    for pack in ("cart.cpk", "arm.cpk", "warehouse.cpk"):
+        assert saved[pack] != sections(tmp_path / pack)
+    missed = {name: [n for n in lines if not lines[n]] for name, lines in statements.items()}
+    total, left = sum(map(len, statements.values())), sum(map(len, missed.values()))
+    print(f"{total - left} of {total} statements in {len(missed)} kernels ran. These did not:")
+    print(*(f"{name}: {lines}" for name, lines in missed.items() if lines), sep="\n")
+    assert left <= (1 - LEAST_SHARE) * total
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
-def test_the_examples_plan_and_learn_and_tetris_plays(session, expected, rung, arch):
-    assert rung(arch).micropython.arch == arch
-    assert session(rung(arch)) == expected
+def test_every_kernel_runs_and_the_answers_are_cpythons(prepare, on_cpython, rung, arch, tmp_path):
+    board = rung(arch).micropython
+    assert board.arch == arch
+    answers, saved, _ = on_cpython
+    try:
+        output, ran = coverage.run_machine_code(board, SCRIPT, prepare(tmp_path), TIMEOUT)
+    except ScriptError as error:
+        done = error.stdout.count("\n")
+        pytest.fail(f"Answer {done} never came: {answers[done : done + 1]}\n{error}")
+    for number, (line, answer) in enumerate(zip(output.splitlines(), answers, strict=True)):
+        assert json.loads(line) == answer, f"answer {number}, from {answer[0]}"
+    assert {path.name: sections(path) for path in tmp_path.iterdir()} == saved
+    require_all(ran)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES)
+def test_a_kernel_that_is_loaded_and_never_called_is_named(rung, trained, arch, tmp_path):
+    script = tmp_path / "short.py"
+    script.write_text(
+        "from caseplan import Planner\n"
+        f"planner = Planner({str(trained('warehouse'))!r})\n"
+        "planner.plan(['robot-at north1', 'battery = 50', 'payload = 0'], ['robot-at dock'])\n"
+    )
+    _, statements = coverage.run_source(script, "")
+    called = {name for name, lines in statements.items() if any(lines.values())}
+    linking = {name for name in statements if name.startswith("caseplan/frame.py")}
+    _, ran = coverage.run_machine_code(rung(arch).micropython, script, "", TIMEOUT)
+    assert ran == called | linking  # CPython links no frames
+    with pytest.raises(AssertionError, match=r"Add one to [\s\S]* look_ahead"):
+        require_all(ran)
 
 
 def test_every_board_is_given_code_that_was_executed():
