@@ -29,7 +29,7 @@ class Assembly(Frame):
     cycle: Cycle
     cases: "Cases | None"
     save: "Callable[[], bool] | None"
-    wishes: "Callable[[Any, Any], None] | None"  # if the problem has any: see field/wishes.py
+    wishes: "Callable[[Any, Any], Any] | None"  # if the problem has any: see field/wishes.py
     spares: "Callable[[Any, Any, Any], str] | None"  # binds and releases: see field/spares.py
     update: "Callable[[Any, Any], Any] | None"  # see field/edits.py
     closed_by: "Callable[[int], str] | None"  # the edit that bars an action

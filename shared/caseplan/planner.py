@@ -173,9 +173,9 @@ class Planner:
         return self._finish(ticks_ms(), timeout_ms)
 
     def improve(self, timeout_ms: "float | None" = None, done: int = 0) -> Result:
-        """Go on with the last problem, for a plan that is no dearer than the last.
+        """Go on with the last problem, for a plan that wins a wish, or else is no dearer.
 
-        The first `done` steps of that plan count as taken, and the result is for the rest.
+        The first `done` steps of the last plan count as taken, and the result is for the rest.
         """
         began = ticks_ms()
         self.resume(done)
@@ -193,8 +193,9 @@ class Planner:
             if best.cost == NO_PLAN or type(done) is not int or not 0 < done <= best.length:
                 raise ValueError("the plan does not have %r steps" % done)
             self._end(PROTECTED)
-            if a.wishes:
-                a.wishes(None, None)
+        if a.wishes and a.wishes(None, done):
+            return
+        if done:
             run(w, w.initial, best.steps, 0, done)
             take_rest(cycle, done)
         go_on(cycle, a.strategy.rival)
@@ -238,7 +239,7 @@ class Planner:
         for amend in a.amendments:
             amend(result)
         if a.wishes:
-            a.wishes(result, a.amendments)
+            a.wishes(result, 0)
         return result
 
     def fact(self, name: str) -> int:
@@ -328,7 +329,7 @@ class Planner:
         if want:
             from caseplan.field.wishes import read_wishes
 
-            a.wishes = read_wishes(a.cycle, names, state, self.goal, want)
+            a.wishes = read_wishes(a, state, self.goal, want)
         else:
             read_problem(names, state, self.goal)
 
@@ -359,7 +360,12 @@ class Planner:
             return goal in a.names.never
         for fact in goal_facts(a.names, goal, self.goal):
             if fact >= 0 and not reached(w, fact):
-                return True
+                if fact < a.search.relaxed.first_test:
+                    return True
+                from caseplan.field.comparisons import falls_short
+
+                if falls_short(a.names, fact, goal, self.goal):
+                    return True
             if fact < 0 and w.negatives and holds(a.search.relaxed.stuck, -1 - fact):
                 return True
         return False

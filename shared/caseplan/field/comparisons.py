@@ -1,7 +1,44 @@
-"""Spelling a test on numbers, such as "battery >= 3", for a pack that has any."""
+"""Telling of a test on numbers, such as "battery >= 3", for a pack that has any."""
 
 from caseplan.model.names import Names
-from caseplan.model.numbers import FLUENT_MASK, GAUGE, SCALE, Numbers, stored, weight
+from caseplan.model.numbers import (
+    BIAS,
+    FLUENT_MASK,
+    GAUGE,
+    ROUNDED,
+    SCALE,
+    Numbers,
+    evaluate,
+    stored,
+    weight,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def falls_short(names: Names, fact: int, item: "Any", goal: "Any") -> bool:
+    """Whether the state surely fails the bound that `item` of `goal` puts on a test.
+
+    The test itself has the tightest of the goal's bounds, so `item` is read again by itself.
+    """
+    n: Numbers = names.w.model  # pyright: ignore[reportAssignmentType]
+    take_numbers: Any = names.take_numbers
+    sums, test = n.sums, fact - n.first_test
+    at = sums[test]
+    tightest = sums[at], sums[at + 1]
+    names.timeout_ms = None
+    try:
+        sums[at], sums[at + 1] = 0xFFFF, 2 * BIAS - 1 >> 16
+        take_numbers({item: goal[item]} if isinstance(goal, dict) else [item], True)
+        margin = evaluate(n, n.w.initial, test)
+    finally:
+        sums[at], sums[at + 1] = tightest
+    for term in range(at + 2, sums[test + 1], 2):
+        if n.sides[sums[term] & FLUENT_MASK] & ROUNDED:
+            margin += abs(weight(sums, term))  # the reading itself may be a step better
+    return margin < 0
 
 
 def spell_test(n: Numbers, names: Names, fact: int) -> str:

@@ -2,18 +2,21 @@
 
 The cycle is run for the hard goal, and then with each wish added in turn. A wish stays if that
 gives a plan. Those trials take the first plan that they find, and a last run has the caller's
-effort. All along, the plan in hand meets the hard goal and the wishes that have been kept.
+effort. All along, the plan in hand meets the hard goal and the wishes that have been kept. It may
+meet others by chance, so what a result says of them is read from the plan itself.
 """
 
-from caseplan.compat import const
+from caseplan.compat import const, words
 from caseplan.cycle import PLANNING, Cycle
-from caseplan.model.actions import lift_bars, run
+from caseplan.frame import Kernel, Words
+from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import Names, check_clock, goal_facts, read_problem, split
 from caseplan.model.numbers import BIAS, Numbers, stored
-from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, launch
+from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, abandon, launch
 from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
 from caseplan.model.states import copy, exclude, holds, include, solves
-from caseplan.model.workspace import PROTECTED
+from caseplan.model.workspace import PROTECTED, UNLIMITED
+from caseplan.parts import Assembly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,26 +53,26 @@ class Wishes(Part):
     expansions: int  # in the trials
     cycle: Cycle
     names: Names
+    parts: Assembly
+    evaluate: Kernel  # of numbers.py, if a wish is about numbers
     given: "list[Any]"
-    conditions: "list[list[Condition]]"
+    conditions: "list[list[Condition] | None]"  # None if no state of the pack meets the wish
     verdicts: "bytearray"
 
 
-def read_wishes(
-    cycle: Cycle, names: Names, state: "Any", goal: "Any", want: "Any"
-) -> "Callable[[Any, Any], None]":
+def read_wishes(a: Assembly, state: "Any", goal: "Any", want: "Any") -> "Callable[[Any, Any], Any]":
     """Read a problem that has wishes, and put them in charge of the cycle.
 
-    Returns a function that tells a result of them, and is given the other amendments too. With
-    no result, it sets the goal to that of the plan in hand.
+    Returns a function that tells a result of them. With no result, it is `_resume`.
     """
     if isinstance(want, (str, dict, set)):
         raise ValueError("want is a list of goals, the most important first")
-    w = names.w
+    w, cycle, names = a.w, a.cycle, a.names
     state = state if isinstance(state, (str, dict, list)) else list(state)
     v = Wishes()
     v.cycle = cycle
     v.names = names
+    v.parts = a
     v.given = list(want)
     v.verdicts = bytearray(len(v.given))
     sides: list[bytes] = []
@@ -80,30 +83,38 @@ def read_wishes(
     v.forbidden = w.forbidden[:]
     v.bounds = []
     if sides:
+        from caseplan.model.numbers import evaluate
+
+        v.evaluate = evaluate
         n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
-        tests = {fact for each in v.conditions for fact, bound in each if bound is not None}
+        tests = {fact for each in v.conditions for fact, bound in each or () if bound is not None}
         v.bounds = [(fact, _bound(n, fact)) for fact in tests]
         for fluent in range(n.fluents):
             for each in sides:
                 n.sides[fluent] &= each[fluent]
     launch(v, w, _wish)
     cycle.calls[0] = v
-    return lambda result, others: _tell(v, result, others) if result else _aim(v, _NONE)
+    return lambda result, done: _tell(v, result) if result else _resume(v, done)
 
 
-def _read_wish(v: Wishes, index: int, state: "Any", sides: "list[bytes]") -> "list[Condition]":
-    # A list is one wish, for all of its items together.
+def _read_wish(
+    v: Wishes, index: int, state: "Any", sides: "list[bytes]"
+) -> "list[Condition] | None":
+    # A list or a dict is one wish, for all of its items together.
     names = v.names
     w = names.w
     check_clock(names)
     wish = v.given[index]
-    items = wish if isinstance(wish, list) else [wish]
+    items = wish if isinstance(wish, (list, dict)) else [wish]
     facts = []
     for item in items:
         found = goal_facts(names, item, items)
         facts += found
-        if not found and split(names, item)[0] != "not":
+        true = not isinstance(items, dict) or bool(items[item])
+        if not found and true != (split(names, item)[0] == "not"):
             v.verdicts[index] = _REFUTED
+    if v.verdicts[index]:
+        return None
     first_test = w.sizes.positives + w.sizes.negations
     if max(facts + [-1]) < first_test:
         return [(fact, None) for fact in facts]
@@ -147,8 +158,10 @@ def _wish(v: Wishes) -> "Routine":
                 v.expansions += c.finder.search.expansions
             failure = _REFUTED if c.status == IMPOSSIBLE else _GIVEN_UP
             verdicts[index] = _KEPT if _met(v) else failure
+            _keep_windfalls(v, w.state)
         _aim(v, _NONE)
         if not v.decided:
+            best.cost = cost(w, best.steps, 0, best.length)  # so that no dearer one replaces it
             copy(best.goal, w.goal, w.width)
             c.effort = max(c.effort, v.effort)
             c.finder.rival = max(c.finder.rival, v.rival)
@@ -176,6 +189,63 @@ def _met(v: Wishes) -> bool:
     return bool(solves(w, w.state))
 
 
+def _meets(v: Wishes, index: int, state: Words) -> bool:
+    n: Numbers = v.w.model  # pyright: ignore[reportAssignmentType]
+    conditions = v.conditions[index]
+    for fact, bound in conditions or ():
+        if bound is not None:  # the test may have another wish's constant
+            if v.evaluate(n, state, fact - n.first_test) - _bound(n, fact) + bound < 0:
+                return False
+        else:
+            bit = max(fact, -1 - fact)
+            if holds(state, bit) == (fact < 0):
+                return False
+    return conditions is not None
+
+
+def _keep_windfalls(v: Wishes, state: Words) -> None:
+    # A wish that was given up, and that the plan meets all the same, is not lost again.
+    for index in range(len(v.verdicts)):
+        if v.verdicts[index] == _GIVEN_UP and _meets(v, index, state):
+            v.verdicts[index] = _KEPT
+            v.decided = False
+
+
+def _outcome(v: Wishes) -> Words:
+    # The state that the plan in hand ends in. A search that has been left waiting notices nothing.
+    w, best = v.w, v.cycle.finder.solution
+    state, fuel = words(w.size), w.fuel
+    copy(state, w.initial, w.size)
+    for step in range(best.length):
+        action = best.steps[step]
+        needs = w.needs[action]
+        if needs == PROTECTED:
+            w.needs[action] = 1
+        run(w, state, best.steps, step, step + 1)
+        w.needs[action] = needs
+    w.fuel = fuel
+    return state
+
+
+def _resume(v: Wishes, done: int) -> bool:
+    # Make sure that going on loses no wish, but to an earlier one. True if a trial is still
+    # looking for its plan: it is left to do so, and the effort is for the last run.
+    c = v.cycle
+    searching = c.depth and not v.decided
+    if done or c.finder.solution.cost != NO_PLAN:
+        state = _outcome(v)
+        searching = searching and not solves(v.w, state)
+        _keep_windfalls(v, state)
+        if not (searching or v.decided):
+            abandon(c)
+    if searching:
+        v.effort = UNLIMITED
+        v.rival = max(v.rival, c.finder.rival) or v.parts.strategy.rival or 1
+    elif done:
+        _aim(v, _NONE)
+    return bool(searching)
+
+
 def _aim(v: Wishes, tried: int) -> None:
     # Make the goal the hard one, the wishes that have been kept, and one more.
     w = v.w
@@ -189,7 +259,7 @@ def _aim(v: Wishes, tried: int) -> None:
         w.fuel -= 10
         if v.verdicts[index] != _KEPT and tried != index and tried != _ALL:
             continue
-        for fact, bound in v.conditions[index]:
+        for fact, bound in v.conditions[index] or ():
             w.fuel -= _CONDITION
             if fact < 0:
                 fact = -1 - fact
@@ -214,16 +284,18 @@ def _set_bound(n: Numbers, fact: int, bound: int) -> None:
     exclude(n.w.initial, fact)  # until the numbers are settled
 
 
-def _tell(v: Wishes, result: "Any", others: "Any") -> None:
+def _tell(v: Wishes, result: "Any") -> None:
     result.expansions += v.expansions
     if result.status != "solved":
         return
+    lost = [i for i in range(len(v.given)) if v.verdicts[i] != _KEPT]
+    state = _outcome(v) if lost else v.w.state
+    lost = [i for i in lost if not _meets(v, i, state)]
     # What would keep "unsolvable" from being a proof does the same to a refuted wish.
     refusal = type(result)()
     refusal.status = "unsolvable"
-    for amend in others if max(v.verdicts or b"\0") >= _REFUTED else ():
+    for amend in v.parts.amendments if lost else ():
         amend(refusal)
     proved = refusal.status == "unsolvable"
-    lost = [i for i in range(len(v.given)) if v.verdicts[i] != _KEPT]
     result.dropped = [v.given[i] for i in lost]
     result.given_up = [v.given[i] for i in lost if not (proved and v.verdicts[i] == _REFUTED)]
