@@ -6,7 +6,7 @@ Like assembly.py, this is unloaded once it has run, so nothing that stays may be
 from array import array
 
 from caseplan.compat import const, room, words
-from caseplan.field.edits import COST, GATE, RESULT, SHUT, WEIGHTS, Edits
+from caseplan.field.edits import ABOVE, GATE, RATE, SHUT, WEIGHTS, Edits
 from caseplan.field.shortage import (
     BOUND,
     FLOOR,
@@ -73,7 +73,7 @@ def import_field(pack: "Pack") -> "Callable[[Assembly, Any, Any], Callable[[], N
 
 def _sums(w: Workspace) -> "array[int]":
     n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
-    return n.sums if w.size > w.width else words(1)
+    return n.sums if w.fluents else words(1)
 
 
 def _rows(table: "array[int]", rows: "Any") -> "list[array[int]]":
@@ -88,7 +88,7 @@ def _load_shortage(a: Assembly, pack: "Pack", rows: "Any") -> Shortage:
     s.search = a.search
     s.table = pack.read_words(b"SHRT")
     s.sums = _sums(w)
-    if w.size > w.width:
+    if w.fluents:
         from caseplan.model.numbers import evaluate
 
         s.evaluate = evaluate
@@ -102,7 +102,7 @@ def _load_shortage(a: Assembly, pack: "Pack", rows: "Any") -> Shortage:
         and all(_resource(s, lists[i : i + RESOURCE]) for i in range(0, len(lists) - 1, RESOURCE))
         and not len(gains) % GAIN
         and all(
-            gains[i] < w.size - w.width and 0 < stored(gains, i + 1) < BIAS
+            gains[i] < 2 * w.fluents and 0 < stored(gains, i + 1) < BIAS
             for i in range(0, len(gains), GAIN)
         )
     ):
@@ -115,7 +115,7 @@ def _resource(s: Shortage, lists: "list[array[int]]") -> bool:
     head, levels, uses = lists[HEAD], lists[LEVELS], lists[USES]
     return (
         len(head) == FLOOR + 2
-        and head[BOUND] <= w.size - w.width
+        and head[BOUND] <= 2 * w.fluents
         and stored(head, FLOOR) < BIAS
         and not (len(levels) | len(uses)) & 1
         and all(levels[i] < w.facts and levels[i + 1] < 0x4000 for i in range(0, len(levels), 2))
@@ -138,7 +138,7 @@ def _load_spares(a: Assembly, pack: "Pack", rows: "Any") -> Spares:
         and w.sizes.first_object <= row[WORD] < len(names.words)
         and names.words[row[WORD]].startswith("~")
         and row[ABSENT] <= w.sizes.positives
-        and all(2 * fluent < w.size - w.width for fluent in row[FLUENTS:])
+        and all(fluent < w.fluents for fluent in row[FLUENTS:])
         for row in lists
     ):
         raise pack.damaged("its spare objects are inconsistent")
@@ -153,15 +153,16 @@ def _load_edits(a: Assembly, pack: "Pack", rows: "Any") -> Edits:
     e.parts = a
     e.pack = pack
     e.names = a.names
-    e.sums = _sums(w)
     e.links = pack.read_words(b"EDIT")
     e.values = pack.read_words(b"EDEF")
     e.keys = bytes(pack.read(b"EKEY"))
     e.gates = pack.read_words(b"GATE")
     e.gate_count = len(e.gates)
-    count = len(e.values) >> 1
+    count = e.links[0] - 1 if e.links else 0
+    e.span = 2 if len(e.values) == 2 * count else 4
     try:
-        lines = [line.split() for line in str(pack.read(b"EFRM"), "utf-8").split("\n")]
+        text = bytes(pack.read(b"EFRM")).split(b"\n")
+        lines = [[str(word, "utf-8") for word in line.split()] for line in text]
         e.symbols = lines[0] + lines[1]
         e.predicates = len(lines[0])
         e.formulas = [[int(part) for part in line] for line in lines[3:]]
@@ -169,7 +170,7 @@ def _load_edits(a: Assembly, pack: "Pack", rows: "Any") -> Edits:
         sound = 0 < scale < BIAS and _editables(e, count) and rows(e.links, count, _ANY)
     except (ValueError, IndexError):
         sound = scale = 0
-    if not (sound and _links(e, count) and pack.size(b"EVAL", True) in (0, 4 * count)):
+    if not (sound and _links(e, count) and pack.size(b"EVAL", True) in (0, 2 * len(e.values))):
         raise pack.damaged("its editable facts are inconsistent")
     e.scale = scale
     return e
@@ -179,7 +180,12 @@ def _editables(e: Edits, count: int) -> bool:
     w = e.w
     size = 1 + (w.sizes.objects > 255)
     stride = e.stride = len(e.keys) // (count or 1)
-    if not stride or stride % size or len(e.keys) != stride * count or len(e.values) & 1:
+    if (
+        not stride
+        or stride % size
+        or len(e.keys) != stride * count
+        or len(e.values) != e.span * count
+    ):
         return False
     keys = array("BH"[size - 1], e.keys)
     stride //= size
@@ -188,23 +194,27 @@ def _editables(e: Edits, count: int) -> bool:
             keys[i] <= w.sizes.objects if i % stride else keys[i] < len(e.symbols)
             for i in range(len(keys))
         )
-        and all(0 <= stored(e.values, 2 * i) < BIAS for i in range(count))
+        and (e.span > 2 or all(0 <= stored(e.values, 2 * i) < BIAS for i in range(count)))
         and all(gate & ~SHUT < w.actions for gate in e.gates)
-        and all(len(f) >= WEIGHTS and GATE <= f[0] <= RESULT and f[1] > 0 for f in e.formulas)
+        and all(
+            len(f) >= WEIGHTS and GATE <= f[0] & ~ABOVE <= RATE and f[1] > 0 for f in e.formulas
+        )
     )
 
 
 def _links(e: Edits, count: int) -> bool:
-    links, formulas = e.links, e.formulas
+    w, links, formulas = e.w, e.links, e.formulas
+    n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
+    sums, rates = _sums(w)[0] - 1, n.rates[0] - 1 if w.fluents and n.reprice else 0
+    entries = (len(e.gates), w.weighted and w.operators, sums, sums, rates)  # of each kind
     for index in range(count):
         at, end = links[index], links[index + 1]
         while at < end:
             if links[at] >= len(formulas):
                 return False
             formula = formulas[links[at]]
-            kind, stop = formula[0], at + 2 + len(formula) - WEIGHTS
-            entries = e.gates if kind == GATE else e.w.costs
-            if stop > end or links[at + 1] >= (e.sums[0] - 1 if kind > COST else len(entries)):
+            stop = at + 2 + len(formula) - WEIGHTS
+            if stop > end or links[at + 1] >= entries[formula[0] & ~ABOVE]:
                 return False
             for i in range(at + 2, stop):
                 if links[i] >= count:
@@ -227,6 +237,4 @@ def _heed_edits(a: Assembly, e: Edits, amounts: "Amounts | None") -> None:
         write = learning_writer(learner.keeper, a.save)
     else:
         write = plain_writer(pack, ours + ((b"LRND", b""),))
-    if amounts and not amounts.value:
-        amounts.state = words(a.w.size)
     heed_edits(e, amounts, write, saved)

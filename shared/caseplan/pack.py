@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from array import array
     from typing import Any
 
-VERSION = const(2)  # the newest format; every older one opens too
+VERSION = const(3)  # the newest format; every older one opens too
 PLANNING = const(1)
 TETRIS = const(2)
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from caseplan.cases.layout import Cases
+    from caseplan.model.amounts import Amounts
 
 
 class Assembly(Frame):
@@ -33,13 +34,14 @@ class Assembly(Frame):
     spares: "Callable[[Any, Any, Any], str] | None"  # binds and releases: see field/spares.py
     update: "Callable[[Any, Any], Any] | None"  # see field/edits.py
     closed_by: "Callable[[int], str] | None"  # the edit that bars an action
+    amounts: "Amounts | None"
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
 
 
 class Code(Frame):
     """What makes each optional part, or None if this pack does without it."""
 
-    number_words: int
+    fluents: int
     explorer: "Any"
     rules: "Any"
     finder: "Any"  # the kernel for `Tidy.finder`, not the `Finder` of cycle.py

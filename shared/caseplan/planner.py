@@ -15,7 +15,7 @@ from caseplan.compat import (
     unload,
 )
 from caseplan.cycle import DONE, PLANNING
-from caseplan.model.actions import cost, lift_bars, run
+from caseplan.model.actions import lift_bars, run
 from caseplan.model.names import (
     LateError,
     fact_id,
@@ -196,6 +196,10 @@ class Planner:
         if a.wishes and a.wishes(None, done):
             return
         if done:
+            if a.amounts:
+                from caseplan.model.amounts import skip
+
+                skip(a.amounts, done)
             run(w, w.initial, best.steps, 0, done)
             take_rest(cycle, done)
         go_on(cycle, a.strategy.rival)
@@ -230,7 +234,9 @@ class Planner:
         if best.cost != NO_PLAN:
             result.status = "solved"
             result.steps = spell_steps(a.names, best.steps, 0, best.length)
-            result.cost = best.cost if best.cost < ROUGH else cost(a.w, best.steps, 0, best.length)
+            result.cost = best.length * a.w.sizes.least_cost
+            if a.w.weighted:  # if they are wide, an amendment knows better
+                result.cost = sum(a.w.costs[best.steps[i]] for i in range(best.length))
         elif status == IMPOSSIBLE:
             result.status = "unsolvable"
             result.unreachable = [goal for goal in self.goal if self._unreachable(goal)]

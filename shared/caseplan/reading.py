@@ -30,7 +30,7 @@ def read_tables(a: Assembly, code: Code, pack: "Pack", arena: "int | None") -> N
     sizes = pack.read_words(b"SIZE")
     if len(sizes) != 13:
         raise pack.damaged("section SIZE has a wrong size")
-    w = a.w = load_workspace(pack, sizes, code.number_words)
+    w = a.w = load_workspace(pack, sizes, code.fluents)
     w.origin = room(w.size) if code.routes else w.initial
     w.model = w
     w.runner = run_plain
@@ -48,11 +48,10 @@ def read_tables(a: Assembly, code: Code, pack: "Pack", arena: "int | None") -> N
     w.most_steps = min(w.most_steps, w.arena_words - 1)
     a.solution = load_solution(w)
     prepare_steps(a.names)
-    amounts = None
     if code.extras:
-        amounts = code.extras(a, rows)
+        a.amounts = code.extras(a, rows)
         unload("caseplan.extras")
-    code.field = code.field and code.field(a, rows, amounts)
+    code.field = code.field and code.field(a, rows, a.amounts)
     code.routes = code.routes and code.routes(w, pack, rows)
 
 
@@ -69,8 +68,8 @@ def _import_model(code: Code, pack: "Pack") -> None:
     if b"AMNT" in pack.tags:
         from caseplan.extras import import_extras
 
-        code.number_words, code.extras = import_extras(pack)
-    if code.rules or code.number_words:
+        code.fluents, code.extras = import_extras(pack)
+    if code.rules or code.fluents:
         from caseplan.improve.needless_in_turn import find_in_turn as finder
     else:
         from caseplan.improve.needless_at_once import find_at_once as finder

@@ -16,7 +16,7 @@ from caseplan.reuse.errand import Errand
 from caseplan.reuse.rethread import Rethread
 from caseplan.reuse.skeleton import Skeleton
 from caseplan.reuse.survey import Survey
-from caseplan.reuse.weave import STATE, Weave
+from caseplan.reuse.weave import Weave
 from caseplan.search.routes import (
     COLUMN,
     FACT,
@@ -29,6 +29,7 @@ from caseplan.search.routes import (
     Routes,
     drain_of,
     end_of,
+    is_move,
     of_mover,
     of_place,
 )
@@ -44,7 +45,6 @@ if TYPE_CHECKING:
     Adder = Callable[[Finder, Cases | None], Reroute]
 
 MOST_CELLS = const(8192)  # in the rows of lengths
-MOST_LABELS = const(48)  # in a layer
 
 
 def import_routes() -> "Callable[[Workspace, Pack, Any], Adder]":
@@ -64,6 +64,7 @@ def import_routes() -> "Callable[[Workspace, Pack, Any], Adder]":
 def _load_skeleton(w: Workspace, pack: "Pack", rows: "Any") -> Skeleton:
     s = Skeleton()
     r = s.routes = Routes()
+    r.w = w
     read = pack.read_words
     settings = read(b"ROUT")
     r.roles = read(b"ROLE")
@@ -72,14 +73,16 @@ def _load_skeleton(w: Workspace, pack: "Pack", rows: "Any") -> Skeleton:
     s.chores = read(b"CHOR")
     s.kin = read(b"KINS")
     s.chore_count, s.has_kin = len(s.chores), len(s.kin)
-    sound = len(settings) == 5 and settings[3] < 0x4000 and r.places and r.movers
+    sound = len(settings) in (5, 6) and settings[3] < 0x4000 and r.places and r.movers
     if sound:
         r.rows, r.columns, r.brim = settings[0], settings[1], stored(settings, 2)
         r.place_count, r.mover_count = r.places[0] - 1, r.movers[0] - 1
         s.openers = settings[4]
+        if len(settings) == 6 and r.brim:
+            r.trades, s.chore_count = True, settings[5]
     if not (
         sound
-        and s.openers <= len(s.chores)
+        and s.openers <= s.chore_count <= len(s.chores)
         and 0 < r.mover_count <= r.rows <= r.rows * r.columns <= MOST_CELLS
         and r.place_count > 0
         and rows(r.places, r.place_count, 0x10000)
@@ -112,8 +115,6 @@ def _load_parts(s: Skeleton, f: Finder, cases: "Cases | None") -> Reroute:
     v = Weave()
     v.skeleton = s
     v.routes = r
-    v.stride = STATE + size
-    v.span = min(MOST_LABELS, w.arena_words // 3 // v.stride) * v.stride
     firm = v.firm = words(size)
     fill(firm, 0xFFFF, size)
     for fact in range(w.facts):
@@ -166,7 +167,7 @@ def _movers(w: Workspace, r: Routes) -> bool:
             return False
         if row[TANK]:
             at = row[TANK] - w.width
-            if not r.brim or at & 1 or not w.width <= row[TANK] < w.size:
+            if not r.brim or at & 1 or not 0 <= at < 2 * w.fluents:
                 return False
             limit = stored(n.gauge, GAUGE * (at >> 1) + LIMIT)
             if max(abs(r.brim), abs(stored(row, RESERVE))) > limit:
@@ -214,4 +215,11 @@ def _actions(w: Workspace, s: Skeleton) -> bool:
             r.roles[pre[i]] < LOOSE for i in range(pre[action], pre[action + 1])
         ):
             return False
-    return len(s.kin) in (0, w.actions) and all(chore < w.actions for chore in s.chores)
+    return (
+        len(s.kin) in (0, w.actions)
+        and all(chore < w.actions for chore in s.chores)
+        and all(
+            is_move(r, move) and w.delete[move] != w.delete[move + 1]
+            for move in s.chores[s.chore_count :]
+        )
+    )

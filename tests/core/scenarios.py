@@ -14,9 +14,10 @@ from caseplan.model.strategy import EXHAUST, NOVELTY, ROUTES, VARY
 from caseplan_host.memory.records import Settings
 from tests.core.field import test_shortage, test_warehouse
 from tests.core.planning import test_full_arena, worlds
-from tests.core.planning.worlds import BAG, GARDEN, IMPROVING, ROOMS, TOOLS, TOWERS, build
-from tests.core.routes.movers import CLINIC, clinic_problems, routed
+from tests.core.planning.worlds import BAG, GARDEN, IMPROVING, LANE, ROOMS, TOOLS, TOWERS, build
+from tests.core.routes.movers import CLINIC, clinic_problems, robot, routed, spelled
 from tools import footprint
+from tools.bench.robots.machines import draw
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCENARIOS = []
@@ -99,6 +100,27 @@ def two_carts_on_routes(path, _):
 
 
 @scenario
+def a_pipettor_on_routes(path, _):
+    routed(path, robot("pipettor-8"), effort=50_000)
+    yield LEARN, plans(spelled(path, draw("pipettor-8", "problem", 2)))
+
+
+@scenario
+def a_large_map(path, _):
+    """Its operators are too many for a byte to number."""
+    build(path, robot("warehouse-large"), "ground", ["open", "at"], arena_words=8192)
+    problems = spelled(path, draw("warehouse-large", "problem", 2))
+    yield {}, plans([(state, goal[-2:]) for state, goal in problems], effort=0)
+
+
+@scenario
+def a_long_lane(path, _):
+    build(path, LANE, "ground")
+    problems = [(["has c0"], ["has c9"]), (["has c250"], ["has c299"]), (["has c0"], ["has c299"])]
+    yield LEARN, [*plans(problems), call("save")]
+
+
+@scenario
 def a_map_that_changes(path, _):
     options = {"passes": ROUTES, "effort": 50_000, "arena_words": 3072}
     world = test_warehouse.WORLD
@@ -130,6 +152,8 @@ def garden(path, _):
     state = {"at tap": True, "battery": 10, "can": 0.5, "wet a": 0, "wet b": "1/2", "wet tap": 0}
     goals = ("wet a = 1.5", "battery <= 5", "wet b > 1.25")
     problems += [(state, [goal]) for goal in goals]
+    low = state | {"battery": "7.1234567"}
+    problems += [(low, [goal]) for goal in ("wet a >= 1", "battery <= 5")]
     yield LEARN, [*plans(problems, effort=0.5), call("save")]
     yield {"cases": False}, plans(worlds.problems(GARDEN, 6, seed=1), effort=0)
 
@@ -146,21 +170,22 @@ def signs_and_division(path, _):
     fact = Planner(path).fact
     values = {fact("heat"): -4, fact("ice"): 0, fact("price"): 1.5}
     calls = [*plans(problems), call("start", values, ["ice >= 1"])]
+    calls += [call("start", values | {fact("heat"): 10**8}, ["ice >= 1"])]
     calls += [call("update", {"powered": False}), call("start", values, ["ice >= 1"], effort=0)]
     yield LEARN | {"arena": 2048}, calls
 
 
 def shortages(path, form):
-    draw, facts = Random(form), test_shortage.FACTS
+    chance, facts = Random(form), test_shortage.FACTS
     numbers = form != "levels"
     sensed = ["mains", *facts, "tank", *["leak"] * numbers]
-    build(path, test_shortage.world(draw, form), "ground", sensed, None, ["thirst"] * numbers)
+    build(path, test_shortage.world(chance, form), "ground", sensed, None, ["thirst"] * numbers)
     problems = []
     for _ in range(25):
-        level, goal = draw.randrange(7), draw.sample(facts, draw.randint(1, 4))
-        state = [fact for fact in facts if draw.random() < 0.15]
+        level, goal = chance.randrange(7), chance.sample(facts, chance.randint(1, 4))
+        state = [fact for fact in facts if chance.random() < 0.15]
         state += [f"tank = {level}", "crop = 0", "leak = 1"] if numbers else [f"tank l{level}"]
-        goal += draw.choice([[], ["tank >= 1"], ["crop >= 3"]] if numbers else [[], ["tank l1"]])
+        goal += chance.choice([[], ["tank >= 1"], ["crop >= 3"]] if numbers else [[], ["tank l1"]])
         problems.append((state, goal))
     yield {}, plans(problems, effort=0)
 
@@ -191,6 +216,19 @@ def novelty_with_costs(path, _):
 def novelty_with_a_battery(path, _):
     build(path, CLINIC, "ground", passes=NOVELTY)
     yield {"cases": False, "arena": 4096}, plans(clinic_problems(3, ["mail"]), effort=0)
+
+
+@scenario
+def novelty_with_numbers(path, _):
+    build(path, robot("pipettor-8"), "ground", passes=NOVELTY)
+    problems = spelled(path, draw("pipettor-8", "problem", 1))
+    yield {"cases": False, "arena": 2048}, plans(problems, effort=0)
+
+
+@scenario
+def novelty_among_dead_ends(path, _):
+    build(path, TOOLS, "whole", passes=NOVELTY)
+    yield {"arena": 2048}, plans(worlds.problems(TOOLS, 1), effort=0)
 
 
 @scenario

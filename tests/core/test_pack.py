@@ -56,7 +56,7 @@ def nonsense(chance):
 
     count = chance.randrange(6)
     data = struct.pack(
-        "<4sHBB", b"CPK\x1a", spoilt(1, 0, 2, 3), 1, spoilt(count, count + 1, 0, 255)
+        "<4sHBB", b"CPK\x1a", spoilt(1, 0, 3, 4), 1, spoilt(count, count + 1, 0, 255)
     )
     for _ in range(count):
         body = chance.randbytes(chance.choice((0, 1, 2, 8, 300)))
@@ -71,7 +71,7 @@ def after_a_save(data):
     while len(rest) >= 8 and (end := 8 + int.from_bytes(rest[4:8], "little")) <= len(rest):
         found.append((rest[:4].hex(), rest[8:end].hex()))
         rest = rest[end:]
-    whole = len(data) >= 12 and header[:6] in (b"CPK\x1a\1\0", b"CPK\x1a\2\0") and not rest
+    whole = len(data) >= 12 and header[:6] in (b"CPK\x1a\1\0", b"CPK\x1a\3\0") and not rest
     if whole and header[7] == len(found) == len(dict(found)):
         return dict(found) | {b"CASE".hex(): b"saved".hex()}
     return None

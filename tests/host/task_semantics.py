@@ -3,6 +3,9 @@
 States are sets of atoms. A fluent's value is in the set too, as ("=", fluent, Fraction).
 """
 
+from heapq import heappop, heappush
+from itertools import count
+
 from tests.host.formula_semantics import RELATIONS, values_in
 from tests.host.random_domains import Move
 
@@ -77,3 +80,18 @@ def shortest_plan(task, problem):
 def shortest_plan_length(task, problem):
     plan = shortest_plan(task, problem)
     return None if plan is None else len(plan)
+
+
+def least_cost(task, problem):
+    """By Dijkstra's method; None if there is no plan."""
+    order, seen = count(), set()
+    frontier = [(0, next(order), start_of(problem))]
+    while frontier:
+        cost, _, state = heappop(frontier)
+        if meets(problem, state):
+            return cost
+        if state not in seen:
+            seen.add(state)
+            for move in moves(task, state).values():
+                heappush(frontier, (cost + move.cost, next(order), move.state))
+    return None

@@ -11,7 +11,7 @@ from caseplan_host import pddl
 from caseplan_host.outputs import check_pack, keep_learned
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.inspection import describe
-from caseplan_host.planning.pricing import Pricing
+from caseplan_host.planning.pricing import cost_unit
 from caseplan_host.planning.running import Run, answers
 from caseplan_host.planning.training import Comparison, Options, Trained, train
 from caseplan_host.planning.trial import Outcome
@@ -49,7 +49,7 @@ def train_pack(
         trained = train(task, options, Path(scratch), note)
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
-    for line in _lines(trained, output, Pricing(task, None).unit):
+    for line in _lines(trained, output, cost_unit(task)):
         say(line)
     if options.board:
         if any(outcome.cost is not None for outcome in trained.samples):

@@ -5,12 +5,14 @@ from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
 
-from caseplan.field.edits import COST, GATE, RESULT, SHUT, TEST
+from caseplan.field.edits import ABOVE, COST, GATE, RATE, SHUT, as_decimal
+from caseplan.model.numbers import BIAS
+from caseplan_host.errors import InputError
 from caseplan_host.pddl import flags
-from caseplan_host.planning.numbers import Numbers, as_stored
+from caseplan_host.planning.numbers import Numbers
 from caseplan_host.planning.operators import Operators
 from caseplan_host.planning.pricing import Pricing, edit_scale
-from caseplan_host.task import SPARE, Linear, Task
+from caseplan_host.task import SPARE, Atom, Linear, Task
 
 
 class _Link(NamedTuple):
@@ -18,7 +20,6 @@ class _Link(NamedTuple):
     entry: int
     base: Fraction
     edits: Sequence[tuple[int, Fraction]]
-    strict: bool = False
 
 
 class EditTables(NamedTuple):
@@ -37,19 +38,19 @@ def edit_tables(
     units = [1 if isinstance(value, bool) else scale for value in task.editable.values()]
     gates = list(_gates(task))
     links = [
-        _Link(GATE, i, each.base, [edit[:2] for edit in each.edits], strict)
+        _Link(GATE + ABOVE * strict, i, each.base, [edit[:2] for edit in each.edits])
         for i, (_, each, strict) in enumerate(gates)
     ]
     formulas: dict[tuple[int, ...], int] = {}
     rows: list[list[int]] = [[] for _ in units]
-    for kind, entry, base, edits, strict in (
+    for kind, entry, base, edits in (
         *links,
-        *_costs(task, operators, pricing.unit),
-        *_sums(numbers, pricing),
+        *_costs(task, operators, pricing),
+        *_sums(numbers),
     ):
         weights = [weight / units[index] for index, weight in edits]
         under = lcm(base.denominator, *(weight.denominator for weight in weights))
-        formula = (kind, under, int(base * under) - strict, *(int(w * under) for w in weights))
+        formula = (kind, under, int(base * under), *(int(w * under) for w in weights))
         for index, _ in edits:
             number = formulas.setdefault(formula, len(formulas))
             rows[index] += [number, entry, *(index for index, _ in edits)]
@@ -64,8 +65,8 @@ def edit_tables(
         rows,
         [
             word
-            for value, unit in zip(task.editable.values(), units, strict=True)
-            for word in as_stored(int(value * unit))
+            for (atom, value), unit in zip(task.editable.items(), units, strict=True)
+            for word in _words(atom, Fraction(value) * unit)
         ],
         [
             action | SHUT * (each.constant <= 0 if strict else each.constant < 0)
@@ -101,19 +102,25 @@ def _gates(task: Task) -> Iterator[tuple[int, Linear, bool]]:
                 yield number, Linear((), -each.constant, edits), False
 
 
-def _costs(task: Task, operators: Operators, unit: Fraction) -> Iterator[_Link]:
+def _words(atom: Atom, value: Fraction) -> list[int]:
+    decimal = as_decimal(*value.as_integer_ratio())
+    if decimal < 0:
+        raise InputError(f"a pack cannot hold ({' '.join(atom)}): an editable has up to 17 digits")
+    return [decimal + BIAS >> shift & 0xFFFF for shift in (0, 16, 32, 48)]
+
+
+def _costs(task: Task, operators: Operators, pricing: Pricing) -> Iterator[_Link]:
+    costs = [(RATE, row, price) for row, price in enumerate(pricing.prices)]
     for number, operator in enumerate(operators.all):
         action = task.actions[operator.action]
-        if action.cost_edits and not action.extra_cost:
-            cost = Linear((), Fraction(action.cost), action.cost_edits)
-            yield _Link(COST, number, cost.base * unit, [(i, w * unit) for i, w, _ in cost.edits])
+        if not action.extra_cost:
+            costs.append((COST, number, Linear((), Fraction(action.cost), action.cost_edits)))
+    for kind, entry, cost in costs:
+        if edits := [(index, weight * pricing.unit) for index, weight, _ in cost.edits]:
+            yield _Link(kind, entry, cost.base * pricing.unit, edits)
 
 
-def _sums(numbers: Numbers | None, pricing: Pricing) -> Iterator[_Link]:
-    if numbers:
-        rows = [(TEST, test) for test in numbers.tests]
-        rows += [(RESULT, result) for _, result in numbers.results]
-        rows += [(TEST, price) for price in sorted(set(filter(None, pricing.prices())))]
-        for row, (kind, each) in enumerate(rows):
-            if each.edits:
-                yield _Link(kind, row, each.base, each.edits, each.strict)
+def _sums(numbers: Numbers | None) -> Iterator[_Link]:
+    for row, each in enumerate(numbers.sums() if numbers else ()):
+        if each.edits:
+            yield _Link(each.kind, row, each.base, each.edits)

@@ -71,11 +71,14 @@ def choose_passes(
         strategy = varying
     steps = median([outcome.length for outcome in first if outcome.length] or [1])
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
-    planner = rig.load(replace(strategy, effort=most), store)
-    effort = paying_effort(rig.run(planner, problems, _MEASURING / rig.scale, effort=1), most)
+    effort = most
+    if strategy.passes & ROUTES or not rig.task.editable:  # or else the map will be another one
+        planner = rig.load(replace(strategy, effort=most), store)
+        effort = paying_effort(rig.run(planner, problems, _MEASURING / rig.scale, effort=1), most)
     if strategy.passes & VARY:  # its gains come by chance, and so few problems may show none
         effort = max(effort, most // 8)
-    proofs = _proofs(rig, strategy, store, problems)
+    shortest = sorted(zip(first, problems, strict=False), key=lambda pair: pair[0].length or most)
+    proofs = _proofs(rig, strategy, store, [problem for _, problem in shortest[::2]])
     if proofs:
         # That pass takes at most half of the work, and all ends as soon as it has its proof.
         effort = max(2 * effort, 2 * _HARDER * max(each.work for each in proofs), _LEAST_PROVING)
@@ -86,7 +89,7 @@ def choose_passes(
 def _proofs(
     rig: Rig, strategy: Strategy, store: Sections, problems: Sequence[Problem]
 ) -> list[Outcome]:
-    # The outcomes in which a plan was proved cheapest. None, unless one of the first few was.
+    # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
     exhausting = replace(strategy, passes=strategy.passes | EXHAUST, effort=_PROVING, rival=0)
     planner = rig.load(exhausting, store)
     if not rig.room.holds(planner):
@@ -96,7 +99,7 @@ def _proofs(
     cycle.passes = [exhaust]
     proofs: list[Outcome] = []
     failures = 0
-    for problem in (*rig.task.samples[:1], *problems[:11]):
+    for problem in (*rig.task.samples[:1], *problems):
         outcome = attempt(planner, problem, rig.one_problem, effort=1)
         if outcome.cost and cycle.proved:
             proofs.append(replace(outcome, arena_words=exhaust.top))

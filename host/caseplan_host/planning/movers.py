@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
-from caseplan_host.task import Action, Task
+from caseplan_host.planning.scaling import effects
+from caseplan_host.task import Action, Linear, Task
 
 _MOST_MOVERS = 32
 _MOST_CHORES = 16
@@ -23,8 +25,14 @@ class Mover:
 def find_movers(task: Task) -> list[Mover]:
     """Those that other actions need in some place, and that move whatever other movers do."""
     actions = task.actions
+    varying = {fluent for part in effects(actions) for fluent, _ in part.assignments}
+
+    def is_move(action: Action) -> bool:
+        priced = action.extra_cost.terms if action.extra_cost else ()
+        return _is_move(action) and varying.isdisjoint(fluent for fluent, _ in priced)
+
     group: dict[int, frozenset[int]] = {}
-    for action in filter(_is_move, actions):
+    for action in filter(is_move, actions):
         ends = (*action.delete, *action.add)
         if ends[0] not in group.get(ends[1], ()):
             joined = frozenset(ends).union(*(group.get(end, ()) for end in ends))
@@ -40,12 +48,12 @@ def find_movers(task: Task) -> list[Mover]:
             changers[places].append(number)
         needed |= {group[fact] for fact in action.true if fact in group} - changed
     watched = {f for a in actions for e in a.conditional for f in (*e.true, *e.false)}
-    watched |= {fact for action in actions if not _is_move(action) for fact in action.false}
+    watched |= {fact for action in actions if not is_move(action) for fact in action.false}
 
     movers = []
     for places, numbers in changers.items():
         moves = [actions[number] for number in numbers]
-        if places in needed and not places & watched and all(map(_is_move, moves)):
+        if places in needed and not places & watched and all(map(is_move, moves)):
             tanks = {move.assignments[0][0] for move in moves if move.assignments} or {None}
             if len(tanks) == 1:
                 movers.append(Mover(places, tuple(numbers), *tanks))
@@ -64,6 +72,24 @@ def find_movers(task: Task) -> list[Mover]:
             )
         ]
     return sorted(movers, key=lambda mover: min(mover.places))[:_MOST_MOVERS]
+
+
+def trades(task: Task, mover: Mover) -> bool:
+    """Whether a dearer route may drain less. It cannot if drains are in proportion to costs."""
+    ratios = set()
+    for move in (task.actions[number] for number in mover.moves):
+        if move.extra_cost and mover.tank is not None:
+            return True
+        cost = Linear((), Fraction(move.cost), move.cost_edits)
+        drain = move.assignments[0][1] if move.assignments else Linear((), Fraction(0))
+        costs, drains = (
+            {-1: each.base} | {index: weight for index, weight, _ in each.edits}
+            for each in (cost, drain)
+        )
+        for part in costs.keys() | drains.keys():
+            if costs.get(part) or drains.get(part):
+                ratios.add(drains.get(part, 0) / costs[part] if costs.get(part) else None)
+    return len(ratios) > 1 or None in ratios
 
 
 def find_chores(task: Task, movers: Sequence[Mover]) -> tuple[list[int], list[int]]:
@@ -153,6 +179,5 @@ def _is_move(action: Action) -> bool:
         and action.delete[0] in action.true
         and action.add[0] not in action.true
         and not action.conditional
-        and action.extra_cost is None
         and drains in ([], [True])
     )

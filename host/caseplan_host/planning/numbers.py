@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from caseplan.model.numbers import BIAS, FLUENT_BITS, WEIGHT_BIAS
 from caseplan_host.pddl.writer import write_number
-from caseplan_host.planning.scaling import Scales, Sum, effects, normalized, opposite
+from caseplan_host.planning.scaling import Scales, Sum, effects, normalized
 from caseplan_host.task import Assignment, Atom, Bound, Comparison, Task
 
 AT_MOST = "<="
@@ -25,11 +25,11 @@ class Numbers:
         parts = list(effects(task.actions))
         compared = {c: scales.tests(c) for c in {c for part in parts for c in part.comparisons}}
         fixed = sorted({test for tests in compared.values() for test in tests})
-        self.tests = [Sum(t, -BIAS) for terms, _ in self.gauges for t in (terms, opposite(terms))]
+        self.tests = [test for more, less, _ in self.gauges for test in (more, less)]
         number = {test: len(self.tests) + i for i, test in enumerate(fixed)}
         self.tests += fixed
         self._compared = {each: {number[t] for t in tests} for each, tests in compared.items()}
-        assignments = sorted({each for part in parts for each in part.assignments})
+        assignments = self.assignments = sorted({a for part in parts for a in part.assignments})
         self.results = [(each[0], scales.result(each)) for each in assignments]
         self._rows = {each: len(self.tests) + i for i, each in enumerate(assignments)}
         self.watchers: list[list[int]] = [[] for _ in task.fluents]
@@ -82,14 +82,16 @@ class Numbers:
         }
         return {i for i, atom in enumerate(self.atoms()) if atom[0] in names or ":sum-" in atom[0]}
 
-    def sum_rows(self, prices: Sequence[Sum]) -> tuple[list[list[int]], list[int]]:
-        """The rows of the section SUMS, and the section RSLT."""
-        results = [*self.results, *((0, each) for each in prices)]
-        rows = [
+    def sums(self) -> list[Sum]:
+        """The tests, and then the sums that are assigned."""
+        return [*self.tests, *(each for _, each in self.results)]
+
+    def sum_rows(self) -> list[list[int]]:
+        """The rows of the section SUMS."""
+        return [
             [*as_stored(each.constant), *(word for term in each.terms for word in _term(*term))]
-            for each in (*self.tests, *(each for _, each in results))
+            for each in self.sums()
         ]
-        return rows, [word for fluent, each in results for word in (fluent, each.divisor)]
 
     def gauge_words(self) -> list[int]:
         """The section GAGE."""
@@ -97,7 +99,7 @@ class Numbers:
         columns = (self.gauges, self.scales.limits + spare, self.scales.sides + spare)
         return [
             word
-            for (_, scale), limit, side in zip(*columns, strict=True)
+            for (_, _, scale), limit, side in zip(*columns, strict=True)
             for word in (*as_stored(scale), *as_stored(limit), side)
         ]
 
@@ -138,7 +140,7 @@ class Numbers:
         if not change:
             return gain > 0
         for each in given:  # such as that what is taken away is above zero
-            times = -change.get(each.terms[0][0], Fraction(0)) / each.terms[0][1]
+            times = -change.get(each.terms[0][0], Fraction(0)) / (each.terms[0][1] or 1)
             bounded = times > 0 and change == {f: -times * weight for f, weight in each.terms}
             if bounded and gain + times * each.constant <= 0:
                 return False

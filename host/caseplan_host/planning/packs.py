@@ -13,7 +13,7 @@ from typing import Any
 from caseplan import Planner
 from caseplan.cases.layout import GOAL_STEPS
 from caseplan.model.strategy import WHOLE_PLANS, WORK_UNIT
-from caseplan.pack import PLANNING, Pack
+from caseplan.pack import PLANNING, VERSION, Pack
 from caseplan.planner import LEAST_ARENA
 from caseplan.saving import write
 from caseplan_host import pddl
@@ -92,7 +92,7 @@ def _needs(task: Task) -> bytes:
 def save(path: Path, sections: dict[bytes, bytes]) -> None:
     """Write a planning pack, atomically."""
     newer = not sections.keys().isdisjoint((b"AMNT", b"EDIT", b"SPAR"))
-    write(os.fspath(path), PLANNING, sections, version=2 if newer else 1)
+    write(os.fspath(path), PLANNING, sections, version=VERSION if newer else 1)
 
 
 def spell(literals: Iterable[Literal]) -> list[str]:

@@ -6,12 +6,13 @@ from itertools import groupby
 
 from caseplan.route_assembly import MOST_CELLS
 from caseplan.search.routes import COLUMN, FIRM, LOOSE
-from caseplan_host.planning.movers import Mover, find_chores, find_kin, find_movers
+from caseplan_host.planning.movers import Mover, find_chores, find_kin, find_movers, trades
 from caseplan_host.planning.numbers import as_stored
 from caseplan_host.planning.tables import MOST_WORDS, Layout, as_rows, pack_words
 from caseplan_host.task import Task
 
 _LENGTHS_BYTES = 5 * 1024
+_MOST_SINGLE_MOVES = 64
 
 
 def route_sections(layout: Layout) -> dict[bytes, bytes]:
@@ -45,12 +46,15 @@ def route_sections(layout: Layout) -> dict[bytes, bytes]:
     rows = min(len(stops) + len(movers), _LENGTHS_BYTES // (columns * (8 if limits else 4)))
     rows = max(rows, len(movers), *(len(stops.intersection(o.pre)) for o in operators.all))
     openers, fillers = find_chores(task, movers)
+    trading = [mover for mover in movers if trades(task, mover)]
+    single = [move for mover in trading for move in mover.moves]
     tables = {
-        b"ROUT": [rows, columns, *as_stored(min(limits, default=0)), len(openers)],
+        b"ROUT": [rows, columns, *as_stored(min(limits, default=0)), len(openers)]
+        + [len(openers + fillers)] * bool(trading),
         b"ROLE": roles,
         b"PLAC": as_rows([place_rows[fact] for fact in sorted(place_rows)]),
         b"MOVR": as_rows(mover_rows),
-        b"CHOR": openers + fillers,
+        b"CHOR": openers + fillers + single * (len(single) <= _MOST_SINGLE_MOVES),
         b"KINS": _rings(find_kin(task, movers), len(task.actions)),
     }
     if rows * columns > MOST_CELLS or max(map(len, tables.values())) > MOST_WORDS:

@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from caseplan import Planner
 from caseplan.improve.trip import Trip
 from caseplan.model.strategy import ROUTES, VARY
-from caseplan.route_assembly import MOST_LABELS
+from caseplan.reuse.weave import MOST_LABELS, STATE
 from caseplan_host.planning.movers import find_movers
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import Rig, Sections
@@ -69,7 +69,8 @@ def threading_room(planner: Planner) -> Outcome:
     """An outcome that asks for as much arena as one full layer of labels takes."""
     trip = planner.parts.cycle.finder.router
     assert isinstance(trip, Trip)
-    return Outcome(0, None, arena_words=MOST_LABELS * trip.weave.stride)
+    label = STATE + trip.w.size + trip.weave.routes.mover_count
+    return Outcome(0, None, arena_words=MOST_LABELS * label)
 
 
 def _cost_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:

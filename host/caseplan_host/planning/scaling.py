@@ -1,12 +1,16 @@
-"""Choosing a unit and a range for each fluent, so that a board's small integers are exact."""
+"""Choosing a unit and a range for each fluent, so that a board's small integers are exact.
+
+Where no unit can do that, numbers are rounded down and marked, and the board works with intervals.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from math import ceil, floor, gcd, lcm
+from math import floor, gcd, lcm
 
-from caseplan.model.numbers import BIAS, LESS, MORE, ROUNDED, WEIGHT_BIAS
+from caseplan.field.edits import ABOVE, RESULT, TEST, split_constant
+from caseplan.model.numbers import BIAS, LESS, MORE, ROUGH_TERM, WEIGHT_BIAS
 from caseplan_host.errors import InputError
 from caseplan_host.task import Action, Assignment, Bound, Comparison, Effect, Linear, Task
 
@@ -14,6 +18,8 @@ Terms = tuple[tuple[int, Fraction], ...]
 
 _FINEST = 1000  # times finer than the samples need
 _ROOM = 64  # times their largest value
+_LEAST_ROOM = 16  # the same, where digits are short
+_COARSE = 1 << 14  # units in that value, if the fluent shares its digits with a rounded weight
 _MOST_DIVISOR = 65535
 _ROUNDS = 4  # of refining a unit for the fractions of other fluents that it is given
 
@@ -25,18 +31,13 @@ class Sum:
     terms: tuple[tuple[int, int], ...]
     constant: int
     divisor: int = 1
+    rest: int = 0
+    """What has been rounded: its word in the section REST."""
     edits: tuple[tuple[int, Fraction], ...] = ()
     """If there are any, the constant is these weights of editables plus `base`, made whole."""
     base: Fraction = Fraction(0)
-    strict: bool = False
-    """Whether it is made less than that, and not only rounded down."""
-
-    def edited(self, source: Linear, factor: Fraction | int, strict: bool = False) -> "Sum":
-        """The sum, whose constant is `factor` times that of `source` whatever the edits."""
-        edits = tuple((index, weight * factor) for index, weight, _ in source.edits)
-        return (
-            replace(self, edits=edits, base=source.base * factor, strict=strict) if edits else self
-        )
+    kind: int = TEST
+    """Of the formula for that."""
 
 
 class Scales:
@@ -49,66 +50,73 @@ class Scales:
         self._assignments = {each for part in parts for each in part.assignments}
         self.gauges = gauges(task)
         self.sides = self._safe_sides()
-        self._sizes, self._needs = self._survey()
-        tries = {}
-        for finest in (_FINEST, 100, 10, 1, *(Fraction(1, 10**n) for n in range(1, 7))):
-            self.scales = self._choose(finest)
-            self.limits, room, culprit = self._ranges()
-            tries[finest] = (room, culprit)
-            if room >= (_ROOM // 4 if finest > 1 else 1):
-                break
-        else:
-            raise self._too_wide(tries[1][1])
-        for fluent, value in self._assignments:
-            if (
-                value.constant * self.scales[fluent] * self._divisor(fluent, value)
-            ).denominator > 1:
-                if not self.sides[fluent]:
-                    raise self._too_wide(fluent)
-                self.sides[fluent] |= ROUNDED
+        self._survey()
+        self._rounding = False
+        for finest in (_FINEST, 100, 10, 1):
+            rooms = self._try(finest, ())
+            if min(rooms) >= (_LEAST_ROOM if finest > 1 else 1):
+                return
+        self._rounding = True
+        names = {task.fluents[fluent][0] for fluent, room in enumerate(rooms) if room < 1}
+        rooms = self._try(_FINEST, names)
+        if min(rooms) < 1:
+            raise InputError(
+                f"a pack cannot hold {task.fluents[rooms.index(min(rooms))][0]}: its values, or the"
+                " sums that it is part of, have more than 8 digits before the point. Measure it in"
+                " a larger unit"
+            )
 
     def tests(self, comparison: Comparison) -> list[Sum]:
-        """Sums that are all at least zero exactly when the comparison holds."""
-        terms, factor = self.whole(comparison.expression.terms)
-        constant = comparison.expression.constant * factor
-        least = ceil(constant) - 1 if comparison.relation == ">" else floor(constant)
-        sums = [
-            Sum(terms, _clamp(least)).edited(
-                comparison.expression, factor, comparison.relation == ">"
-            )
-        ]
-        if comparison.relation == "=":
-            sums.append(
-                Sum(opposite(terms), _clamp(floor(-constant))).edited(
-                    comparison.expression, -factor
-                )
-            )
-        return sums
+        """Sums that are all at least zero when the comparison holds."""
+        factor = self._factor(comparison.expression.terms)
+        kind = TEST + ABOVE * (comparison.relation == ">")
+        signs = (1, -1) if comparison.relation == "=" else (1,)
+        return [self._sum(comparison.expression, sign * factor, kind) for sign in signs]
 
     def result(self, assignment: Assignment) -> Sum:
         """The sum that an assignment stores."""
         fluent, value = assignment
-        divisor = self._divisor(fluent, value)
-        factor = self.scales[fluent] * divisor
-        terms = tuple((f, int(weight * factor / self.scales[f])) for f, weight in value.terms)
-        safely = ceil if self.sides[fluent] & LESS else floor
-        return Sum(terms, safely(value.constant * factor), divisor).edited(value, factor)
+        weights = self._weights(value.terms, self.scales[fluent])
+        divisor = lcm(*(weight.denominator for _, weight in weights))
+        if self._rounding and weights:
+            constant = abs(value.constant) * self.scales[fluent]
+            most = min(self._headroom(weights), _MOST_DIVISOR, (BIAS - 1) / (constant or 1))
+            divisor = min(divisor, max(1, floor(most)))
+        return replace(self._sum(value, self.scales[fluent] * divisor, RESULT), divisor=divisor)
 
-    def whole(self, terms: Terms) -> tuple[tuple[tuple[int, int], ...], Fraction]:
-        """The least whole weights for `terms`, and how many times as large that makes the sum."""
-        weights = [weight / self.scales[fluent] for fluent, weight in terms]
-        under = lcm(*(weight.denominator for weight in weights))
-        factor = Fraction(under, gcd(*(int(weight * under) for weight in weights)) or 1)
-        return tuple((f, int(w * factor)) for (f, _), w in zip(terms, weights, strict=True)), factor
+    def gauge(self, terms: Terms) -> tuple[Sum, Sum, int]:
+        """A goal's tests of a sum, for "at least" and "at most", and its units in 1."""
+        factor = self._factor(terms)
+        scale = max(1, floor(factor)) if self._rounding else factor.numerator
+        more, less = (self._sum(Linear(terms, Fraction(0)), s, TEST) for s in (scale, -scale))
+        return replace(more, constant=-BIAS), replace(less, constant=-BIAS), scale
 
-    def gauge(self, terms: Terms) -> tuple[tuple[tuple[int, int], ...], int]:
-        """The same, where the factor is whole too."""
-        weights, factor = self.whole(terms)
-        return tuple((f, w * factor.denominator) for f, w in weights), factor.numerator
+    def _weights(self, terms: Terms, factor: Fraction | int) -> Terms:
+        return tuple((fluent, weight * factor / self.scales[fluent]) for fluent, weight in terms)
 
-    def _divisor(self, fluent: int, value: Linear) -> int:
-        scale = self.scales[fluent]
-        return lcm(*((weight * scale / self.scales[f]).denominator for f, weight in value.terms))
+    def _sum(self, source: Linear, factor: Fraction | int, kind: int) -> Sum:
+        weights = self._weights(source.terms, factor)
+        constant, rest = split_constant(kind, *(source.constant * factor).as_integer_ratio())
+        rest += sum(ROUGH_TERM << i for i, (_, w) in enumerate(weights) if w.denominator > 1)
+        plain = Sum(tuple((fluent, floor(weight)) for fluent, weight in weights), constant, 1, rest)
+        edits = tuple((index, weight * factor) for index, weight, _ in source.edits)
+        return replace(plain, edits=edits, base=source.base * factor, kind=kind) if edits else plain
+
+    def _factor(self, terms: Terms) -> Fraction:
+        # The least that makes the weights whole; or if that is too much, the widest fluent's.
+        weights = self._weights(terms, 1)
+        under = lcm(*(weight.denominator for _, weight in weights))
+        exact = Fraction(under, gcd(*(int(weight * under) for _, weight in weights)) or 1)
+        if not (self._rounding and weights):
+            return exact
+        _, pivot = max(weights, key=lambda term: self._widths[term[0]])
+        return min(exact, max(1, floor(self._headroom(weights) * abs(pivot))) / abs(pivot))
+
+    def _headroom(self, weights: Terms) -> Fraction:
+        # How many times as large the weights could be.
+        reach = sum(abs(weight) * self._widths[fluent] for fluent, weight in weights)
+        heaviest = max(abs(weight) for _, weight in weights)
+        return min(Fraction(BIAS, _LEAST_ROOM) / reach, (WEIGHT_BIAS - 1) / heaviest)
 
     def _safe_sides(self) -> list[int]:
         # More of a fluent is never worse if it only helps preconditions, and affects only itself.
@@ -126,69 +134,99 @@ class Scales:
             sides[fluent] = 0
         return [MORE if side == MORE | LESS else side for side in sides]
 
-    def _survey(self) -> tuple[dict[str, Fraction], dict[str, int]]:
-        # For each function, the largest size that it is seen to have, and the scale that it needs.
+    def _survey(self) -> None:
+        # For each function: the largest size that it is seen to have, and the denominators of its
+        # values, of what actions add to it, and of what it is compared with.
         fluents = self.task.fluents
-        seen = [(atom[0], value) for sample in self.task.samples for atom, value in sample.values]
-        seen += [(fluents[fluent][0], value.constant) for fluent, value in self._assignments]
         sizes: dict[str, Fraction] = defaultdict(lambda: Fraction(1))
-        needs: dict[str, int] = defaultdict(lambda: 1)
-        for name, value in seen:
-            sizes[name] = max(sizes[name], abs(value))
-            needs[name] = lcm(needs[name], value.denominator)
+        self._sizes = sizes
+        self._values, self._steps, self._marks = (defaultdict(set[int]) for _ in range(3))
+        values = [(a[0], value) for sample in self.task.samples for a, value in sample.values]
+        steps = [(fluents[fluent][0], value.constant) for fluent, value in self._assignments]
+        for seen, denominators in ((values, self._values), (steps, self._steps)):
+            for name, value in seen:
+                sizes[name] = max(sizes[name], abs(value))
+                denominators[name].add(value.denominator)
         marks = [(each.expression.terms, each.expression.constant) for each in self._comparisons]
         marks += [normal(self.task, bound) for bound in _bounds(self.task)]
+        needs = {
+            a[0]: _refined(1, self._steps[a[0]] | self._values[a[0]], _COARSE) for a in fluents
+        }
         for terms, constant in marks:
             for fluent, weight in terms:
                 name, size = fluents[fluent][0], abs(constant / weight)
                 if size * needs[name] * _ROOM < BIAS:  # or else it stands for "no limit"
                     sizes[name] = max(sizes[name], size)
-        return sizes, needs
+                if len(terms) == 1:
+                    self._marks[name].add(size.denominator)
 
-    def _choose(self, finest: Fraction | int) -> list[int]:
+    def _scale(self, name: str, finest: int, coarse: bool) -> int:
+        size, steps = self._sizes[name], self._steps[name]
+        most = (_COARSE if coarse else BIAS // _LEAST_ROOM) / size
+        scale = lcm(*steps)
+        if scale > (most if coarse else BIAS / size / 2):
+            scale = 1
+        if (exact := lcm(*steps, *self._values[name])) <= most:
+            scale, most = exact, min(most, Fraction(BIAS, _ROOM) / size, Fraction(exact * finest))
+        else:
+            most *= Fraction(finest, _FINEST)
+            scale = _refined(scale, steps | self._values[name], most / _FINEST)
+        while 10 * scale <= most:
+            scale *= 10
+        return scale if coarse else _refined(scale, self._marks[name], 4 * most)
+
+    def _try(self, finest: int, coarse: Collection[str]) -> list[Fraction]:
+        # Set the scales and the limits. Returns how many times each fluent's size fits.
         fluents, sizes = self.task.fluents, self._sizes
-        scales = {}
-        for name in {atom[0] for atom in fluents}:
-            scale = self._needs[name]
-            if 2 * scale * sizes[name] > BIAS * min(finest, 1):
-                scale, most = 1, BIAS * min(finest, 1) / _ROOM * 8
-            else:
-                most = min(Fraction(BIAS, _ROOM), scale * sizes[name] * finest)
-            while 10 * scale * sizes[name] <= most:
-                scale *= 10
-            scales[name] = scale
+        scales = {name: self._scale(name, finest, name in coarse) for name, *_ in fluents}
         for _ in range(_ROUNDS):
             for fluent, value in sorted(self._assignments):
                 name = fluents[fluent][0]
                 parts = ((weight / scales[fluents[f][0]]).denominator for f, weight in value.terms)
                 scale = lcm(scales[name], *parts)
-                if scale * sizes[name] * _ROOM * _FINEST <= BIAS * max(finest, _FINEST // 8):
+                fits = scale * sizes[name] * _ROOM * _FINEST <= BIAS * max(finest, _FINEST // 8)
+                if fits and name not in coarse:
                     scales[name] = scale
-        return [scales[atom[0]] for atom in fluents]
+        self.scales = [scales[atom[0]] for atom in fluents]
+        self._widths = [sizes[atom[0]] * scales[atom[0]] for atom in fluents]
+        rooms = self._rooms()
+        self.limits = [floor(size * room) for size, room in zip(self._widths, rooms, strict=True)]
+        return rooms
 
-    def _ranges(self) -> tuple[list[int], Fraction, int]:
-        # Each limit; how many times the sizes that were seen fit at worst; and for which fluent.
-        sizes = [self._sizes[a[0]] * s for a, s in zip(self.task.fluents, self.scales, strict=True)]
-        sums = {Sum(self.whole(each.expression.terms)[0], 0) for each in self._comparisons}
-        sums |= {Sum(*self.gauge(terms)) for terms in self.gauges}
+    def _rooms(self) -> list[Fraction]:
+        sizes = self._widths
+        tests = {
+            Comparison(Linear(c.expression.terms, Fraction(0)), "=") for c in self._comparisons
+        }
+        sums = [each for test in tests for each in self.tests(test)]
+        sums += [each for terms in self.gauges for each in self.gauge(terms)[:2]]
         rooms = [(BIAS - 1) / size for size in sizes]
-        results = [(fluent, self.result((fluent, value))) for fluent, value in self._assignments]
-        for target, each in [*((each.terms[0][0], each) for each in sums if each.terms), *results]:
-            if abs(each.constant) >= BIAS or each.divisor > _MOST_DIVISOR:
+        for target, value in self._assignments:
+            sums.append(each := self.result((target, value)))
+            if abs(value.constant * self.scales[target] * each.divisor) >= BIAS:
                 rooms[target] = Fraction(0)
-            reach = sum(abs(weight) * sizes[fluent] for fluent, weight in each.terms)
-            for fluent, weight in each.terms:
-                room = Fraction(BIAS - 1) / reach if abs(weight) < WEIGHT_BIAS else Fraction(0)
-                rooms[fluent] = min(rooms[fluent], room)
-        limits = [floor(size * room) for size, room in zip(sizes, rooms, strict=True)]
-        return limits, min(rooms), rooms.index(min(rooms))
+        for each in sums:
+            weights = [
+                abs(w) + bool(each.rest & ROUGH_TERM << i) for i, (_, w) in enumerate(each.terms)
+            ]
+            reach = sum(
+                weight * sizes[f] for weight, (f, _) in zip(weights, each.terms, strict=True)
+            )
+            fits = (
+                max(each.divisor, each.rest) <= _MOST_DIVISOR
+                and max(weights, default=0) < WEIGHT_BIAS
+            )
+            for fluent, _ in each.terms:
+                rooms[fluent] = min(rooms[fluent], Fraction(BIAS - 1) / reach * fits)
+        return rooms
 
-    def _too_wide(self, fluent: int) -> InputError:
-        name = self.task.fluents[fluent][0]
-        return InputError(
-            f"a pack cannot hold {name} exactly: its values, or the sums that it is part of, need"
-            " more than 8 digits in all. Give the numbers that it meets fewer digits"
-        )
+
+def _refined(scale: int, denominators: Iterable[int], most: Fraction | int) -> int:
+    # A multiple of `scale`, and of as many of the denominators as leave it no more than `most`.
+    for denominator in sorted(denominators):
+        if lcm(scale, denominator) <= most:
+            scale = lcm(scale, denominator)
+    return scale
 
 
 def effects(actions: Iterable[Action]) -> Iterator[Action | Effect]:
@@ -196,10 +234,6 @@ def effects(actions: Iterable[Action]) -> Iterator[Action | Effect]:
     for action in actions:
         yield action
         yield from action.conditional
-
-
-def opposite(terms: tuple[tuple[int, int], ...]) -> tuple[tuple[int, int], ...]:
-    return tuple((fluent, -weight) for fluent, weight in terms)
 
 
 def gauges(task: Task) -> list[Terms]:
@@ -226,8 +260,3 @@ def normalized(bound: Bound) -> Bound:
 
 def _bounds(task: Task) -> Iterator[Bound]:
     return (bound for sample in task.samples for bounds in sample.bounds for bound in bounds)
-
-
-def _clamp(constant: int) -> int:
-    # No sum of terms is as large, so the test means the same.
-    return max(-BIAS, min(constant, BIAS - 1))

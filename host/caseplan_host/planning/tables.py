@@ -33,7 +33,7 @@ class Layout:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.numbers = Numbers(task) if task.fluents else None
-        self.pricing = Pricing(task, self.numbers and self.numbers.scales)
+        self.pricing = Pricing(task, self.numbers)
         self.operators = compile_operators(task, self.numbers)
         self._tests = self.numbers.atoms() if self.numbers else []
         tests = sorted({atom[0] for atom in self._tests})
@@ -95,9 +95,7 @@ class Layout:
         if lifted:
             atoms += [self._term(self._constant, atom) for atom in self._needed_constants()]
         actions = [self._term(self._schema, action.name) for action in task.actions]
-        costs = [self.pricing.costs[operator.action] for operator in every]
-        least = min(costs, default=1)
-        mean = max(1, round(sum(costs) / max(1, len(costs))))
+        costs, least, mean = self.pricing.costs([operator.action for operator in every])
         goal_predicates = {a[0] for s in task.samples for goal in s.goals for a, _ in goal}
         named = [*task.facts, *(task.facts[fact] for fact in operators.negated)]
         likely = {i for i, atom in enumerate(named) if atom[0] in goal_predicates}
@@ -119,9 +117,7 @@ class Layout:
             b"USER": [0, *accumulate(map(len, users))],
             b"MAKE": as_rows(self._makers(likely)),
             b"RULE": self._rules(),
-            b"COST": costs
-            if max(costs, default=1) > least or self.numbers or self.pricing.edited
-            else [],
+            b"COST": costs,
             b"TWIN": operators.negated,
             b"MUTX": as_rows(operators.mutexes),
             b"AFTR": _spans(orderings(operators, likely)),
@@ -140,8 +136,9 @@ class Layout:
         }
         if firsts:
             tables[b"FRST"] = firsts
-        if self.pricing.needed or firsts:  # format 2
-            strings[b"AMNT"], tables[b"PAYS"], tables[b"TIME"] = self.pricing.amounts()
+        if self.pricing.needed or firsts:  # more than format 1 has
+            strings[b"AMNT"], places = self.pricing.amounts()
+            tables |= places
             strings[b"DOUB"] = self.pricing.doubt()
         if self.numbers:
             strings[b"FUNC"] = self.numbers.functions()
@@ -170,17 +167,15 @@ class Layout:
         }
 
     def _number_tables(self, numbers: Numbers) -> dict[bytes, list[int]]:
-        prices = self.pricing.prices()
-        distinct = sorted({price for price in prices if price})
-        sums, results = numbers.sum_rows(distinct)
-        row = {price: len(sums) - len(distinct) + i for i, price in enumerate(distinct)}
-        return {
-            b"SUMS": as_rows(sums),
-            b"RSLT": results,
+        rates, prices = self.pricing.rates()
+        return ({b"RATE": as_rows(rates)} if rates else {}) | {
+            b"SUMS": as_rows(numbers.sum_rows()),
+            b"REST": [each.rest for each in numbers.sums()],
+            b"RSLT": [word for fluent, each in numbers.results for word in (fluent, each.divisor)],
             b"SETS": as_rows([operator.sets for operator in self.operators.all]),
             b"WTCH": as_rows(numbers.watchers),
             b"GAGE": numbers.gauge_words(),
-            b"PRIC": [row[price] if price else 0 for price in prices],
+            b"PRIC": prices,
         }
 
     def _term(self, symbols: dict[str, int], atom: Atom) -> tuple[int, ...]:

@@ -17,6 +17,7 @@ from caseplan.model.solution import NO_PLAN
 from caseplan.model.strategy import HOIST, MERGE
 from caseplan.model.workspace import work_left
 from caseplan_host.planning.packs import spell_goal, spell_state
+from caseplan_host.planning.pricing import decode
 from caseplan_host.task import Problem
 
 Key = TypeVar("Key", bound=Hashable)
@@ -72,7 +73,7 @@ def attempt(
         if event == PLANNED:
             rough[:] = w.plan[: w.length]
         elif event == IMPROVED:
-            gains.append((parts.cycle.effort - work_left(w), a))
+            gains.append((parts.cycle.effort - work_left(w), decode(a)))
         if learner:
             learner(event, a, b)
 
@@ -90,7 +91,7 @@ def attempt(
     expansions = planner.result().expansions
     if best.cost == NO_PLAN:
         return Outcome(work, None, 0, expansions, peak)
-    price = cost(w, best.steps, 0, best.length)
+    price = decode(cost(w, best.steps, 0, best.length))
     spelled = work + _WORK_PER_NAME * best.length
     outcome = Outcome(spelled, price, best.length, expansions, peak, gains=gains)
     polished = {recipe: _polish(planner, rough, recipe) for recipe in recipes if rough}
@@ -117,7 +118,7 @@ def _polish(planner: Planner, rough: Sequence[int], recipe: int) -> Outcome:
     for part in (*(_POLISHERS[code](w) for code in codes if code in _POLISHERS), tidy):
         next(filter(None, part.running))
     work = (ONE_PROBLEM << 8) - w.fuel + _WORK_PER_NAME * w.length
-    return Outcome(work, cost(w, w.plan, 0, w.length), w.length)
+    return Outcome(work, decode(cost(w, w.plan, 0, w.length)), w.length)
 
 
 def with_recipe(outcomes: Sequence[Outcome], recipe: int) -> list[Outcome]:

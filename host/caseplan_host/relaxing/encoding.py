@@ -123,7 +123,7 @@ def _constant(register: int, value: int) -> tuple[int, ...]:
     value &= 0xFFFFFFFF
     if value < 256:
         return (0x2000 | register << 8 | value,)
-    if value >> 31:
+    if value > 1 << 31:
         return (*_constant(register, ~value), 0x43C0 | register << 3 | register)
     if not value & 1:
         zeros = (value & -value).bit_length() - 1

@@ -10,6 +10,7 @@ from caseplan.compat import const, words
 from caseplan.frame import Kernel, Words, kernel
 from caseplan.memory.store import Store
 from caseplan.model.actions import run
+from caseplan.model.costs import add_times, cost_of, plus
 from caseplan.model.routines import RUNNING
 from caseplan.model.states import copy, holds, missing
 from caseplan.model.workspace import GAP, Workspace
@@ -113,10 +114,11 @@ def _weigh(c: PerGoal, record: int, guard: Words, gapped: int) -> None:
         if steps[i] == GAP:
             gaps += 1
         else:
-            price += w.costs[steps[i]] if w.weighted else 1
+            mean = cost_of(w, steps[i]) if w.weighted else 1
+            price = plus(price, mean)
     mean = w.sizes.mean_cost if w.weighted else 1
     extra = detailed - count + gaps + _GAP_PENALTY if gaps else 0  # in steps
-    if not count or (gaps and not gapped) or price + extra * mean >= c.cost:
+    if not count or (gaps and not gapped) or add_times(w, price, mean, extra) >= c.cost:
         return
     verdict = GAPPED
     if not gaps:
@@ -132,13 +134,13 @@ def _weigh(c: PerGoal, record: int, guard: Words, gapped: int) -> None:
         else:
             extra = _GUARD_PENALTY * missing(guard, trial, w.width)
             verdict = HARMFUL if extra else CLEAN
-    price += extra * mean
+    price = add_times(w, price, mean, extra)
     if price >= c.cost:
         return
     c.beaten = count - gaps + extra
     if w.weighted:
         # A longer case may be cheaper: allow one more step, and more if these are dear.
-        c.beaten = price // mean if price > (c.beaten + 2) * mean else c.beaten + 2
+        c.beaten = price // mean if price // mean > c.beaten + 2 else c.beaten + 2
     if c.beaten < c.too_long:
         c.too_long = c.beaten
     copy(c.script, steps, count)

@@ -5,10 +5,12 @@ from caseplan.model.numbers import (
     BIAS,
     FLUENT_MASK,
     GAUGE,
-    ROUNDED,
     SCALE,
+    STRICT,
     Numbers,
-    evaluate,
+    bound_of,
+    extreme,
+    set_bound,
     stored,
     weight,
 )
@@ -25,20 +27,15 @@ def falls_short(names: Names, fact: int, item: "Any", goal: "Any") -> bool:
     """
     n: Numbers = names.w.model  # pyright: ignore[reportAssignmentType]
     take_numbers: Any = names.take_numbers
-    sums, test = n.sums, fact - n.first_test
-    at = sums[test]
-    tightest = sums[at], sums[at + 1]
+    test = fact - n.first_test
+    tightest = bound_of(n, test)
     names.timeout_ms = None
     try:
-        sums[at], sums[at + 1] = 0xFFFF, 2 * BIAS - 1 >> 16
+        set_bound(n, test, 2 * (BIAS - 1))
         take_numbers({item: goal[item]} if isinstance(goal, dict) else [item], True)
-        margin = evaluate(n, n.w.initial, test)
+        return extreme(n, n.w.initial, test, True) < 0
     finally:
-        sums[at], sums[at + 1] = tightest
-    for term in range(at + 2, sums[test + 1], 2):
-        if n.sides[sums[term] & FLUENT_MASK] & ROUNDED:
-            margin += abs(weight(sums, term))  # the reading itself may be a step better
-    return margin < 0
+        set_bound(n, test, tightest)
 
 
 def spell_test(n: Numbers, names: Names, fact: int) -> str:
@@ -57,10 +54,10 @@ def spell_test(n: Numbers, names: Names, fact: int) -> str:
             text += _ratio(abs(factor), abs(unit)) + " * "
         gauge = n.first_test + 2 * fluent
         text += " ".join(names.words[word] for word in terms[terms[gauge] : terms[gauge + 1]])
-    bound = -stored(sums, start)
-    if unit > 0:
-        return "%s >= %s" % (text, _ratio(bound, unit))
-    return "%s <= %s" % (text, _ratio(-bound, -unit))
+    strict = bool(n.rests[fact - n.first_test] & STRICT)
+    bound = -stored(sums, start) - strict
+    relation = "<>"[unit > 0] + "=" * (not strict)
+    return "%s %s %s" % (text, relation, _ratio(bound if unit > 0 else -bound, abs(unit)))
 
 
 def _ratio(over: int, under: int) -> str:

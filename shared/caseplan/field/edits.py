@@ -1,7 +1,8 @@
 """Changing the map: facts and numbers that no action changes, but `update()` may (docs/field.md).
 
 They are no part of a state. Each has *links* to the entries of the tables that are computed from
-it, and an update computes those again. A fact's value is 0 or 1, and a number's is in 1/`scale`.
+it, and an update computes those again. A fact's value is 0 or 1. A number's is a decimal,
+in units of 1/`scale`: its digits, plus `PLACE` for each one after the point.
 """
 
 from array import array
@@ -10,9 +11,10 @@ from caseplan.compat import const
 from caseplan.frame import Frame, Words, kernel
 from caseplan.memory.admission import Keeper
 from caseplan.model.actions import lift_bars
-from caseplan.model.amounts import Amounts
+from caseplan.model.amounts import Amounts, add
+from caseplan.model.costs import MANTISSA, NEGATIVE, ONE
 from caseplan.model.names import Names, split
-from caseplan.model.numbers import BIAS, stored
+from caseplan.model.numbers import BETWEEN, BIAS, ROUGH_TERM, STRICT, Numbers
 from caseplan.model.workspace import AVOIDED, UNLIMITED, Workspace
 from caseplan.parts import Assembly
 
@@ -26,10 +28,16 @@ if TYPE_CHECKING:
 # A link is a formula, the entry that it gives, and the editables that it weighs.
 # A formula is one of these kinds, a divisor, a constant, and the weights.
 GATE = const(0)  # shut if that is negative
-COST = const(1)  # of an operator, rounded up
-TEST = const(2)  # the constant of a sum, rounded down
-RESULT = const(3)  # the same, but it must be exact
+COST = const(1)  # of an operator
+TEST = const(2)  # the constant of a sum
+RESULT = const(3)  # the same, for one that is assigned
+RATE = const(4)  # the constant of a cost that depends on the state
+ABOVE = const(8)  # added to GATE or TEST if zero fails too
 WEIGHTS = const(3)
+
+PLACE = 1 << 57
+_MOST_PLACES = const(127)
+_DEAREST = const(0x34000000)  # so that a plan's cost stays finite
 
 SHUT = const(0x8000)  # in a gate's word, with its action
 
@@ -39,16 +47,16 @@ class Edits(Frame):
     scale: int
     predicates: int  # among `symbols`; the rest are functions
     stride: int  # in `keys`
+    span: int  # in `values`: 4, or 2 in format 2, which holds only whole units
     unsaved: int
     w: Workspace
     gates: Words
     parts: Assembly
     pack: "Pack"
     names: Names
-    sums: "array[int]"
     symbols: "list[str]"
     keys: "bytes"  # for each editable: its symbol, 1 plus each object, and zeros
-    values: "array[int]"  # two words each
+    values: "array[int]"
     links: "array[int]"  # editable: its links
     formulas: "list[list[int]]"
     pending: "dict[int, int] | None"  # an update that counts as made, and is yet to be carried out
@@ -65,9 +73,9 @@ def heed_edits(
     a.closed_by = lambda action: _closed_by(e, action)
     a.save = lambda: _save(e, write)
     if amounts:  # they name the editables after the fluents
-        fluents = w.size - w.width >> 1
+        first = w.fluents
         of_fluent: Any = amounts.value
-        amounts.value = lambda i: of_fluent(i) if i < fluents else _value(e, i - fluents)
+        amounts.value = lambda i: of_fluent(i) if i < first else _ratio(_value(e, i - first))
 
 
 def plain_writer(pack: "Pack", sections: "Any") -> "Callable[[bool], bool]":
@@ -91,20 +99,45 @@ def learning_writer(keeper: Keeper, save: "Callable[[], bool]") -> "Callable[[bo
 def differences(e: Edits, values: "array[int]") -> "dict[int, int]":
     """The update that would make `values` the map."""
     own = e.values
-    places = [] if values == own else [i & ~1 for i in range(len(own)) if values[i] != own[i]]
-    return {at >> 1: stored(values, at) for at in places}
+    places = [] if values == own else [i for i in range(len(own)) if values[i] != own[i]]
+    return {at // e.span: _value(e, at // e.span, values) for at in places}
 
 
 def fault(e: Edits, index: int, changes: "dict[int, int]") -> str:
     """What is wrong with one of `changes`, given the others."""
-    if not 0 <= changes[index] < BIAS:
-        return "must be from 0 to %d" % ((BIAS - 1) // e.scale)
+    if not 0 <= changes[index] < (BIAS if e.span == 2 else PLACE * _MOST_PLACES):
+        return _out_of_range(e)
     for kind, _, total, divisor in _entries(e, index, changes):
         if kind == COST and total < 0:
             return "would make a cost negative"
-        if kind == RESULT and (total % divisor or abs(total // divisor) >= BIAS):
-            return "is too large or too fine for the number that actions change by it"
+        if kind == RESULT and e.span == 2 and (total % divisor or abs(total // divisor) >= BIAS):
+            return "is too large or too fine for this pack; train it again"
     return ""
+
+
+def encode(total: int, divisor: int) -> int:
+    """The nearest cost to a ratio that is not negative, as costs.py has them. Only 0 is free."""
+    value = (2 * total + divisor) // (2 * divisor) or min(total, 1)
+    exponent = 0
+    while value >> exponent >= 2 * ONE:
+        exponent += 1
+    return min((exponent << MANTISSA) + ((2 * value >> exponent) + 1 >> 1), _DEAREST)
+
+
+def as_decimal(total: int, under: int) -> int:
+    """A ratio as `values` hold it, or -1 if they cannot."""
+    places = 0
+    while total % under and places < _MOST_PLACES:
+        total *= 10
+        places += 1
+    digits = -1 if total % under else total // under
+    return digits + places * PLACE if 0 <= digits < PLACE - BIAS else -1
+
+
+def _out_of_range(e: Edits) -> str:
+    if e.span == 2:
+        return "must be from 0 to %d in steps of 1/%d" % ((BIAS - 1) // e.scale, e.scale)
+    return "must be a decimal of up to 17 digits, and not negative"
 
 
 def _update(e: Edits, changes: "Any", end: "Callable[[], None]") -> "dict[str, Any] | None":
@@ -152,22 +185,29 @@ def _read(e: Edits, name: "Any", value: "Any") -> "tuple[int, int]":
     if (type(value) is bool) != (symbol < e.predicates):
         kind = "True or False" if symbol < e.predicates else "a number"
         raise ValueError("the value of %r must be %s" % (name, kind))
-    if type(value) in (bool, int):
-        return at // e.stride, int(value) * (1 if symbol < e.predicates else e.scale)
-    from caseplan.model.decimals import ratio
+    if type(value) is bool:
+        return at // e.stride, int(value)
+    exact = (value, 1)
+    if type(value) is not int:
+        from caseplan.model.decimals import ratio
 
-    exact = ratio(value)
-    if not exact or exact[0] * e.scale % exact[1]:
-        raise ValueError("the value of %r must be a number in steps of 1/%d" % (name, e.scale))
-    return at // e.stride, exact[0] * e.scale // exact[1]
+        exact = ratio(value) or (-1, 1)
+    return at // e.stride, as_decimal(exact[0] * e.scale, exact[1])
 
 
 def _code(e: Edits) -> str:
     return "BH"[e.w.sizes.objects > 255]
 
 
-def _value(e: Edits, index: int) -> int:
-    return stored(e.values, 2 * index)
+def _value(e: Edits, index: int, values: "array[int] | None" = None) -> int:
+    value = 0
+    for i in range(e.span):
+        value = value << 16 | (values or e.values)[e.span * (index + 1) - 1 - i]
+    return value - BIAS
+
+
+def _ratio(value: int) -> "tuple[int, int]":
+    return (value, 1) if value < BIAS else (value % PLACE, 10 ** (value // PLACE))
 
 
 def _key(e: Edits, index: int) -> "array[int]":
@@ -183,7 +223,9 @@ def _spelled(e: Edits, index: int) -> "bool | int | str":
     value = _value(e, index)
     if _key(e, index)[0] < e.predicates:
         return bool(value)
-    return "%d/%d" % (value, e.scale) if value % e.scale else value // e.scale
+    value, under = _ratio(value)
+    under *= e.scale
+    return "%d/%d" % (value, under) if value % under else value // under
 
 
 def _entries(e: Edits, index: int, changes: "Any") -> "Iterator[tuple[int, int, int, int]]":
@@ -192,34 +234,58 @@ def _entries(e: Edits, index: int, changes: "Any") -> "Iterator[tuple[int, int, 
     at = links[index]
     while at < links[index + 1]:
         formula = e.formulas[links[at]]
-        entry, total = links[at + 1], formula[2]
+        entry, total, under = links[at + 1], formula[2], 1
         at += 2
         for i in range(WEIGHTS, len(formula)):
             other = links[at]
-            total += formula[i] * (changes[other] if other in changes else _value(e, other))
+            value, divisor = _ratio(changes[other] if other in changes else _value(e, other))
+            total, under = add(total, under, formula[i] * value, divisor)
             at += 1
-        yield formula[0], entry, total, formula[1]
+        yield formula[0], entry, total, formula[1] * under
+
+
+def _shuts(kind: int, total: int) -> bool:
+    return total < (kind >= ABOVE) and kind & ~ABOVE == GATE
 
 
 def _settle(e: Edits) -> None:
     # Carry out the pending update, which can be done twice, and bar the actions behind shut gates.
+    w = e.w
+    n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
     pending: Any = e.pending or ()
     for index in pending:
-        _store(e.values, 2 * index, pending[index])
+        _store(e.values, e.span * index, pending[index] + BIAS, e.span)
         for kind, entry, total, divisor in _entries(e, index, pending):
-            if kind == GATE:
-                e.gates[entry] = e.gates[entry] & ~SHUT | SHUT * (total < 0)
+            if kind & ~ABOVE == GATE:
+                e.gates[entry] = e.gates[entry] & ~SHUT | SHUT * _shuts(kind, total)
+            elif kind == COST and w.wide:
+                _store(w.costs, 2 * entry, encode(total, divisor), 2)
             elif kind == COST:
-                e.w.costs[entry] = min(-(-total // divisor), 0xFFFF)
+                w.costs[entry] = min(-(-total // divisor), 0xFFFF)
+            elif kind == RATE:
+                _store(n.rates, n.rates[entry], encode(abs(total), divisor), 2)
+                n.rates[n.rates[entry] + 1] |= NEGATIVE * (total < 0)
             else:
-                _store(e.sums, e.sums[entry], max(-BIAS, min(total // divisor, BIAS - 1)))
+                constant, rest = split_constant(kind, total, divisor)
+                _store(n.sums, n.sums[entry], constant + BIAS, 2)
+                if e.span > 2:
+                    n.rests[entry] = n.rests[entry] & -ROUGH_TERM | rest
     e.pending = None
     _bar(e)
 
 
-def _store(table: "array[int]", at: int, value: int) -> None:
-    table[at] = value + BIAS & 0xFFFF
-    table[at + 1] = value + BIAS >> 16
+def split_constant(kind: int, total: int, divisor: int) -> "tuple[int, int]":
+    """A ratio as the constant of a sum, and its word in `rests`: see numbers.py."""
+    whole, part = divmod(total, divisor)
+    rest = BETWEEN if part else STRICT * (kind >= ABOVE)
+    whole -= rest == STRICT
+    constant = max(-BIAS, min(whole, BIAS - 1))  # no sum of terms is as large
+    return constant, STRICT if kind == RESULT and constant != whole else rest
+
+
+def _store(table: "array[int]", at: int, value: int, count: int) -> None:
+    for i in range(count):
+        table[at + i] = value >> 16 * i & 0xFFFF
 
 
 def _save(e: Edits, write: "Callable[[bool], bool]") -> bool:
@@ -231,9 +297,9 @@ def _save(e: Edits, write: "Callable[[bool], bool]") -> bool:
 
 
 def _closed_by(e: Edits, action: int) -> str:
-    for index in range(len(e.values) >> 1):
+    for index in range(len(e.values) // e.span):
         for kind, entry, total, _ in _entries(e, index, ()):
-            if kind == GATE and total < 0 and e.gates[entry] & ~SHUT == action:
+            if _shuts(kind, total) and e.gates[entry] & ~SHUT == action:
                 value, name = _spelled(e, index), _name(e, index)
                 return "not " * value + name if type(value) is bool else "another " + name
     return "leave to be taken"

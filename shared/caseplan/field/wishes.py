@@ -11,7 +11,7 @@ from caseplan.cycle import PLANNING, Cycle
 from caseplan.frame import Kernel, Words
 from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import Names, check_clock, goal_facts, read_problem, split
-from caseplan.model.numbers import BIAS, Numbers, stored
+from caseplan.model.numbers import Numbers
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, abandon, launch
 from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
 from caseplan.model.states import copy, exclude, holds, include, solves
@@ -54,7 +54,9 @@ class Wishes(Part):
     cycle: Cycle
     names: Names
     parts: Assembly
-    evaluate: Kernel  # of numbers.py, if a wish is about numbers
+    bound_of: Kernel  # these three are of numbers.py, if a wish is about numbers
+    set_bound: Kernel
+    passes: Kernel
     given: "list[Any]"
     conditions: "list[list[Condition] | None]"  # None if no state of the pack meets the wish
     verdicts: "bytearray"
@@ -70,6 +72,7 @@ def read_wishes(a: Assembly, state: "Any", goal: "Any", want: "Any") -> "Callabl
     w, cycle, names = a.w, a.cycle, a.names
     state = state if isinstance(state, (str, dict, list)) else list(state)
     v = Wishes()
+    v.w = w
     v.cycle = cycle
     v.names = names
     v.parts = a
@@ -83,12 +86,9 @@ def read_wishes(a: Assembly, state: "Any", goal: "Any", want: "Any") -> "Callabl
     v.forbidden = w.forbidden[:]
     v.bounds = []
     if sides:
-        from caseplan.model.numbers import evaluate
-
-        v.evaluate = evaluate
         n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
         tests = {fact for each in v.conditions for fact, bound in each or () if bound is not None}
-        v.bounds = [(fact, _bound(n, fact)) for fact in tests]
+        v.bounds = [(fact, _bound(v, fact)) for fact in tests]
         for fluent in range(n.fluents):
             for each in sides:
                 n.sides[fluent] &= each[fluent]
@@ -118,10 +118,15 @@ def _read_wish(
     first_test = w.sizes.positives + w.sizes.negations
     if max(facts + [-1]) < first_test:
         return [(fact, None) for fact in facts]
+    from caseplan.model.numbers import bound_of, passes, set_bound
+
+    v.bound_of = bound_of
+    v.set_bound = set_bound  # pyright: ignore[reportAttributeAccessIssue]
+    v.passes = passes
     n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
     read_problem(names, state, items)
     sides.append(bytes(n.sides))
-    return [(fact, _bound(n, fact) if fact >= first_test else None) for fact in facts]
+    return [(fact, _bound(v, fact) if fact >= first_test else None) for fact in facts]
 
 
 def _wish(v: Wishes) -> "Routine":
@@ -194,8 +199,13 @@ def _meets(v: Wishes, index: int, state: Words) -> bool:
     conditions = v.conditions[index]
     for fact, bound in conditions or ():
         if bound is not None:  # the test may have another wish's constant
-            if v.evaluate(n, state, fact - n.first_test) - _bound(n, fact) + bound < 0:
-                return False
+            test, other = fact - n.first_test, _bound(v, fact)
+            try:
+                v.set_bound(n, test, bound)
+                if not v.passes(n, state, test):
+                    return False
+            finally:
+                v.set_bound(n, test, other)
         else:
             bit = max(fact, -1 - fact)
             if holds(state, bit) == (fact < 0):
@@ -249,12 +259,11 @@ def _resume(v: Wishes, done: int) -> bool:
 def _aim(v: Wishes, tried: int) -> None:
     # Make the goal the hard one, the wishes that have been kept, and one more.
     w = v.w
-    n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
     copy(w.goal, v.goal, w.width)
     copy(w.forbidden, v.forbidden, w.width)
     w.negatives = v.negatives
     for fact, bound in v.bounds:
-        _set_bound(n, fact, bound)
+        _set_bound(v, fact, bound)
     for index in range(len(v.verdicts)):
         w.fuel -= 10
         if v.verdicts[index] != _KEPT and tried != index and tried != _ALL:
@@ -266,22 +275,22 @@ def _aim(v: Wishes, tried: int) -> None:
                 include(w.forbidden, fact)
                 w.negatives = True
                 continue
-            if bound is not None and (not holds(w.goal, fact) or bound < _bound(n, fact)):
-                _set_bound(n, fact, bound)
+            if bound is not None and (not holds(w.goal, fact) or bound < _bound(v, fact)):
+                _set_bound(v, fact, bound)
             include(w.goal, fact)
     if v.bounds and v.names.settle_numbers:
         v.names.settle_numbers()
 
 
-def _bound(n: Numbers, fact: int) -> int:
-    return stored(n.sums, n.sums[fact - n.first_test])
+def _bound(v: Wishes, fact: int) -> int:
+    n: Numbers = v.w.model  # pyright: ignore[reportAssignmentType]
+    return v.bound_of(n, fact - n.first_test)
 
 
-def _set_bound(n: Numbers, fact: int, bound: int) -> None:
-    at = n.sums[fact - n.first_test]
-    n.sums[at] = bound + BIAS & 0xFFFF
-    n.sums[at + 1] = bound + BIAS >> 16
-    exclude(n.w.initial, fact)  # until the numbers are settled
+def _set_bound(v: Wishes, fact: int, bound: int) -> None:
+    n: Numbers = v.w.model  # pyright: ignore[reportAssignmentType]
+    v.set_bound(n, fact - n.first_test, bound)
+    exclude(v.w.initial, fact)  # until the numbers are settled
 
 
 def _tell(v: Wishes, result: "Any") -> None:

@@ -7,6 +7,7 @@ opens again when a cheaper way to it is found.
 from caseplan.compat import const
 from caseplan.frame import Words, inline, kernel
 from caseplan.model.actions import cost, run
+from caseplan.model.costs import combine
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING, Part, launch
 from caseplan.model.solution import Solution
 from caseplan.model.states import copy, digest, fill, move, solves
@@ -114,7 +115,7 @@ def _expand(e: Exhaust) -> int:
             w.fuel -= 80
             # By the node's own cost, though the way here may have become cheaper since. Or else a
             # node could be given one of its descendants as its parent.
-            price = _price(w.arena, e.node) + cost(w, w.plan, length, length + 1)
+            price = combine(_price(w.arena, e.node), cost(w, w.plan, length, length + 1), 1)
             if price < e.solution.cost:
                 if solves(w, w.trial):
                     w.length = length + 1

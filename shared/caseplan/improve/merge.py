@@ -6,6 +6,7 @@ negative goals.
 
 from caseplan.compat import const
 from caseplan.frame import kernel
+from caseplan.model.costs import combine, cost_of
 from caseplan.model.routines import FOUND, Part, launch
 from caseplan.model.states import copy, exclude, fill, holds, include
 from caseplan.model.workspace import AVOIDED, Workspace
@@ -138,7 +139,9 @@ def _fuse(w: Workspace, one: int, two: int, stamp: int) -> int:
                 wrong -= marks[add[i]] == stamp | _NEW
             for i in range(delete[action], delete[action + 1]):
                 wrong += marks[delete[i]] | _KNOWN != stamp | _FALSE | _KNOWN
-            if not wrong and not (w.weighted and w.costs[action] > w.costs[one] + w.costs[two]):
+            if not wrong and not (
+                w.weighted and cost_of(w, action) > combine(cost_of(w, one), cost_of(w, two), 1)
+            ):
                 return action
     return -1
 

@@ -8,6 +8,7 @@ as cheap as the best.
 from caseplan.compat import const
 from caseplan.frame import Words
 from caseplan.improve.trip import Trip, plan_trip
+from caseplan.model.costs import INFINITE, a_little_more
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, Part, launch
 from caseplan.model.solution import keep
 from caseplan.model.states import copy
@@ -17,7 +18,7 @@ from caseplan.reuse.rethread import draw, rethread
 from caseplan.reuse.skeleton import fitting, refill, sift
 from caseplan.reuse.survey import Survey, survey
 from caseplan.reuse.weave import weave
-from caseplan.search.routes import FAR, FINER, find_routes
+from caseplan.search.routes import find_routes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,19 +57,21 @@ def _surveyed(u: Survey) -> int:
 def _reroute(p: Reroute) -> "Routine":
     w, m, t = p.w, p.trip.rethread, p.trip
     s, u, v, e, best = t.skeleton, t.survey, t.weave, t.errand, t.solution
+    small = len(s.chores) > s.chore_count
     while True:
         if not _surveyed(u):
             yield u  # this is the rest of a plan
         e.observed = pending = False  # whether the record has yet to be given its routes
         sift(s, best.steps, best.length, -1)
-        m.bound = m.rough_bound = m.rough_cost = record = FAR
+        m.bound = m.rough_bound = m.rough_cost = record = INFINITE
         m.spare, m.careful = GAP, False
         at = -1
         idle = count = stage = 0
         while True:
             if (yield m) == FOUND:
                 if v.cost < record:
-                    record, idle, pending = v.cost, 0, v.cost >> FINER < best.cost
+                    pending = record != INFINITE or small or v.cost >> w.finer < best.cost
+                    record, idle = v.cost, 0
                 count, m.rough_bound = s.length, m.rough_cost
                 copy(p.kept, s.steps, count)
 
@@ -78,7 +81,7 @@ def _reroute(p: Reroute) -> "Routine":
                 if idle > count and stage != _WANDERING:
                     stage, idle = stage + 1, 1
                 at = draw(e, count) if stage == _WANDERING else (at + 1) % count
-                if stage or fitting(s, p.kept[at], w.origin, 0) >= 0:
+                if stage or (p.kept[at] != GAP and fitting(s, p.kept[at], w.origin, 0) >= 0):
                     break
             before = best.cost
             done = idle >= _PATIENCE * count
@@ -87,6 +90,13 @@ def _reroute(p: Reroute) -> "Routine":
                 copy(s.steps, p.kept, count)
                 if (yield s) == FOUND:
                     keep(best, False)
+                if small:
+                    sift(s, p.kept, count, -1)
+                    copy(w.target, w.goal, w.width)
+                    w.length = v.rough = 0
+                    v.stepwise, v.cost = True, record
+                    if (yield v) == FOUND and (yield s) == FOUND:
+                        keep(best, False)
             if done or spent(w) or best.cost < before:
                 u.done, before = _PAUSED, best.cost
                 yield FULL if spent(w) else EXHAUSTED
@@ -96,7 +106,7 @@ def _reroute(p: Reroute) -> "Routine":
             m.spare, m.bound = p.kept[at], record
             sift(s, p.kept, count, at)
             if stage == _WANDERING:
-                m.careful, m.rough_bound = True, FAR
-                m.bound = min(record + (record >> 4) + 1, FAR)
+                m.careful, m.rough_bound = True, INFINITE
+                m.bound = min(a_little_more(record, 16) + 1, INFINITE)
                 for _ in range(draw(e, 4)):
                     sift(s, s.steps, s.length, draw(e, s.length))

@@ -2,6 +2,7 @@
 
 from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import lift_bars
+from caseplan.model.costs import INFINITE
 from caseplan.model.events import PLANNED, REWOUND, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part
 from caseplan.model.solution import NO_PLAN, ROUGH, Solution, keep
@@ -13,7 +14,6 @@ from caseplan.reuse.skeleton import Skeleton, sift
 from caseplan.reuse.survey import Survey
 from caseplan.reuse.weave import Weave
 from caseplan.search.best_first import at_odds
-from caseplan.search.routes import FAR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,12 +78,12 @@ def plan_trip(t: Trip) -> "Routine":
                 sift(s, w.plan, w.length, -1)
                 copy(w.target, w.goal, w.width)
                 w.length = v.rough = 0
-                v.cost = FAR
+                v.cost = INFINITE
                 status = yield v
                 if status != FOUND and fresh:
                     # Some mover cannot get there after all. Heed that in choosing each way.
                     sift(s, s.steps, 0, -1)
-                    m.bound = m.careful = FAR
+                    m.bound = m.careful = INFINITE
                     m.spare, e.observed = GAP, False
                     status = yield m
                 if status == FOUND:

@@ -7,6 +7,7 @@ It is kept after the best plan, in the same buffer, if there is room.
 from caseplan.compat import const
 from caseplan.improve.tidy import Tidy, tidy_for
 from caseplan.model.actions import cost
+from caseplan.model.costs import a_little_more
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
 from caseplan.model.solution import NO_PLAN, Solution
 from caseplan.model.states import move
@@ -53,7 +54,7 @@ def _vary(v: Vary) -> "Routine":
                 start = best.length
                 length = w.length
                 move(best.steps, start, w.plan, 0, length)
-            limit = now if draw(best, 16) else best.cost + best.cost // length
+            limit = now if draw(best, 16) else a_little_more(best.cost, length)
 
             # The stretches first:middle and middle:last change places, or the first is left out.
             end = start + length

@@ -1,6 +1,7 @@
 """What actions do to states, what they cost, and which of them are barred."""
 
 from caseplan.frame import Words, inline, kernel
+from caseplan.model.costs import cost_of, plus
 from caseplan.model.states import exclude, holds, include
 from caseplan.model.workspace import AVOIDED, GAP, PROTECTED, Workspace
 
@@ -53,7 +54,8 @@ def price_plain(w: Workspace, steps: Words, at: int, end: int) -> int:
     total = 0
     for i in range(at, end):
         if steps[i] != GAP:
-            total += w.costs[steps[i]] if w.weighted else w.sizes.least_cost
+            price = cost_of(w, steps[i]) if w.weighted else w.sizes.least_cost
+            total = plus(total, price)
     return total
 
 

@@ -2,11 +2,20 @@
 
 from caseplan.compat import const
 
-_MOST_DIGITS = const(200)
+_MOST_DIGITS = const(400)
 
 
 def ratio(value: object) -> "tuple[int, int] | None":
-    """A numerator and a denominator, or None. A float counts as the decimal that it prints as."""
+    """A numerator and a denominator, or None. A float counts as the shortest decimal for it."""
+    if type(value) is float:
+        # Up to 1.25 a board prints 0.96 as 0.9599999, and may read it back as the next float.
+        short = _as_printed("%.6g" % value)
+        if short and (float("%.6g" % value) == value or short[0] / short[1] == value):
+            return short
+    return _as_printed(value)
+
+
+def _as_printed(value: object) -> "tuple[int, int] | None":
     text, _, under = str(value).strip().lower().partition("/")
     text, _, power = text.partition("e")
     whole, _, part = text.partition(".")

@@ -1,17 +1,22 @@
 """Loading and checking the tables of numbers. This is unloaded once it has run."""
 
 from caseplan.compat import words
+from caseplan.model.costs import INFINITE, NEGATIVE
 from caseplan.model.names import Names
 from caseplan.model.numbers import (
+    BETWEEN,
     BIAS,
     FLUENT_MASK,
     GAUGE,
     LIMIT,
+    ROUGH_TERM,
     SCALE,
     Numbers,
     stored,
+    target_of,
     weight,
 )
+from caseplan.model.prices import TERM
 from caseplan.model.readings import Readings
 from caseplan.model.workspace import Workspace
 
@@ -26,7 +31,13 @@ def load_numbers(w: Workspace, names: Names, pack: "Pack", rows: "Any") -> Readi
     """Raises PackError unless all is in range."""
     n = _read_tables(w, pack)
     r = _load_readings(n, names, pack)
-    if not (w.weighted == w.operators and _tables(n, r, rows) and _ranges(n)):
+    if not (
+        w.weighted >= w.operators
+        and _tables(n, r, rows)
+        and _ranges(n)
+        and _prices(n, rows)
+        and pack.size(b"EXCT", True) in (0, 2 * (n.rows - n.tests))
+    ):
         raise pack.damaged("its numbers are inconsistent")
     return r
 
@@ -37,11 +48,19 @@ def _read_tables(w: Workspace, pack: "Pack") -> Numbers:
     n.width = w.width
     n.first_test = w.sizes.positives + w.sizes.negations
     n.tests = w.facts - n.first_test
-    n.fluents = w.size - w.width >> 1
+    n.fluents = w.fluents
+    n.slacks = w.width + 2 * w.fluents
     read = pack.read_words
     n.sums = read(b"SUMS")
     n.results = read(b"RSLT")
+    n.rows = n.tests + len(n.results) // 2
+    n.rests = read(b"REST", True)
+    if not n.rests:  # format 2 does not say which tests are exact
+        n.rests = words(n.rows)
+        for test in range(n.tests):
+            n.rests[test] = BETWEEN
     n.sets = read(b"SETS")
+    n.rates = read(b"RATE", True)
     n.watchers = read(b"WTCH")
     n.prices = read(b"PRIC")
     n.gauge = read(b"GAGE")
@@ -73,7 +92,7 @@ def _load_readings(n: Numbers, names: Names, pack: "Pack") -> Readings:
 
 def _tables(n: Numbers, r: Readings, rows: "Any") -> bool:
     w, slots = n.w, r.gauges.slots
-    count = n.tests + len(n.results) // 2
+    count = n.rows
     first_row = w.operators + 1
     return (
         len(n.gauge) == GAUGE * (n.fluents + len(r.sums))
@@ -86,12 +105,37 @@ def _tables(n: Numbers, r: Readings, rows: "Any") -> bool:
             n.results[i] < n.fluents and n.results[i + 1]
             for i in range(0, 2 * (count - n.tests), 2)
         )
-        and len(n.prices) in (0, w.weighted and w.actions)
-        and all(not row or n.tests <= row < count for row in n.prices)
+        and len(n.rests) == count
         and 0 < len(slots) <= 0x8000
         and min(slots) == 0
         and all(not slot or 0 < slot - n.first_test <= 2 * n.fluents for slot in slots)
     )
+
+
+def _prices(n: Numbers, rows: "Any") -> bool:
+    # It also finds out whether they vary.
+    w, rates = n.w, n.rates
+    if len(n.prices) != w.actions or not n.prices:
+        return not n.prices
+    if not w.wide:
+        w.varies = True
+        return all(not row or n.tests <= row < n.rows for row in n.prices)
+    count = max(n.prices)
+    if not rows(rates, count, 0x10000):
+        return False
+    changed = {target_of(n, row) for row in range(n.tests, n.rows)}
+    for row in range(count):
+        start, end = rates[row], rates[row + 1]
+        if (end - start) % TERM != 2:
+            return False
+        for at in range(start, end, TERM):
+            if rates[at + 1] & ~NEGATIVE >= INFINITE >> 16:
+                return False
+            if at != start:
+                if rates[at - 1] >= n.fluents:
+                    return False
+                w.varies |= rates[at - 1] in changed
+    return True
 
 
 def _ranges(n: Numbers) -> bool:
@@ -104,12 +148,13 @@ def _ranges(n: Numbers) -> bool:
         start, end = sums[row], sums[row + 1]
         if end == start or (end - start) & 1 or stored(sums, start) >= BIAS:
             return False
-        reach = 0
+        reach, rough = 0, n.rests[row] // ROUGH_TERM
         for at in range(start + 2, end, 2):
             fluent = sums[at] & FLUENT_MASK
             if fluent >= n.fluents:
                 return False
-            reach += abs(weight(sums, at)) * stored(gauge, GAUGE * fluent + LIMIT)
+            reach += (abs(weight(sums, at)) + (rough & 1)) * stored(gauge, GAUGE * fluent + LIMIT)
+            rough >>= 1
         if reach >= BIAS:
             return False
     return True

@@ -33,17 +33,16 @@ def explain_number(
     name = " ".join(names.words[word] for word in terms[terms[fact] : terms[fact + 1]])
     if what == "missing":
         raise ValueError("the state gives no value for %r: add one, as in '%s = 0'" % (name, name))
-    scale = stored(n.gauge, GAUGE * gauge + SCALE)
     if what == "range":
+        scale = stored(n.gauge, GAUGE * gauge + SCALE)
         limit = stored(n.gauge, GAUGE * gauge + LIMIT) // scale
         raise ValueError(
             "%r: this pack holds %s from -%d to %d; train with a sample that has such a value"
             % (item, name, limit, limit)
         )
     raise ValueError(
-        "%r: this pack holds %s in steps of 1/%d, and no way of rounding it is safe%s; round it"
-        " yourself, or train with a sample that has such a value"
-        % (item, name, scale, " for this goal" if what == "side" else "")
+        "%r: this pack rounds %s in a way that is not safe for this goal; train it again"
+        % (item, name)
     )
 
 

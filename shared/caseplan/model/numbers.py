@@ -5,10 +5,15 @@ constant and a weighted sum of fluents. A *test* is a sum that must not be negat
 is a bit of the state, from `first_test` on. So all that handles facts handles tests too, except
 that an operator "adds" each test that it may make true, and deletes none. Only `run` is sure.
 
+A reading, or what an action makes of one, may fall between two units. The state then has its
+floor, and a word of *slack*: it lies strictly between the floor and the floor plus the slack. A
+test holds only if it does all over those intervals. States have these words only in a problem that
+is `inexact`.
+
 The first tests are for goals: "at least" and "at most" for each *gauge*, which is a fluent or a
 sum that some sample's goal has. readings.py sets their constants.
 
-If `w.size > w.width`, `w.model` is a `Numbers`. For other parts:
+If there are `w.fluents`, `w.model` is a `Numbers`. For other parts:
 
     value_of(n, state, fluent)             reads a fluent
     set_value(n, state, fluent, value)     writes one, and brings its tests up to date
@@ -19,7 +24,7 @@ If `w.size > w.width`, `w.model` is a `Numbers`. For other parts:
 
 from caseplan.compat import const
 from caseplan.frame import Bytes, Frame, Kernel, Words, inline, kernel
-from caseplan.model.states import copy, exclude, fill, holds, include
+from caseplan.model.states import exclude, fill, holds, include
 from caseplan.model.workspace import Workspace
 
 BIAS = const(0x20000000)  # added to a number that is stored; each is less than this in size
@@ -35,7 +40,12 @@ GAUGE = const(5)
 
 MORE = const(1)
 LESS = const(2)
-ROUNDED = const(4)  # what actions do to it has been rounded to the safe side
+ROUNDED = const(4)  # in format 2: what actions do to it has been rounded to that side
+
+# What a sum's row leaves out: its word in `rests`.
+BETWEEN = const(1)  # the constant has been rounded down
+STRICT = const(2)  # it is 1 too low, since the test is "above zero"; or it is too large to assign
+ROUGH_TERM = const(4)  # the first weight has been rounded down. The next bits are for the next ones
 
 UNSET = const(0xFFFF)  # as the high word of a fluent
 
@@ -46,10 +56,16 @@ class Numbers(Frame):
     tests: int
     fluents: int
     gauges: int
+    rows: int  # the tests, and the sums that are assigned
+    fits: int  # whether the step at hand has one sure result, which a state can hold
     running: int  # still set if an interrupt has left `pending` in disorder
+    slacks: int  # where those begin in a state
+    inexact: int  # whether states have them
+    rounded: int  # whether a number of this problem has been given slack
     spoiled: int  # whether a step of this problem was passed over, since its result did not fit
     w: Workspace
     sums: Words  # rows: the constant, then each fluent with its weight. The tests come first
+    rests: Words
     results: Words  # for each later sum: the fluent that it is assigned to, and its divisor
     sets: Words  # operator: the sums that it assigns
     watchers: Words  # fluent: the tests that read it
@@ -63,7 +79,10 @@ class Numbers(Frame):
     runner: Kernel
     pricer: Kernel
     model: Frame
-    prices: Words  # each action's sum for its cost, or 0; empty if no cost depends on the state
+    # For prices.py.
+    prices: Words  # for each action, 1 + its row in `rates`, or 0
+    rates: Words
+    reprice: Kernel  # None in format 2
 
 
 @inline
@@ -102,7 +121,7 @@ def heed_numbers(n: Numbers) -> None:
     n.model = w.model
     w.model = n
     w.runner = _run
-    w.pricer = _price_in_turn if n.prices else _price
+    w.pricer = _price
 
 
 @kernel
@@ -142,9 +161,56 @@ def begin_numbers(n: Numbers) -> None:
     """Call this when `w.initial` has its facts and its fluents."""
     fill(n.pending, UNSET, n.w.size)
     for test in range(n.tests):
-        if evaluate(n, n.w.initial, test) >= 0:
+        if passes(n, n.w.initial, test):
             fact = n.first_test + test
             include(n.w.initial, fact)
+
+
+@kernel
+def bound_of(n: Numbers, test: int) -> int:
+    """What a goal has set a gauge's test to. The tighter of two bounds is the lesser."""
+    return 2 * stored(n.sums, n.sums[test]) + (n.rests[test] & STRICT != 0)
+
+
+@kernel
+def set_bound(n: Numbers, test: int, bound: int) -> None:
+    """Set a gauge's test, as `bound_of` gives it."""
+    at = n.sums[test]
+    n.sums[at] = (bound >> 1) + BIAS & 0xFFFF
+    n.sums[at + 1] = (bound >> 1) + BIAS >> 16
+    n.rests[test] = n.rests[test] & -ROUGH_TERM | STRICT * (bound & 1)
+
+
+@kernel
+def extreme(n: Numbers, state: Words, row: int, upper: int) -> int:
+    """The least that a sum may be, or the most, with its constant as it is stored."""
+    sums = n.sums
+    at = sums[row]
+    total = stored(sums, at)
+    rough = n.rests[row] // ROUGH_TERM
+    while (at := at + 2) < sums[row + 1]:
+        fluent = sums[at] & FLUENT_MASK
+        value = value_of(n, state, fluent)
+        factor = weight(sums, at)
+        if n.inexact and (factor >= 0) == upper:
+            value += state[n.slacks + fluent]
+        total += (factor + (rough & 1 & ((value > 0) == upper))) * value
+        rough >>= 1
+    return total
+
+
+@kernel
+def passes(n: Numbers, state: Words, test: int) -> int:
+    """Whether a test surely holds."""
+    least = extreme(n, state, test, False)
+    if least == -1 and n.rests[test] & STRICT:
+        return extreme(n, state, test, True) >= 0  # an interval leaves out its ends
+    return least >= 0
+
+
+@kernel
+def _may_hold(n: Numbers, state: Words, test: int) -> int:
+    return extreme(n, state, test, True) + (n.rests[test] != 0) > 0
 
 
 @kernel
@@ -161,6 +227,8 @@ def _retest(n: Numbers, state: Words, fluent: int) -> None:
         while (at := at + 2) < end:
             place = n.width + 2 * (sums[at] & FLUENT_MASK)
             total += weight(sums, at) * stored(state, place)
+        if n.inexact:
+            total = passes(n, state, fact) - 1
         fact += n.first_test
         if total < 0:
             exclude(state, fact)
@@ -177,21 +245,23 @@ def _run(n: Numbers, state: Words, steps: Words, at: int, end: int) -> int:
     n.running = True
     while at < end and steps[at] < w.actions:
         action = steps[at]
+        n.fits = True
         count = _prepare(n, state, action, 0)
         if w.operators != w.actions:
             for rule in range(w.rules[action], w.rules[action + 1]):
                 count = _prepare(n, state, rule, count)
-        fits = True
         for i in range(count):
-            fits &= pending[n.width + 2 * n.changed[i] + 1] != UNSET - 1
-        if not fits:
+            n.fits &= pending[n.width + 2 * n.changed[i] + 1] != UNSET - 1
+        if not n.fits:
             n.spoiled = True
-        applies = fits and n.runner(n.model, state, steps, at, at + 1) - at
+        applies = n.fits and n.runner(n.model, state, steps, at, at + 1) - at
         for i in range(count):
             place = n.width + 2 * n.changed[i]
             if applies:
                 state[place] = pending[place]
                 state[place + 1] = pending[place + 1]
+                if n.inexact:
+                    state[n.slacks + n.changed[i]] = pending[n.slacks + n.changed[i]]
             pending[place + 1] = UNSET
         if not applies:
             break
@@ -206,13 +276,18 @@ def _run(n: Numbers, state: Words, steps: Words, at: int, end: int) -> int:
 def _prepare(n: Numbers, state: Words, operator: int, count: int) -> int:
     # If `operator` applies, put its results into `pending`. Returns how many fluents are there.
     sets = n.sets
-    if sets[operator] == sets[operator + 1]:
+    doubtful = n.inexact and operator >= n.w.actions
+    if sets[operator] == sets[operator + 1] and not doubtful:
         return count
     pre = n.w.pre
+    sure = True
     for i in range(pre[operator], pre[operator + 1]):
         fact = pre[i]
         if not holds(state, fact):
-            return count
+            if not (doubtful and fact >= n.first_test and _may_hold(n, state, fact - n.first_test)):
+                return count
+            sure = False
+    n.fits &= sure
     pending = n.pending
     for i in range(sets[operator], sets[operator + 1]):
         row = sets[i]
@@ -221,12 +296,17 @@ def _prepare(n: Numbers, state: Words, operator: int, count: int) -> int:
         if pending[place + 1] == UNSET:
             n.changed[count] = fluent
             count += 1
-        value = evaluate(n, state, row)
-        divisor = divisor_of(n, row)
-        if divisor != 1:
-            value = BIAS if value % divisor else value // divisor
+        slack = 0
+        if n.inexact:
+            value = extreme(n, state, row, False) // divisor_of(n, row)
+            slack = extreme(n, state, row, True) + (n.rests[row] & BETWEEN)
+            slack = (slack - 1) // divisor_of(n, row) + 1 - value
+            pending[n.slacks + fluent] = slack & 0xFFFF
+            n.rounded |= slack != 0
+        else:
+            value = evaluate(n, state, row)
         limit = stored(n.gauge, GAUGE * fluent + LIMIT)
-        if value > limit or value + limit < 0:
+        if slack >> 16 or value + slack > limit or value + limit < 0 or n.rests[row] & STRICT:
             pending[place + 1] = UNSET - 1
         else:
             pending[place] = value + BIAS & 0xFFFF
@@ -238,20 +318,3 @@ def _prepare(n: Numbers, state: Words, operator: int, count: int) -> int:
 @kernel
 def _price(n: Numbers, steps: Words, at: int, end: int) -> int:
     return n.pricer(n.model, steps, at, end)
-
-
-@kernel
-def _price_in_turn(n: Numbers, steps: Words, at: int, end: int) -> int:
-    # Steps that do not lead on from the initial state cost what they usually do.
-    w = n.w
-    copy(n.scratch, w.initial, w.size)
-    total = 0
-    if _run(n, n.scratch, steps, 0, at) == at:
-        while at < end and steps[at] < w.actions:
-            row = n.prices[steps[at]]
-            price = evaluate(n, n.scratch, row) // divisor_of(n, row) if row else w.costs[steps[at]]
-            if _run(n, n.scratch, steps, at, at + 1) == at:
-                break
-            total += 0 if price < 0 else price if price < 0xFFFF else 0xFFFF
-            at += 1
-    return total + n.pricer(n.model, steps, at, end)

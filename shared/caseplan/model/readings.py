@@ -10,19 +10,23 @@ from caseplan.model.amounts import Amounts
 from caseplan.model.decimals import ratio
 from caseplan.model.names import Names, check_clock, find_lines, look_up, split
 from caseplan.model.numbers import (
+    BETWEEN,
     BIAS,
     GAUGE,
     LESS,
     LIMIT,
     MORE,
+    ROUGH_TERM,
     ROUNDED,
     SCALE,
     SIDE,
     UNSET,
     Numbers,
     begin_numbers,
+    bound_of,
+    divisor_of,
+    set_bound,
     stored,
-    value_of,
 )
 from caseplan.model.states import fill, holds, include
 
@@ -35,13 +39,14 @@ _STRICT = const(4)
 _EQUAL = const(3)
 _RELATIONS = {">=": MORE, "<=": LESS, "=": _EQUAL, ">": MORE | _STRICT, "<": LESS | _STRICT}
 _IGNORED = const(-2)  # as a gauge
-_FAULTS = ("side", "state", "range", "fine", "twice")  # see misreadings.py
+_FAULTS = ("side", "state", "range", "twice")  # see misreadings.py
 
 # What a kernel makes of an item.
 _NO_NUMBER = const(0)
 _TAKEN = const(1)
 _DECLINED = const(2)
 
+_MISPRINT = const(8)  # characters
 _MINUS = const(45)  # in ASCII
 _POINT = const(46)
 _ZERO = const(48)
@@ -50,15 +55,15 @@ _EQUALS = const(61)
 _ABOVE = const(62)
 
 _RANGE = "a number would have left the range or the precision of this pack"
-_ROUNDING = "a number was rounded to the safe side, so a plan with nothing to spare may exist"
+_ROUNDING = "a number was rounded, so a plan with nothing to spare may exist"
 
 
 class Readings(Frame):
-    rounded: int  # whether a value of this problem, or of the pack, was
     is_goal: int  # what is being read
     n: Numbers
     asked: Words  # the goal's tests
     names: "Names"
+    amounts: "Amounts"
     gauges: Names  # the same, but finds each gauge's first test
     sums: "list[str]"  # the spelling of the gauges that are no fluents
     ignored: "list[str]"  # functions that a state may mention to no effect
@@ -71,15 +76,15 @@ def heed_readings(r: Readings, amounts: Amounts) -> None:
     names.take_numbers = lambda items, is_goal: _take(r, items, is_goal)
     names.settle_numbers = lambda: _settle(r)
     names.number_facts = lambda item, goal: _facts(r, item, goal)
-    amounts.state = n.scratch
-    amounts.value = lambda fluent: value_of(n, n.scratch, fluent)
-    amounts.spoiler = lambda: _RANGE if n.spoiled else _ROUNDING if r.rounded else ""
+    r.amounts = amounts
+    amounts.spoiler = lambda: _RANGE if n.spoiled else _ROUNDING if n.rounded else ""
 
 
 def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
     # Read the items that are about numbers, and return the others.
     if not is_goal:
         _clear(r)
+        r.amounts.given.clear()
     r.is_goal = is_goal
     valued = isinstance(items, dict)
     timed = r.names.timeout_ms is not None
@@ -92,8 +97,13 @@ def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
         if type(item) is tuple and len(item) == 2 and type(item[0]) is int and not valued:
             name, value = item
         taken = _DECLINED
+        if type(value) is float:  # many digits may be those of a misprint: see decimals.py
+            value = str(value)
+            value = len(value) < _MISPRINT and value
+        elif type(value) is str:
+            value = False
         if type(name) is str:
-            if value is True or type(value) is int or type(value) is float:
+            if value is True or type(value) is int or type(value) is str:
                 text: Any = (name if value is True else "%s = %s" % (name, value)).encode()
                 taken = _read_text(r, text, len(text), -1)
         elif type(name) is int and not name >> 30:
@@ -101,8 +111,8 @@ def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
                 taken = _NO_NUMBER if name is item else _DECLINED
             elif type(value) is int and -BIAS < value < BIAS:
                 taken = _read_whole(r, name, value)
-            elif type(value) is float:
-                text = ("=%s" % value).encode()
+            elif type(value) is str:
+                text = ("=" + value).encode()
                 taken = _read_text(r, text, len(text), name)
         if taken == _TAKEN or (taken == _DECLINED and _read_exactly(r, item, items, valued)):
             continue
@@ -123,10 +133,12 @@ def _read_exactly(r: Readings, item: "Any", items: "Any", valued: bool) -> bool:
     value, under = _ratio(r, item, value)
     if gauge == _IGNORED:
         return _refuse(r, item, "ignored", 0) if r.is_goal else True
-    value, rest = divmod(value * stored(n.gauge, GAUGE * gauge + SCALE), under)
-    value = max(-BIAS, min(value, BIAS))
-    if fault := _enter(r, gauge, relation, value, rest > 0):
+    value *= stored(n.gauge, GAUGE * gauge + SCALE)
+    whole, rest = divmod(value, under)
+    if fault := _enter(r, gauge, relation, max(-BIAS, min(whole, BIAS)), rest > 0):
         _refuse(r, item, _FAULTS[fault - 1], gauge)
+    if rest and not r.is_goal:
+        r.amounts.given[gauge] = value, under
     return True
 
 
@@ -186,6 +198,8 @@ def _settle(r: Readings) -> None:
     fluent = _finish(r)
     if fluent >= 0:
         _refuse(r, None, "missing", fluent)
+    if r.n.reprice:
+        r.n.reprice(r.n)
 
 
 def _facts(r: Readings, item: "Any", goal: "Any") -> "list[int]":
@@ -212,14 +226,15 @@ def _refuse(r: Readings, item: "Any", what: str, gauge: int) -> "Any":
 def _clear(r: Readings) -> None:
     n = r.n
     w = n.w
-    n.spoiled = False
+    n.spoiled = n.rounded = False
     fill(r.asked, 0, w.width)
     for fluent in range(n.fluents):
         w.initial[w.width + 2 * fluent + 1] = UNSET
+        w.initial[n.slacks + fluent] = 0
         n.sides[fluent] = n.gauge[GAUGE * fluent + SIDE] & 7
     # A test that the goal does not ask for never holds.
     for test in range(2 * n.gauges):
-        n.sums[n.sums[test]] = n.sums[n.sums[test] + 1] = 0
+        set_bound(n, test, -2 * BIAS)
 
 
 @kernel
@@ -302,39 +317,32 @@ def _enter(r: Readings, gauge: int, relation: int, value: int, more: int) -> int
                 n.sides[gauge] = 0
         strict = relation >= _STRICT
         if relation & MORE:
-            _ask(r, 2 * gauge, 0 - value - (more | strict))
+            _ask(r, 2 * gauge, 0 - value - (more | strict), strict > more)
         if relation & LESS:
-            _ask(r, 2 * gauge + 1, value - (strict > more))
+            _ask(r, 2 * gauge + 1, value - (strict > more), strict > more)
         return 0
     if relation != _EQUAL or gauge >= n.fluents:
         return 2
     limit = stored(n.gauge, GAUGE * gauge + LIMIT)
     if value + more > limit or value + limit < 0:
         return 3
-    if more:
-        if not side:
-            return 4
-        value += side & LESS != 0
-        n.sides[gauge] = side | ROUNDED
     state = n.w.initial
     at = n.width + 2 * gauge
-    if state[at + 1] != UNSET and stored(state, at) != value:
-        return 5
+    if state[at + 1] != UNSET and (stored(state, at) != value or state[n.slacks + gauge] != more):
+        return 4
+    state[n.slacks + gauge] = more
     state[at] = value + BIAS & 0xFFFF
     state[at + 1] = value + BIAS >> 16
     return 0
 
 
 @kernel
-def _ask(r: Readings, test: int, constant: int) -> None:
+def _ask(r: Readings, test: int, constant: int, strict: int) -> None:
     # No sum is as large as BIAS, so any larger constant means the same. The tighter bound stands.
-    sums = r.n.sums
     fact = r.n.first_test + test
-    at = sums[test]
     constant = BIAS - 1 if constant >= BIAS else constant if constant + BIAS > 0 else 0 - BIAS
-    if not holds(r.asked, fact) or constant < stored(sums, at):
-        sums[at] = constant + BIAS & 0xFFFF
-        sums[at + 1] = constant + BIAS >> 16
+    if not holds(r.asked, fact) or 2 * constant + strict < bound_of(r.n, test):
+        set_bound(r.n, test, 2 * constant + strict)
     include(r.asked, fact)
 
 
@@ -343,11 +351,17 @@ def _finish(r: Readings) -> int:
     # Returns a fluent that has no value, or -1.
     n = r.n
     w = n.w
-    r.rounded = False
     for fluent in range(n.fluents):
         if w.initial[w.width + 2 * fluent + 1] == UNSET:
             return fluent
-        r.rounded |= n.sides[fluent] & ROUNDED
+        n.rounded |= w.initial[n.slacks + fluent] | n.sides[fluent] & ROUNDED
+    n.inexact = False
+    for row in range(n.rows):
+        rest = n.rests[row]
+        n.rounded |= rest >= ROUGH_TERM or (row >= n.tests and rest & BETWEEN)
+        n.inexact |= row >= n.tests and divisor_of(n, row) != 1
+    n.inexact |= n.rounded != 0
+    w.size = n.slacks + n.inexact * n.fluents
     for i in range(w.width):
         w.goal[i] = w.goal[i] | r.asked[i]
     begin_numbers(n)

@@ -33,11 +33,15 @@ class Workspace(Frame):
     length: int  # of the plan so far
     most_steps: int
     width: int  # words in a set of facts
-    size: int  # words in a state: its facts, and then its numbers
+    size: int  # words in a state of this problem: its facts, and then its numbers
+    fluents: int
     facts: int  # bits in a set, negations included
     actions: int
     operators: int  # the actions, and then their conditional effects
     weighted: int  # whether actions differ in cost
+    wide: int  # whether a cost takes two words: see costs.py
+    finer: int  # bits to add to a cost, so that a free step can count for less than any other
+    varies: int  # whether a cost may change along a plan
     negatives: int  # whether `forbidden` holds any fact
     barred: int  # which bars `needs` may hold: 1 for PROTECTED, 2 for AVOIDED
     arena_words: int
@@ -78,6 +82,7 @@ class Workspace(Frame):
     # What actions do and cost depends on the pack: see `run` and `cost` in actions.py.
     runner: Kernel
     pricer: Kernel
+    quoter: Kernel  # an action's cost in a state, if that `varies`
     model: Frame
 
     sizes: "Sizes"
@@ -137,7 +142,7 @@ def spent(w: Workspace) -> bool:
     return work_left(w) <= 0
 
 
-def load_workspace(pack: "Pack", sizes: Words, number_words: int) -> Workspace:
+def load_workspace(pack: "Pack", sizes: Words, fluents: int) -> Workspace:
     """Read the tables, and make the buffers whose size they decide. `sizes` is the section SIZE."""
     w = Workspace()
     s = w.sizes = Sizes()
@@ -159,10 +164,15 @@ def load_workspace(pack: "Pack", sizes: Words, number_words: int) -> Workspace:
     w.schemas = read(b"ACTS")
     w.arguments = pack.read(b"ARGS")
     w.weighted = len(w.costs)
+    w.wide = w.weighted == 2 * w.operators + 2
+    w.finer = 0 if w.wide else 3
+    if w.wide:
+        s.mean_cost = w.costs[-2] | w.costs[-1] << 16 & 0x3FFFFFFF
     s.negations = len(w.twins)
 
     width = w.width = w.facts // 16 + 1
-    size = w.size = width + number_words
+    w.fluents = fluents
+    size = w.size = width + 3 * fluents  # the most that it is: see numbers.py
     w.needs = bytearray(w.operators)
     w.barred = 3
     w.initial = words(size)

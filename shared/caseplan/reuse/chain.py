@@ -4,6 +4,7 @@ from caseplan.cases.layout import CLEAN, GAPPED, GOAL_STEPS, HARMFUL, NOTHING, C
 from caseplan.compat import words
 from caseplan.frame import Words, kernel
 from caseplan.model.actions import extend
+from caseplan.model.costs import cost_of, plus
 from caseplan.model.events import (
     CLOSED,
     GUARDED,
@@ -178,10 +179,10 @@ def _achiever(w: Workspace, goal: int) -> int:
     least = 0x3FFFFFFF
     for k in range(makers[goal], makers[goal + 1]):
         operator = makers[k]
-        price = w.costs[operator] if w.weighted else 0
+        price = cost_of(w, operator) if w.weighted else 0
         for i in range(pre[operator], pre[operator + 1]):
             if not holds(w.state, pre[i]):
-                price += w.sizes.mean_cost
+                price = plus(price, w.sizes.mean_cost)
         if price < least and w.needs[operator] != AVOIDED:
             least = price
             best = operator

@@ -2,22 +2,23 @@
 
 It is a plan from `w.origin`, the state in which each mover is everywhere that it can get to, each
 tank is full, and each chore has been done. A chore is an action that only serves moves, as charging
-or opening a door does.
+or opening a door does. Among steps that have their chores, a gap makes the next routes thrifty.
 """
 
 from caseplan.frame import Words, kernel
 from caseplan.model.actions import extend, run
+from caseplan.model.costs import INFINITE
 from caseplan.model.routines import EXHAUSTED, FOUND, Part
 from caseplan.model.states import copy, holds, solves
-from caseplan.model.workspace import PROTECTED
+from caseplan.model.workspace import GAP, PROTECTED
 from caseplan.search.routes import (
-    FAR,
     FIRM,
     LOOSE,
     MOVER,
     NOWHERE,
     Routes,
     end_of,
+    is_move,
     of_place,
     set_out,
 )
@@ -38,7 +39,7 @@ class Skeleton(Part):
     has_kin: int
     routes: Routes
     steps: Words
-    chores: Words
+    chores: Words  # and after them the moves, on a small map whose routes trade cost for drain
     kin: Words  # rings of the actions that do one job, with another slot or at another level
     start: Words  # the initial state with every place in it; then the place of each mover
     ends: Words  # the places that the goal names
@@ -74,9 +75,9 @@ def sift(s: Skeleton, steps: Words, count: int, dropped: int) -> None:
     length = 0
     for at in range(count):
         action = steps[at]
-        main = at != dropped and length != s.room
-        if w.add[action] != w.add[action + 1] and end_of(r, w.add, action) < LOOSE:
-            main = False
+        if action == GAP:
+            continue
+        main = at != dropped and length != s.room and not is_move(r, action)
         for i in range(s.chore_count):
             if s.chores[i] == action:
                 main = False
@@ -91,13 +92,15 @@ def sift(s: Skeleton, steps: Words, count: int, dropped: int) -> None:
 def refill(s: Skeleton) -> "Routine":
     """The routine of a `Skeleton`."""
     w, r = s.w, s.routes
-    size, plan = w.size, w.plan
     while True:
+        size = w.size
         copy(r.state, s.start, size + r.mover_count)
         copy(w.state, w.initial, size)
         w.length = at = 0
         valid = True
         while valid and at <= s.length:
+            r.thrifty = at < s.length and s.steps[at] == GAP
+            at += r.thrifty
             facts, first, end = s.ends, 0, s.end_count
             if at < s.length:
                 action = s.steps[at] = max(0, fitting(s, s.steps[at], w.state, 0))
@@ -111,8 +114,13 @@ def refill(s: Skeleton) -> "Routine":
                         copy(r.state, w.state, size)
                         set_out(r, source, place)
                         yield r
-                    valid = source != NOWHERE and _drive(r, source, place, plan)
-            valid = valid and (at == s.length or extend(w, s.steps, at, at + 1) > at)
+                    valid = source != NOWHERE and _drive(r, source, place, w.plan)
+            if valid and at < s.length:
+                valid = extend(w, s.steps, at, at + 1) > at
+                action = s.steps[at]
+                if is_move(r, action):
+                    place = end_of(r, w.add, action)
+                    r.state[size + of_place(r, place, MOVER)] = place
             at += 1
             w.fuel -= 100
             if w.fuel <= 0:
@@ -124,7 +132,7 @@ def refill(s: Skeleton) -> "Routine":
 def _drive(r: Routes, source: int, target: int, plan: Words) -> int:
     # Append the route that has just been explored. False if there is none, or it does not apply.
     w = r.w
-    if r.distance[target] == FAR:
+    if r.distance[target] == INFINITE:
         return False
     at = w.most_steps
     while target != source:

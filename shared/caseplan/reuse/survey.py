@@ -1,12 +1,12 @@
 """What skeletons need to know of a problem: where the movers are, and where they can get to."""
 
 from caseplan.frame import Words, kernel
+from caseplan.model.costs import INFINITE
 from caseplan.model.routines import FOUND, Part
 from caseplan.model.states import copy, holds, include
 from caseplan.reuse.skeleton import Skeleton
 from caseplan.search.routes import (
     FACT,
-    FAR,
     GATES,
     MOVER,
     NOWHERE,
@@ -35,12 +35,13 @@ def survey(u: Survey) -> "Routine":
     w, s = u.w, u.skeleton
     r, origin = s.routes, w.origin
     while True:
-        u.done = r.oldest = 0
+        u.done = r.oldest = r.thrifty = 0
         for row in range(r.rows):
             r.tags[row] = -1
         _locate(s)
         copy(origin, w.initial, w.size)
-        for chore in s.chores:
+        for at in range(s.chore_count):
+            chore = s.chores[at]
             for i in range(w.add[chore], w.add[chore + 1]):
                 if w.add[i] < w.sizes.positives + w.sizes.negations:
                     include(origin, w.add[i])
@@ -53,7 +54,7 @@ def survey(u: Survey) -> "Routine":
                 set_out(r, s.start[w.size + mover], NOWHERE)
                 yield r
                 _spread(r)
-        copy(u.initial, w.initial, w.size)
+        copy(u.initial, w.initial, len(w.initial))
         copy(u.goal, w.goal, w.width)
         u.done = True
         yield FOUND
@@ -83,6 +84,6 @@ def _locate(s: Skeleton) -> None:
 def _spread(r: Routes) -> None:
     # Put the places that have just been reached into the origin.
     for place in range(r.place_count):
-        if r.distance[place] != FAR:
+        if r.distance[place] != INFINITE:
             fact = of_place(r, place, FACT)
             include(r.w.origin, fact)

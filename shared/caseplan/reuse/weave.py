@@ -9,20 +9,21 @@ one that is no better in either is dropped.
 from caseplan.compat import const
 from caseplan.frame import Words, inline, kernel
 from caseplan.model.actions import run
+from caseplan.model.costs import INFINITE, plus
 from caseplan.model.numbers import BIAS, stored
 from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING, Part
-from caseplan.model.states import copy, fill, holds, meets, move
+from caseplan.model.states import copy, fill, holds, include, meets, move
 from caseplan.model.workspace import GAP
 from caseplan.reuse.skeleton import Skeleton, fitting
 from caseplan.search.routes import (
     COLUMN,
-    FAR,
     LOOSE,
     MOVER,
     NOWHERE,
     RESERVE,
     TANK,
     Routes,
+    end_of,
     find_row,
     of_mover,
     of_place,
@@ -47,6 +48,7 @@ _BEFORE = const(1)  # which step of the skeleton
 _ACTION = const(2)
 _LINK = const(3)
 
+MOST_LABELS = const(48)  # in a layer
 _BEAM = const(10)  # labels of equal progress in a layer, if there is a strand
 _UNEXPLORED = const(5)  # a status
 
@@ -60,6 +62,7 @@ class Weave(Part):
     cost: int  # and afterwards, what it came to
     fact: int
     rough: int  # whether to pretend that the tanks never run dry, which is far less work
+    stepwise: int  # whether to weigh single moves too, for the routes between cheap and thrifty
     chore_count: int
     at: int  # the layer
     first: int  # of its labels in the arena
@@ -71,6 +74,7 @@ class Weave(Part):
     label: int  # that is being followed, or 0
     option: int  # -1 for the skeleton's step; then the strand's; then the chores
     wanted: int  # a bit for each mover that the label's next steps need, modulo 16
+    drove: int  # whether the option drains a tank, and might drain less
     price: int  # of the label that is being made, which is in `routes.state`
     top: int  # of the trails
     best: int  # the trail that came to `cost`, or -1
@@ -84,14 +88,22 @@ def _cost(arena: Words, label: int) -> int:
     return arena[label + _COST] | arena[label + _COST + 1] << 16
 
 
+@inline
+def _has_room(v: Weave) -> int:
+    return v.top + _LINK * (v.routes.thrifty + (v.option >= 0)) <= v.w.arena_words
+
+
 def weave(v: Weave) -> "Routine":
     """The routine of a `Weave`."""
     w, s, r = v.w, v.skeleton, v.routes
     while True:
         arena = w.arena
-        v.at = v.label = 0
+        v.stride = STATE + w.size + r.mover_count
+        v.span = min(MOST_LABELS, w.arena_words // 3 // v.stride) * v.stride
+        v.at = v.label = r.thrifty = 0
         v.best = -1
-        v.chore_count = s.openers if v.rough else s.chore_count
+        v.chore_count = len(s.chores) if v.stepwise else s.openers if v.rough else s.chore_count
+        v.stepwise = False
         v.first = v.end = 1
         v.next = v.next_end = 1 + v.span
         v.top = 1 + 2 * v.span
@@ -147,9 +159,12 @@ def _advance(v: Weave) -> int:
         else:
             v.label = 0
             continue
+        v.drove = False
         if action != GAP and _follow(v, action) == _UNEXPLORED:
             return _UNEXPLORED
-        v.option = option + 1 if option >= 0 else arena[v.label + _PROGRESS]
+        v.routes.thrifty = v.drove > v.routes.thrifty + v.rough
+        if not v.routes.thrifty:
+            v.option = option + 1 if option >= 0 else arena[v.label + _PROGRESS]
     return RUNNING
 
 
@@ -214,16 +229,19 @@ def _follow(v: Weave, action: int) -> int:
         if source == NOWHERE:
             return RUNNING
         if source != place:
+            if v.option >= w.length + s.chore_count:
+                return RUNNING
             at = find_row(r, source, mover)
             if at < 0:
                 return _UNEXPLORED
             at += of_place(r, place, COLUMN)
-            price += r.lengths[at]
+            price = plus(price, r.lengths[at])
             if price >= v.cost:
                 return RUNNING
             state[w.size + mover] = place
             tank = of_mover(r, mover, TANK)
             if tank:
+                v.drove = r.trades
                 at = stored(state, tank) - r.losses[at]
                 if at < stored(r.movers, r.movers[mover] + RESERVE):
                     return RUNNING
@@ -233,13 +251,19 @@ def _follow(v: Weave, action: int) -> int:
         read_tanks(r, state, 0)
     if action < 0:
         v.wanted = 0xFFFF
-        if meets(w, state, w.target, False):
+        if meets(w, state, w.target, False) and _has_room(v):
             v.cost = price
-            v.best = arena[v.label + _TRAIL]
+            v.best = _extend_trail(v, GAP)
         return RUNNING
-    v.price = price + price_of(w, action)
+    at = (w.quoter(w.model, state, action) << w.finer or 1) if w.varies else price_of(w, action)
+    v.price = plus(price, at)
     w.queue[0] = action
     if v.price < v.cost and run(w, state, w.queue, 0, 1):
+        if v.option >= w.length + s.chore_count:
+            place = end_of(r, w.add, action)
+            state[w.size + of_place(r, place, MOVER)] = place
+            at = w.delete[w.delete[action]]
+            include(state, at)
         _offer(v, action)
     return RUNNING
 
@@ -286,20 +310,14 @@ def _offer(v: Weave, action: int) -> None:
                 if not better:
                     return
                 if not worse and arena[label + _OPEN]:
-                    price = FAR
+                    price = INFINITE
                     crowd = _BEAM
             if price > dearest and arena[label + _OPEN]:
                 dearest = price
                 spot = label
         label += v.stride
-    trail = arena[v.label + _TRAIL]
-    if v.option >= 0:
-        if v.top + _LINK > w.arena_words:
-            return
-        arena[v.top + _EARLIER] = trail
-        trail = v.top
-        arena[trail + _BEFORE] = v.at
-        arena[trail + _ACTION] = action
+    if not _has_room(v):
+        return
     if crowd < _BEAM:
         spot = end
         if v.option >= 0:
@@ -307,10 +325,23 @@ def _offer(v: Weave, action: int) -> None:
         else:
             v.next_end += v.stride
     if spot:
-        v.top += _LINK if v.option >= 0 else 0
         arena[spot + _PROGRESS] = progress
         arena[spot + _OPEN] = True
         arena[spot + _COST] = v.price & 0xFFFF
         arena[spot + _COST + 1] = v.price >> 16
-        arena[spot + _TRAIL] = trail
+        arena[spot + _TRAIL] = _extend_trail(v, action)
         move(arena, spot + STATE, state, 0, size)
+
+
+@kernel
+def _extend_trail(v: Weave, action: int) -> int:
+    # The label's trail, with a gap if the routes were thrifty, and the action if it is put in.
+    arena = v.w.arena
+    trail = arena[v.label + _TRAIL]
+    for link in range(1 - v.routes.thrifty, 1 + (v.option >= 0)):
+        arena[v.top + _EARLIER] = trail
+        trail = v.top
+        arena[trail + _BEFORE] = v.at
+        arena[trail + _ACTION] = action if link else GAP
+        v.top += _LINK
+    return trail

@@ -3,7 +3,8 @@
 from array import array
 
 from caseplan.frame import kernel
-from caseplan.search.relaxed import FAR, GIVEN, NO_HOP, UNREACHED, WANTED, Relaxed
+from caseplan.model.costs import cost_of, plus
+from caseplan.search.relaxed import GIVEN, NO_HOP, UNREACHED, WANTED, Relaxed
 
 
 def by_cost(r: Relaxed) -> None:
@@ -21,7 +22,6 @@ def _explore(r: Relaxed) -> int:
     distance = r.distance
     pre = w.pre
     add = w.add
-    costs = w.costs
     first_test = r.first_test
     supporter = w.marks
     queue = w.queue
@@ -63,11 +63,11 @@ def _explore(r: Relaxed) -> int:
                 continue
             resume = i  # `i` serves all the loops, so that it is given a register
             # Even, and a little above the cost, so that no action is taken for nothing.
-            total = 8 * costs[operator] + 2
+            total = (cost_of(w, operator) << w.finer | 1) + 1
             for i in range(pre[operator], pre[operator + 1]):
-                total += distance[pre[i]] & (FAR - 1)
-            if total >= FAR:
-                total = FAR - 1
+                least = distance[pre[i]] & -2
+                total = plus(total, least)
+            total &= -2
             fuel -= 20
             for i in range(add[operator], add[operator + 1]):
                 fact = add[i]

@@ -19,7 +19,6 @@ GIVEN = const(0xFFFD)
 WANTED = const(0xFFFE)  # in the target, and not reached yet
 UNREACHED = const(0xFFFF)
 
-FAR = const(0x3FFFFF)  # distances stop here, so that 250 of them add up below 2**30
 MOST_HELPERS = const(255)
 NO_HOP = const(255)
 

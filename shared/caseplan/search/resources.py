@@ -5,6 +5,7 @@ Only `find_rival` drops a state. The rest orders them, so a failed search is sti
 
 from caseplan.compat import const
 from caseplan.frame import Words, kernel
+from caseplan.model.costs import add_times, cost_of
 from caseplan.model.numbers import (
     BIAS,
     FLUENT_MASK,
@@ -22,8 +23,9 @@ from caseplan.model.numbers import (
     weight,
 )
 from caseplan.model.states import copy, fill, holds, include
+from caseplan.model.workspace import UNLIMITED
 from caseplan.search.best_first import CHAINS, SAME_HASH, STATE, SURCHARGES, Search
-from caseplan.search.relaxed import FAR, GIVEN, UNREACHED, WANTED, Relaxed, explore, extract
+from caseplan.search.relaxed import GIVEN, UNREACHED, WANTED, Relaxed, explore, extract
 
 _MOST_TIMES = const(1000)
 _IN_VAIN = const(12)  # as times, for a step that brings a test no nearer from here
@@ -118,10 +120,8 @@ def _reach_tests(n: Numbers, r: Relaxed, operator: int, total: int, tail: int) -
             copy(n.scratch, w.trial, w.size)
             adds_up = _apply(n, operator, 1)
         times = _times(n, fact - n.first_test, adds_up)
-        price = total + 8 * (
-            (times - 1) * w.costs[operator] if times else _IN_VAIN * w.sizes.mean_cost
-        )
-        price = price if price < FAR else FAR - 1
+        price = (cost_of(w, operator) if times else w.sizes.mean_cost) << w.finer
+        price = add_times(w, total, price, times - 1 if times else _IN_VAIN) & -2
         w.fuel -= 10
         if supporter[fact] >= WANTED:
             distance[fact] = price | UNREACHED - supporter[fact]
@@ -221,9 +221,9 @@ def _refill(n: Numbers, r: Relaxed, count: int, fact: int) -> int:
         supporter[fact] = WANTED
         r.left += 1
         fuel = w.fuel
-        w.fuel = FAR
+        w.fuel = UNLIMITED
         explore(r)
-        w.fuel += fuel - FAR
+        w.fuel += fuel - UNLIMITED
     if supporter[fact] >= WANTED:
         return -1
     copy(n.scratch, w.trial, w.size)
@@ -274,6 +274,8 @@ def _find_rival(n: Numbers, s: Search, state: Words) -> int:
             for i in range(n.fluents):
                 lead = stored(arena, at + 2 * i) - value_of(n, state, i)
                 if lead and not sides[i] & (MORE if lead > 0 else LESS):
+                    break
+                if n.inexact and arena[node + STATE + n.slacks + i] > state[n.slacks + i]:
                     break
             else:
                 return node

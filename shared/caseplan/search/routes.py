@@ -1,11 +1,13 @@
 """Movers, and the shortest routes between their places (docs/routes.md).
 
 A mover is at one of its places, each of which is a fact. Its moves change nothing else, except that
-they may drain its tank, which is one of the state's numbers.
+they may drain its tank, which is one of the state's numbers. A route is the cheapest there is, or
+if it is to be *thrifty* the one that drains least.
 """
 
 from caseplan.compat import const
 from caseplan.frame import Ints, Kernel, Words, inline, kernel
+from caseplan.model.costs import INFINITE, cost_of, plus
 from caseplan.model.numbers import BIAS, stored
 from caseplan.model.routines import FOUND, Part
 from caseplan.model.states import holds
@@ -31,8 +33,6 @@ RESERVE = const(1)  # what a move must leave in it; two words
 GATES = const(3)  # the facts that its moves need and other actions change
 
 NOWHERE = const(0xFFFF)
-FAR = const(0x1FFFFFFF)
-FINER = const(3)  # bits that a price has below a cost's
 
 
 class Routes(Part):
@@ -48,6 +48,8 @@ class Routes(Part):
     oldest: int  # of the rows
     rows: int
     columns: int
+    trades: int  # 1 if a dearer route may drain less
+    thrifty: int
     brim: int  # more than any tank is ever filled to
     place_count: int
     mover_count: int
@@ -86,9 +88,15 @@ def end_of(r: Routes, effects: Words, move: int) -> int:
 
 
 @inline
+def is_move(r: Routes, action: int) -> int:
+    """Whether an action takes a mover to a place."""
+    return r.w.add[action] != r.w.add[action + 1] and end_of(r, r.w.add, action) < LOOSE
+
+
+@inline
 def price_of(w: Workspace, action: int) -> int:
     """An action's cost in finer units, so that even a free one is not taken for nothing."""
-    return (w.costs[action] if w.weighted else w.sizes.least_cost) << FINER or 1
+    return (cost_of(w, action) if w.weighted else w.sizes.least_cost) << w.finer or 1
 
 
 @inline
@@ -110,7 +118,7 @@ def set_out(r: Routes, source: int, target: int) -> None:
     """Prepare to explore from `source` to `target`."""
     distance = r.distance
     for place in range(r.place_count):
-        distance[place] = FAR
+        distance[place] = INFINITE
     distance[source] = 0
     r.drained[source if r.brim else 0] = 0
     r.w.queue[0] = source
@@ -125,8 +133,8 @@ def find_row(r: Routes, source: int, mover: int) -> int:
     """Where the lengths from `source` begin. If -1, call the part and ask again."""
     tag = 0
     for i in range(r.movers[mover] + GATES, r.movers[mover + 1]):
-        tag = 3 * tag + holds(r.state, r.movers[i]) & 0xFFFF
-    tag |= source << 16
+        tag = 3 * tag + holds(r.state, r.movers[i]) & 0x7FFF
+    tag |= source << 16 | r.thrifty << 15
     tags = r.tags
     for i in range(r.rows):
         if tags[i] == tag:
@@ -137,7 +145,7 @@ def find_row(r: Routes, source: int, mover: int) -> int:
     r.tag = tag
     r.row = r.oldest * r.columns
     for i in range(r.row, r.row + r.columns):
-        r.lengths[i] = FAR
+        r.lengths[i] = INFINITE
     return -1
 
 
@@ -171,20 +179,24 @@ def bar_moves(r: Routes) -> None:
 def _explore(r: Routes) -> int:
     w = r.w
     distance = r.distance
+    keys = r.distance
+    if r.thrifty:
+        keys = r.drained
     queue = w.queue
     places = r.places
     while r.frontier:
         if w.fuel <= 0:
             return False
         at = 0
-        least = FAR
+        least = INFINITE
         for i in range(r.frontier):
-            if distance[queue[i]] < least:
-                least = distance[queue[i]]
+            if keys[queue[i]] < least:
+                least = keys[queue[i]]
                 at = i
-        if r.target != NOWHERE and distance[r.target] <= least:
+        if r.target != NOWHERE and distance[r.target] != INFINITE and keys[r.target] <= least:
             break
         place = queue[at]
+        least = distance[place]
         r.frontier -= 1
         queue[at] = queue[r.frontier]
         w.fuel -= 4 + (r.frontier >> 2)
@@ -198,8 +210,9 @@ def _explore(r: Routes) -> int:
         while at != places[place + 1]:
             w.fuel -= places[at + 1] - places[at]
             for move in range(places[at], places[at + 1]):
-                total = least + price_of(w, move)
-                if total < distance[end_of(r, w.add, move)] and w.needs[move] != AVOIDED:
+                total = price_of(w, move)
+                total = plus(least, total)
+                if total < distance[end_of(r, w.add, move)] + r.trades or r.thrifty:
                     _reach(r, place, move, total)
             at += 2
     if r.row >= 0:
@@ -209,19 +222,30 @@ def _explore(r: Routes) -> int:
 
 @kernel
 def _reach(r: Routes, place: int, move: int, total: int) -> None:
-    # Take a move that would shorten a route, if it is open.
+    # Take a move that would improve a route, if it is open.
     w = r.w
     w.fuel -= 6
+    if w.needs[move] == AVOIDED:
+        return
     for i in range(w.pre[move], w.pre[move + 1]):
         fact = w.pre[i]
         if r.roles[fact] == FIRM and not holds(r.state, fact):
             return
     end = end_of(r, w.add, move)
-    if r.distance[end] == FAR:
+    drain = 0
+    if of_mover(r, of_place(r, place, MOVER), TANK):
+        drain = r.drained[place] + drain_of(r, move)
+        drain = drain if drain < BIAS else BIAS - 1
+    if r.distance[end] == INFINITE:
+        if total == INFINITE:
+            return
         w.queue[r.frontier] = end
         r.frontier += 1
+    elif r.trades:
+        gain = r.distance[end] - total
+        saving = r.drained[end] - drain
+        if (saving or gain if r.thrifty else gain or saving) <= 0:
+            return
     r.distance[end] = total
+    r.drained[end if r.brim else 0] = drain
     w.marks[end] = move
-    if of_mover(r, of_place(r, place, MOVER), TANK):
-        total = r.drained[place] + drain_of(r, move)
-        r.drained[end] = total if total < BIAS else BIAS - 1

@@ -79,7 +79,7 @@ def test_the_manual(rung, pack, monkeypatch):
 def test_editables_are_no_part_of_a_state(original):
     task = packs.load(original).task
     assert not {"edge", "dist"} & {atom[0] for atom in task.facts + task.fluents}
-    assert Pack(str(original)).version == 2
+    assert Pack(str(original)).version == 3
 
 
 def test_a_spare_with_no_name_is_not_there(tmp_path):
@@ -138,7 +138,7 @@ def test_a_file_with_more_than_the_pack_allows(pack, tmp_path):
     for old, new, cause in (
         ("o3 - item", "o3 a b c - item", "larger --spare item"),
         ("(charger w0-2)", "(edge w0-0 w7-4)", "always false; add this file to the samples"),
-        ("(= (dist w0-0 w1-0) 2)", "(= (dist w0-0 w1-0) 2.00001)", "problem.pddl: .* steps of"),
+        ("(= (dist w0-0 w1-0) 2)", "(= (dist w0-0 w1-0) -2)", "problem.pddl.* negative"),
     ):
         (tmp_path / "problem.pddl").write_text(WORLD[1].replace(old, new))
         with pytest.raises(InputError, match=cause):

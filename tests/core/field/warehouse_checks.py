@@ -59,10 +59,10 @@ def check_a_bad_update_changes_nothing():
         ("charger w0-2", False, "--editable charger"),
         ("edge w0-2 w0-1", 0, "True or False"),
         ("dist w0-2 w0-1", True, "a number"),
-        ("dist w0-2 w0-1", None, "a number"),
-        ("dist w0-2 w0-1", 0.00001, "steps of 1/1000"),
-        ("dist w0-2 w0-1", -1, "from 0 to"),
-        ("dist w0-2 w0-1", 10**9, "from 0 to"),
+        ("dist w0-2 w0-1", None, "a decimal"),
+        ("dist w0-2 w0-1", "1/3", "a decimal"),
+        ("dist w0-2 w0-1", -1, "not negative"),
+        ("dist w0-2 w0-1", 10**18, "17 digits"),
     ):
         assert cause in refusal(planner.update, {"edge w0-2 w1-2": False, name: value}), name
     assert "is a dict" in refusal(planner.update, ["edge w0-2 w1-2"])
@@ -79,7 +79,7 @@ def check_updates_are_saved_whether_or_not_it_learns():
         assert planner.plan(START, ["robot-at w0-1"]).cost == 1.5
         planner.update({"dist w0-2 w0-3": 9})
         assert planner.save()
-        undone = {"edge w0-2 w1-2": False, "dist w0-2 w0-1": "1500/1000", "dist w0-2 w0-3": 9}
+        undone = {"edge w0-2 w1-2": False, "dist w0-2 w0-1": "15/10", "dist w0-2 w0-3": 9}
         assert Planner(sys.argv[2]).update(None) == undone
 
 

@@ -38,8 +38,8 @@ def garden(garden_pack):
     return Planner(garden_pack)
 
 
-def test_only_a_pack_that_needs_it_has_format_2(garden_pack, tmp_path):
-    assert Pack(str(garden_pack)).version == 2
+def test_only_a_pack_that_needs_it_has_a_later_format(garden_pack, tmp_path):
+    assert Pack(str(garden_pack)).version == 3
     assert Pack(str(build(tmp_path / "p.cpk", ROOMS, "whole"))).version == 1
 
 
@@ -88,18 +88,12 @@ def test_a_bound_is_met_exactly(garden, goal, pours):
         (["battery = 1", "far tap a = 2"], [], "--sensed far"),
         (["battery = 1"], ["poured >= 1"], "--sensed"),
         (["battery = 1"], ["wet a + wet b > 1"], "the pack has 'wet a - wet b'"),
-        (["battery = 1.23456789"], ["battery <= 5"], "no way of rounding it is safe for this goal"),
     ],
 )
 def test_what_a_pack_cannot_hold_is_refused_by_name(garden, state, goal, message):
     with pytest.raises(ValueError, match=message):
         garden.plan([*DRY, *state], goal)
     assert garden.plan([*DRY, "battery = 1", "poured = 7"], []).status == "solved"
-
-
-def test_a_value_that_a_duration_reads_is_not_rounded(garden):
-    with pytest.raises(ValueError, match="holds can in steps of"):
-        garden.plan(["at tap", "can = 0.123456789", *DRY[2:], "battery = 1"], [])
 
 
 SPEND = "(:action spend :precondition (>= (x) 2) :effect (and (done) (decrease (x) 2)))"
@@ -121,21 +115,29 @@ def test_rounding_is_safe_and_proves_nothing(tmp_path, x, status):
     assert ("rounded" in result.reason) == (status == "no_plan_found")
 
 
-def test_a_constant_with_too_many_digits_is_rounded_safely_or_refused(tmp_path):
+def test_a_constant_with_too_many_digits_is_rounded_safely(tmp_path):
     third = "(:action use :precondition (>= (x) 0) :effect (decrease (x) 0.333333333333333))"
     planner = planner_for(tmp_path, counter(third + SPEND, "(= (x) 100)", "(done)"))
     assert planner.holds([("use",)] * 2 + [("spend",)], ["x = 3"], ["done"])
     assert not planner.holds([("use",)] * 3 + [("spend",)], ["x = 2.999"], ["done"])
-    with pytest.raises(InputError, match="cannot hold x exactly"):
-        planner_for(tmp_path, counter(third + SPEND.replace(">=", "="), "(= (x) 100)", "(done)"))
+    planner = planner_for(
+        tmp_path, counter(third + SPEND.replace(">=", "="), "(= (x) 100)", "(done)")
+    )
+    assert not planner.holds([("use",)] * 3 + [("spend",)], ["x = 3"], ["done"])
+
+
+def test_a_number_beyond_any_unit_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"cannot hold x: .* larger unit"):
+        planner_for(tmp_path, counter(SPEND, "(= (x) 1700000000)", "(done)"))
 
 
 @pytest.mark.parametrize(
-    ("effect", "goal"), [("(scale-up (x) 2)", "x >= 1e15"), ("(scale-down (x) 2)", "x <= 1e-15")]
+    ("effect", "goal", "cause"),
+    [("(scale-up (x) 2)", "x >= 1e15", "range"), ("(scale-down (x) 2)", "x <= 1e-15", "rounded")],
 )
-def test_leaving_the_range_or_the_precision_proves_nothing(tmp_path, effect, goal):
+def test_leaving_the_range_or_the_precision_proves_nothing(tmp_path, effect, goal, cause):
     result = planner_for(tmp_path, counter(f"(:action a :effect {effect})")).plan(["x = 1"], [goal])
-    assert result.status == "no_plan_found" and "range" in result.reason
+    assert result.status == "no_plan_found" and cause in result.reason
 
 
 def test_an_unreachable_bound_is_named(tmp_path):

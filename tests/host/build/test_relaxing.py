@@ -24,6 +24,7 @@ CONSTANTS = (
     0x10000,
     0x12345678,
     0x1FFFFFFF,
+    0x3FFFFFFE,
     -1,
     -256,
     -70000,

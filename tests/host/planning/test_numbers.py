@@ -88,7 +88,7 @@ def test_inspect_and_prune(trained, tmp_path):
     assert "(payload <= 7 to 19)" in shown  # 25 less the heaviest crate, and less the lightest
     pruned = tmp_path / "pruned.cpk"
     run("prune", trained("warehouse"), "--budget", "1KB", "-o", pruned)
-    assert Pack(str(pruned)).version == 2
+    assert Pack(str(pruned)).version == 3
     assert run("plan", pruned, *PROBLEMS).count("; cost") == len(PROBLEMS)
 
 
@@ -113,7 +113,7 @@ def test_the_serial_service(garden, rung, tmp_path):
     assert "no value for 'battery'" in refused["error"]
 
 
-def test_every_section_of_format_2_is_described(garden):
+def test_every_section_of_a_pack_with_numbers_is_described(garden):
     page = (ROOT / "docs/pack-format.md").read_text(encoding="utf-8")
     assert all(f"`{tag.decode()}`" in page for tag in Pack(str(garden[0])).sections)
 
@@ -128,7 +128,7 @@ def blocks(count):
 
 def test_a_domain_of_6000_actions_fits_a_pack(tmp_path):
     path = build(tmp_path / "p.cpk", blocks(56), "whole")
-    assert Pack(str(path)).size(b"FRST") and Pack(str(path)).version == 2
+    assert Pack(str(path)).size(b"FRST") and Pack(str(path)).version == 3
     state = ["idle", "low b55", "on b54 b55", "top b54", "low b0", "top b0"]
     assert len(Planner(path).plan(state, ["on b55 b0"], effort=0).steps) == 4
 
