@@ -14,14 +14,17 @@ SITE = "https://micropython.org/"
 
 _PATIENCE_SECONDS = 30
 
+RP2_FLASH = 0x10000000
+"""The address at which a Pico sees its flash."""
+_RP2_WINDOW = 16 << 20
 _UF2_BLOCK = 512
 _UF2_FAMILIES = {"rp2040": {0xE48BFF56}, "rp2350": {0xE48BFF59, 0xE48BFF5A}}
 
 _ESP_MAGIC = b"\xe9"
 _ESP_CHIPS = {"esp32": 0, "esp32c3": 5, "esp32s3": 9}  # at byte 12 of an image
 _ESP_APPLICATION = b"\x32\x54\xcd\xab"  # at byte 32, where a bootloader has something else
-_ESP_TABLE_PLACES = range(0x8000, 0x20000, 0x1000)
-_ESP_PARTITION = b"\xaa\x50"
+ESP_TABLE_PLACES = range(0x8000, 0x20000, 0x1000)
+ESP_PARTITION = b"\xaa\x50"
 
 
 def suffix(board: Board) -> str:
@@ -57,6 +60,24 @@ def check(image: bytes, board: Board, name: str) -> None:
         raise InputError(f"{name} is not {suffix(board)} firmware for the {board.title}: {cause}")
 
 
+def uf2_contents(image: bytes, board: Board) -> bytes:
+    """What a Pico's flash starts with once `image` is written."""
+    flash = bytearray()
+    for at in range(0, len(image) - _UF2_BLOCK + 1, _UF2_BLOCK):
+        address, size, _, _, family = struct.unpack_from("<5I", image, at + 12)
+        start, data = address - RP2_FLASH, image[at + 32 : at + _UF2_BLOCK][:size]
+        if family in _UF2_FAMILIES[board.chip] and 0 <= start < _RP2_WINDOW:
+            flash += b"\xff" * (start - len(flash))
+            flash[start : start + len(data)] = data
+    return bytes(flash)
+
+
+def esp_table(flash: bytes, offset: int) -> int | None:
+    """Where the partition table is in `flash`, which is an ESP32's from `offset` on."""
+    places = (place - offset for place in ESP_TABLE_PLACES)
+    return next((at for at in places if flash.startswith(ESP_PARTITION, at)), None)
+
+
 def _uf2_flaw(image: bytes, board: Board) -> str:
     if not image.startswith(b"UF2\n"):
         return "it is another kind of file"
@@ -76,7 +97,6 @@ def _esp_flaw(image: bytes, board: Board) -> str:
         return "it is for another chip"
     if image.startswith(_ESP_APPLICATION, 32):
         return "it is an application alone, like an .app-bin, and would overwrite the bootloader"
-    places = (place - board.firmware_offset for place in _ESP_TABLE_PLACES)
-    if not any(image.startswith(_ESP_PARTITION, at) for at in places):
+    if esp_table(image, board.firmware_offset) is None:
         return "it has no partition table"
     return ""

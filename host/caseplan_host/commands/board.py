@@ -18,7 +18,8 @@ Port = Annotated[
 @app.command()
 def flash(
     board: Annotated[
-        str | None, typer.Option(help="pico, pico-w, pico2, esp32, esp32-s3 or esp32-c3.")
+        str | None,
+        typer.Option(help="pico, pico-w, pico2, pico2-w, esp32, esp32-s3 or esp32-c3."),
     ] = None,
     port: Port = None,
     firmware: Annotated[

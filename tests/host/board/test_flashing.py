@@ -1,5 +1,6 @@
 """`caseplan flash`, against stand-ins for the download site, USB ports, drives and esptool."""
 
+import contextlib
 import functools
 import json
 import struct
@@ -17,8 +18,17 @@ from caseplan_host.errors import InputError
 from tests.host.board.test_upload import put
 
 ESPTOOL = """
-import json, sys
-json.dump([sys.argv[1:-1], open(sys.argv[-1], "rb").read().hex()], open({log!r}, "w"))
+import json, pathlib, sys
+log = pathlib.Path({log!r})
+chip = log.with_name("chip")
+flash = chip.read_bytes() if chip.exists() else bytes([255]) * (4 << 20)
+if "read-flash" in sys.argv:
+    start, size = (int(number, 0) for number in sys.argv[-3:-1])
+    pathlib.Path(sys.argv[-1]).write_bytes(flash[start : start + size])
+elif "flash-id" in sys.argv:
+    print("Detected flash size: %dMB" % (len(flash) >> 20))
+else:
+    log.write_text(json.dumps([sys.argv[1:-1], open(sys.argv[-1], "rb").read().hex()]))
 """
 # As boot.py, this makes the virtual board a Pico whose last block may be worn out.
 PICO = """
@@ -28,21 +38,46 @@ class Flash:
     def ioctl(self, operation, block):
         if operation == 6:
             self.erased.append(block)
-        return 8
+        return {blocks} if operation == 4 else 4096
     def readblocks(self, block, buffer):
-        buffer[:] = bytes([255 if block in self.erased and block < {good} else 0]) * 8
+        buffer[:] = bytes([255 if block in self.erased and block < {good} else 0]) * 4096
+        if {fat}:
+            buffer[510:512] = b"U\\xaa"
+class uctypes:
+    def bytearray_at(address, size):
+        return bytearray(size if address == 0x10000000 + {start} else 0)
 class rp2:
     Flash = Flash
 class system:
     platform, modules = sys.platform, sys.modules
     class implementation:
-        _machine = "A board with {chip}"
-sys.modules.update(rp2=rp2, sys=system)
+        _machine = "{name} with {chip}"
+sys.modules.update(rp2=rp2, uctypes=uctypes, sys=system)
 """
 
 
 def uf2(family=0xE48BFF56, blocks=2):
     return (b"UF2\n" + bytes(20) + struct.pack("<II", 2, family)).ljust(512, b"\0") * blocks
+
+
+def micropython(board, start=None, end=0):
+    """An image that declares its file system as the Pico SDK does, after a read-only one."""
+    board, base = load_board(board), 0x10000000
+    family, flash = (0xE48BFF56, 2 << 20) if board.chip == "rp2040" else (0xE48BFF59, 4 << 20)
+    start = start or flash - board.filesystem
+    data = struct.pack("<5I", 0x7188EBF2, base + 20, base + 28, 0, 0xE71AA390)
+    data += struct.pack("<II", base + 28, base + 52)
+    for place in ((base + 4096, 4096, 0, 1), (base + start, board.filesystem, 0, 3)):
+        data += struct.pack("<H2s5I", 7, b"MP", 0, *place)
+    return b"".join(
+        (b"UF2\n" + struct.pack("<8x5I", base + at, 256, 0, 2, family) + data).ljust(512, b"\0")
+        for at in (0, end or 256)
+    )
+
+
+def partitioned(*partitions):
+    entries = (struct.pack("<2s2xII20s", b"\xaa\x50", *each) for each in partitions)
+    return esp()[:-2] + b"".join(entries) + b"\xeb\xeb"
 
 
 def esp(chip=0, offset=0x1000, application=False):
@@ -63,10 +98,11 @@ class Bench:
         arguments, image = json.loads(self.log.read_text())
         return " ".join(arguments), bytes.fromhex(image)
 
-    def drive(self, name="RPI-RP2"):
+    def drive(self, name="RPI-RP2", chip="RP2040"):
         drive = self.folder / "media" / name
         drive.mkdir(parents=True)
-        (drive / "INFO_UF2.TXT").write_text("UF2 Bootloader v3.0\nBoard-ID: RPI-RP2\n")
+        kind = "RPI-RP2" if chip == "RP2040" else chip
+        (drive / "INFO_UF2.TXT").write_text(f"UF2 Bootloader v3.0\nBoard-ID: {kind}\n")
         return drive
 
     def file(self, data):
@@ -113,11 +149,12 @@ def bench(tmp_path, monkeypatch):
 def pico(virtual_board, bench, monkeypatch):
     """Make the bench's port a running Pico, whose drive appears when it is asked for."""
 
-    def plug(chip="RP2040", good=8):
-        put(virtual_board, "/boot.py", PICO.format(chip=chip, good=good).encode())
+    def plug(chip="RP2040", good=8, blocks=8, name="A board", start=0, fat=False):
+        source = PICO.format(chip=chip, good=good, blocks=blocks, name=name, start=start, fat=fat)
+        put(virtual_board, "/boot.py", source.encode())
         bench.ports = [virtual_board.port]
         bench.publish("pico", uf2())
-        monkeypatch.setattr(Connection, "launch", lambda *_: bench.drive())
+        monkeypatch.setattr(Connection, "launch", lambda *_: bench.drive(chip=chip))
 
     return plug
 
@@ -141,7 +178,8 @@ def test_a_new_pico_is_flashed_by_its_drive_and_no_port_is_opened(bench, monkeyp
     monkeypatch.setattr("serial.serial_for_url", lambda *_, **__: pytest.fail("a port was opened"))
     drive = bench.drive()
     bench.publish("pico-w", uf2())
-    assert "files are kept" in bench.flash("--board", "pico w", "--yes")
+    said = bench.flash("--board", "pico w", "--yes")
+    assert "MAY BE LOST" in said and "kept" not in said
     assert (drive / "firmware.uf2").read_bytes() == uf2()
 
 
@@ -179,6 +217,75 @@ def test_a_failed_erase_or_another_chip_stops_it(bench, pico, fault, message):
     with pytest.raises(InputError, match=message):
         bench.flash("--board", "pico", "--yes", "--erase")
     assert not (bench.folder / "media").exists()
+
+
+@pytest.mark.parametrize(
+    ("running", "other"),
+    [("pico", "pico-w"), ("pico-w", "pico"), ("pico2", "pico2-w"), ("pico2-w", "pico2")],
+)
+def test_a_pico_takes_only_firmware_that_finds_its_files(bench, pico, running, other):
+    board = load_board(running)
+    pico(board.chip.upper(), blocks=board.filesystem // 4096, name=board.title)
+    for name in (running, other):
+        bench.publish(name, micropython(name))
+    for wrong in ([other], [running, "--firmware", bench.file(micropython(other))]):
+        with pytest.raises(InputError, match=f"would be lost.*{board.title} with.*--erase"):
+            bench.flash("--yes", "--board", *wrong)
+    assert not (bench.folder / "media").exists()
+    assert "FILES" not in bench.flash("--yes", "--board", running)
+    assert (bench.folder / "media/RPI-RP2/firmware.uf2").read_bytes() == micropython(running)
+
+
+@pytest.mark.parametrize(
+    ("board", "image", "cause"),
+    [
+        ({"start": 0xA0000}, {}, None),
+        ({"start": 0x2A0000}, {}, "they are elsewhere"),
+        ({"name": "Raspberry Pi Pico"}, {"start": 0x2A0000}, "looks in 1,408 KB from 0x2a0000"),
+        ({"start": 0xA0000}, {"end": 0xA0000}, "reaches into"),
+        ({"start": 0xA0000, "fat": True}, {}, "on FAT"),
+    ],
+)
+def test_files_of_the_right_size_may_still_be_lost(bench, pico, board, image, cause):
+    pico(blocks=352, **board)
+    arguments = ("--yes", "--board=pico", "--firmware", bench.file(micropython("pico", **image)))
+    with pytest.raises(InputError, match=cause) if cause else contextlib.nullcontext():
+        bench.flash(*arguments)
+    assert (bench.folder / "media").exists() == (not cause)
+
+
+def test_firmware_that_does_not_say_where_files_are_gets_no_promise(bench, pico):
+    pico(blocks=352)
+    arguments = ("--yes", "--firmware", bench.file(uf2()), "--board")
+    with pytest.raises(InputError, match="would be lost"):
+        bench.flash(*arguments, "pico-w")
+    assert "MAY BE LOST" in bench.flash(*arguments, "pico")
+
+
+APP = (0x10000, 0x1F0000, b"factory")
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "partitions", "cause"),
+    [
+        (4, [APP], None),
+        (4, [APP, (0x200000, 0x200000, b"vfs")], None),
+        (8, [APP, (0x200000, 0x200000, b"vfs")], "in 2,048 KB from 0x200000.*in 6,144 KB"),
+        (4, [(0x190000, 0x180000, b"ota_1"), (0x310000, 0xF0000, b"vfs")], "from 0x310000"),
+        (2, [(0x10000, 0x160000, b"factory")], "from 0x170000"),
+    ],
+    ids=["1.26", "1.25", "1.25 on a larger flash", "OTA", "D2WD"],
+)
+def test_an_esp32_takes_only_firmware_that_finds_its_files(bench, megabytes, partitions, cause):
+    flash = bytes(0x1000) + partitioned(*partitions)
+    (bench.folder / "chip").write_bytes(flash.ljust(megabytes << 20, b"\xff"))
+    bench.publish("esp32", partitioned(APP))
+    if cause:
+        with pytest.raises(InputError, match=f"would be lost.*{cause}.*--erase"):
+            bench.flash("--board", "esp32", "--yes")
+        assert not bench.log.exists()
+    bench.flash("--board", "esp32", "--yes", *["--erase"] * bool(cause))
+    assert bench.esptool()[1] == partitioned(APP)
 
 
 @pytest.mark.parametrize(

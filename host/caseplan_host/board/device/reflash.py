@@ -10,6 +10,26 @@ def machine_name() -> str:
     return getattr(sys.implementation, "_machine", None) or __import__("os").uname().machine
 
 
+def files() -> "tuple[int, bool]":
+    """The file system's size, and whether it is FAT."""
+    block = _first_block()
+    count = __import__("rp2").Flash().ioctl(_BLOCK_COUNT, 0)
+    return count * len(block), block[510:512] == b"\x55\xaa"
+
+
+def begins_at(address: int) -> bool:
+    """Whether the file system's first block is what the processor sees at `address`."""
+    block = _first_block()
+    return __import__("uctypes").bytearray_at(address, len(block)) == block
+
+
+def _first_block() -> bytearray:
+    flash = __import__("rp2").Flash()
+    block = bytearray(flash.ioctl(_BLOCK_SIZE, 0))
+    flash.readblocks(0, block)
+    return block
+
+
 def erase() -> None:
     """Erase the file system's blocks, and end with the word "erased" if all of them then were."""
     flash = __import__("rp2").Flash()
