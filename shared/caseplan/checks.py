@@ -8,7 +8,7 @@ from caseplan.cases.checking import check_cases
 from caseplan.memory.checking import check_store
 from caseplan.memory.store import Store
 from caseplan.model.checking import below, check_tables, rows
-from caseplan.model.names import Names
+from caseplan.model.spelling import Names
 from caseplan.model.strategy import Strategy
 from caseplan.model.workspace import Workspace
 from caseplan.search.best_first import Search

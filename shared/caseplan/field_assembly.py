@@ -163,7 +163,7 @@ def _load_edits(a: Assembly, pack: "Pack", rows: "Any") -> Edits:
     try:
         text = bytes(pack.read(b"EFRM")).split(b"\n")
         lines = [[str(word, "utf-8") for word in line.split()] for line in text]
-        e.symbols = lines[0] + lines[1]
+        e.symbols = a.names.editable = lines[0] + lines[1]
         e.predicates = len(lines[0])
         e.formulas = [[int(part) for part in line] for line in lines[3:]]
         scale = int(lines[2][0])

@@ -124,7 +124,9 @@ class Trial:
         try:
             train_pack(self.folder / "domain.pddl", samples, self.path, options, sensed)
         except InputError as error:
-            if "cases cannot have variables" not in str(error):
+            if "no sample can be solved" in str(error):
+                assert not any(Judge(self.domain, s).can_reach(s.goal) for s in self.samples)
+            elif "cases cannot have variables" not in str(error):
                 raise
             return False
         return True

@@ -44,5 +44,15 @@ def load_board(name: str) -> Board:
     raise InputError(f"{name!r} is not a known board: choose from {', '.join(board_names())}")
 
 
+def recognise(machine: str) -> Board | None:
+    """The known board that is most like the one whose `sys.implementation._machine` this is."""
+    boards = [load_board(name) for name in board_names()]
+    named = [board for board in boards if _letters(board.title) in _letters(machine)]
+    chip = _letters(machine.rpartition(" with ")[2])
+    # The longest title wins, since a Pico W's has a Pico's in it.
+    alike = [board for board in boards if board.chip == chip] or named
+    return max(alike, key=lambda board: len(board.title) * (board in named), default=None)
+
+
 def _letters(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name.lower())
+    return re.sub(r"[-_ ]", "", name.lower().replace(" with ", "."))

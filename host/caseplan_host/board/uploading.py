@@ -13,7 +13,7 @@ from rich.progress import Progress
 from caseplan import Planner
 from caseplan.desktop import install
 from caseplan.pack import Pack
-from caseplan_host.board import installed, load_board, transaction
+from caseplan_host.board import installed, transaction
 from caseplan_host.board.connection import Connection, FlashFull, connect
 from caseplan_host.board.installed import LIBRARY, PACKAGE, RECEIPTS, Identity, digest
 from caseplan_host.board.selftest import SelfTest
@@ -26,7 +26,6 @@ from caseplan_host.terminal import note
 
 _MAIN = "/main.py"
 _MOST_NAME_BYTES = 100
-_LEAST_PSRAM = 1 << 20  # a heap this large is in external memory, in one piece
 _HOMES = {"cart": "cart-at dock", "warehouse_day": "robot-at w0-2"}
 _PACK_LINE = re.compile(rb"""^PACK = (["']).*?\1""", re.MULTILINE)
 _LEARNS = re.compile(rb"learn ?= ?True", re.IGNORECASE)
@@ -60,9 +59,7 @@ def upload(
             f"{identity.machine} on {board.port}: MicroPython {identity.version}, {identity.arch}, "
             f"{identity.free_heap:,} bytes of heap and {identity.free_flash:,} of flash free"
         )
-        if identity.platform == "esp32" and identity.free_heap < _LEAST_PSRAM:
-            fit.check_pieces(load_board("esp32"), test.loaded)
-        fit.check_reserve(test.loaded, identity.arch, identity.platform, identity.free_heap)
+        fit.check_attached(test.loaded, identity.machine, identity.arch, identity.free_heap)
         _check_unshadowed(board)
         files = {} if program is None else _main_file(board, program, replace_main)
         files |= _pack_files(board, path, discard_cases, keep_cases)

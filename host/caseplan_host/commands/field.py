@@ -1,6 +1,5 @@
 """The command that checks a plan which was made earlier, and the option for spare objects."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -21,28 +20,22 @@ def check(
     plan: Annotated[Path, typer.Argument(metavar="PLAN", help="Steps, as `plan` prints them.")],
 ) -> None:
     """Say whether a plan solves a problem, or else which step fails and what it lacks."""
-    from caseplan import Planner
     from caseplan_host.pddl import read_source
-    from caseplan_host.planning import packs, running, solve
+    from caseplan_host.pddl.domain import read_domain
+    from caseplan_host.pddl.instance import read_instance
+    from caseplan_host.pddl.plans import read_plan
+    from caseplan_host.pddl.validation import Validator
+    from caseplan_host.planning import packs
+    from caseplan_host.planning.numbers import spell_bound
 
-    read = packs.load(pack).read_problem(problem)
-    steps = _steps(plan, read_source(plan).text)
-    planner = Planner(os.fspath(pack))
-    failures = []
-    for request in running.requests(read):
-        try:
-            with solve.Scene(planner, request):
-                failures.append(planner.check(steps, request["state"], request["goal"]))
-        except ValueError as error:
-            raise InputError(f"{plan}: {error}") from error
-    if not read.goals and not failures[0]:
-        failures = [(len(steps), ", ".join(packs.spell(read.impossible)))]
-    if all(failures) and (failure := failures[0]):
-        index, fact = failure
-        where = f"step {index + 1}, ({steps[index]})," if index < len(steps) else "the goal"
-        say(f"{where} lacks: {fact}")
+    loaded = packs.load(pack)
+    domain = read_domain(loaded.domain, loaded.samples)
+    instance = read_instance(read_source(problem), domain.vocabulary)
+    steps = read_plan(read_source(plan), domain, instance)
+    fault = Validator(domain, instance, loaded.signature.ignored, spell_bound).fault(steps)
+    say(fault or "the plan holds")
+    if fault:
         raise typer.Exit(1)
-    say("the plan holds")
 
 
 def parse_spares(options: Iterable[str]) -> dict[str, int]:
@@ -54,14 +47,3 @@ def parse_spares(options: Iterable[str]) -> dict[str, int]:
             raise InputError(f"--spare {option}: give each type once, with a number, as in item=8")
         counts[asked[1]] = int(asked[2])
     return counts
-
-
-def _steps(path: Path, text: str) -> list[str]:
-    steps = []
-    for number, line in enumerate(text.splitlines(), 1):
-        if line := line.partition(";")[0].strip():
-            step = re.fullmatch(r"(?:[\d.]+\s*:\s*)?\(([^()]+)\)\s*(?:\[[\d.]+\])?", line)
-            if not step:
-                raise InputError(f"{path}:{number}: expected one step, such as (move a b)")
-            steps.append(step[1])
-    return steps

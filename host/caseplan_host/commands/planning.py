@@ -12,6 +12,7 @@ import typer
 from caseplan_host import api
 from caseplan_host.commands.field import parse_spares
 from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
+from caseplan_host.errors import warn
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import as_pddl, note, say
 
@@ -206,6 +207,14 @@ def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
     return head | {key: reply[key] for key in copied if key in reply}
 
 
+def _warn_if_too_short(reply: dict[str, Any]) -> None:
+    from caseplan_host.explaining.flaws import too_short
+
+    steps = zip(map(tuple, reply["steps"]), reply["durations"], strict=True)
+    if flaw := too_short([step for step in steps if step[1] is not None]):
+        warn(flaw)
+
+
 def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
     if titled:
         say(f"; {' '.join(str(path).splitlines())}")
@@ -215,6 +224,7 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
         lines = _steps(reply)
         if reply.get("durations"):
             lines = write_timed_plan(map(tuple, reply["steps"]), reply["durations"]).splitlines()
+            _warn_if_too_short(reply)
         for wish in reply.get("dropped", ()):
             why = "no plan was found" if wish in reply["given_up"] else "no plan exists"
             lines.append(f"; dropped {' '.join(map(as_pddl, wish))}: {why} with it")

@@ -7,5 +7,6 @@ invariants   what a state should have exactly one of
 relaxation   what is in reach if actions undo nothing
 changes      what could be different in a state
 remedies     the fewest changes that give a plan
+flaws        actions that never run, and steps of no length
 report       all of that, for JSON and for a reader
 """

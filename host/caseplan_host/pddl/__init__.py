@@ -9,13 +9,13 @@
 Only `compile_task` loads the translator, so reading a problem file starts at once.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from caseplan_host.pddl.matching import read_problem
 from caseplan_host.pddl.signatures import Signature, signature
 from caseplan_host.pddl.syntax import Source, read_source
 from caseplan_host.pddl.writer import write_problem, write_timed_plan
-from caseplan_host.task import Task
+from caseplan_host.task import Atom, Task
 
 __all__ = [
     "Signature",
@@ -35,11 +35,13 @@ def compile_task(
     sensed: Iterable[str] = (),
     editable: Iterable[str] = (),
     spares: Mapping[str, int] | None = None,
+    fluents: Collection[Atom] | None = None,
 ) -> Task:
     """Ground a domain over the samples' objects and facts, and so many `spares` of some types.
 
-    `sensed` and `editable` name predicates or functions.
+    `sensed` and `editable` name predicates or functions. To compile a pack's task again, give its
+    `fluents`: what it took as constant then stays so.
     """
     from caseplan_host.pddl.compiler import build_task
 
-    return build_task(domain, samples, sensed, editable, spares or {})
+    return build_task(domain, samples, sensed, editable, spares or {}, fluents)

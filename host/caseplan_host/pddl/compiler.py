@@ -52,6 +52,7 @@ def build_task(
     named: Iterable[str],
     editable: Iterable[str],
     spares: Mapping[str, int],
+    fluents: Collection[Atom] | None,
 ) -> Task:
     if not sources:
         raise InputError("at least one sample problem is needed")
@@ -60,11 +61,23 @@ def build_task(
     compiler = _Compiler(domain_source, domain, samples, list(named), editable, spares)
 
     # Fold in all that the first sample says, and then open up whatever another one contradicts.
-    allowances = _Allowances()
-    task = compiler.ground(allowances)
-    while (wider := _widen(allowances, task, samples)) != allowances:
-        allowances = wider
-        task = compiler.ground(allowances)
+    allowances, task = _settle(compiler, _Allowances(), samples)
+    # Where a function differs, it is only by chance that the samples agree on some of its values.
+    for name in sorted({term[0] for term in _differing(samples) | allowances.varying}):
+        frozen = {t for t, price in task.prices.items() if t[0] == name and price.value is not None}
+        frozen -= task.editable.keys()
+        if not frozen or (fluents is not None and frozen.isdisjoint(fluents)):
+            continue
+        valued = {term for sample in samples for term in sample.values if term[0] == name}
+        try:
+            wider = replace(allowances, varying=allowances.varying | valued)
+            allowances, task = _settle(compiler, wider, samples)
+        except InputError as error:
+            domain_source.warn(
+                None,
+                f"the samples differ on {name}, but its values that they share, such as "
+                f"{bracketed(min(frozen))}, stay constant. If they could vary: {error}",
+            )
     readers = [GoalReader(sample, signature(task)) for sample in samples]
     if disjunctions := {k: v for each in readers for k, v in each.wants_shorthands().items()}:
         # If shorthands take the task past a limit, the goals may still do as alternatives.
@@ -80,13 +93,29 @@ def build_task(
     return replace(task, samples=problems, mutexes=mutexes)
 
 
+def _settle(
+    compiler: "_Compiler", allowances: _Allowances, samples: Sequence[Instance]
+) -> tuple[_Allowances, Task]:
+    """The least task that has these allowances and serves every sample."""
+    task = compiler.ground(allowances)
+    while (wider := _widen(allowances, task, samples)) != allowances:
+        allowances = wider
+        task = compiler.ground(allowances)
+    return allowances, task
+
+
+def _differing(samples: Sequence[Instance]) -> set[Atom]:
+    """The terms to which two samples give different values."""
+    values = {(term, value) for each in samples for term, (value, _) in each.values.items()}
+    return {term for term, count in Counter(term for term, _ in values).items() if count > 1}
+
+
 def _widen(allowances: _Allowances, task: Task, samples: Sequence[Instance]) -> _Allowances:
     known = signature(task)
     absent = {name for sample in samples for name in missed_objects(sample, known)}
     varying = {term for sample in samples for term in other_prices(sample, known)}
     if varying:
-        values = {(term, value) for each in samples for term, (value, _) in each.values.items()}
-        varying |= {term for term, n in Counter(term for term, _ in values).items() if n > 1}
+        varying |= _differing(samples)
     return _Allowances(allowances.absent | absent, allowances.varying | varying)
 
 

@@ -24,9 +24,9 @@ class Source:
     from_file: bool = field(default=False, compare=False)
     """Only a file draws warnings: the text that a pack keeps had them when it was trained."""
 
-    def warn(self, node: "Node", cause: str) -> None:
+    def warn(self, node: "Node | None", cause: str) -> None:
         if self.from_file:
-            warn(f"{node.place}: {cause}")
+            warn(f"{node.place if node else self.name}: {cause}")
 
 
 @dataclass(frozen=True, slots=True)

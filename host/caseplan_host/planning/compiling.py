@@ -2,18 +2,22 @@
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from statistics import mean, median
 
 from caseplan.pack import PLANNING
 from caseplan_host import pddl
+from caseplan_host.errors import InputError, warn
+from caseplan_host.explaining.flaws import too_short, unusable_actions
 from caseplan_host.outputs import check_pack, keep_learned
+from caseplan_host.pddl.domain import read_domain
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.inspection import describe
 from caseplan_host.planning.pricing import cost_unit
 from caseplan_host.planning.running import Run, answers
-from caseplan_host.planning.training import Comparison, Options, Trained, train
+from caseplan_host.planning.training import Comparison, Options, Trained, UnsolvableError, train
 from caseplan_host.planning.trial import Outcome
 from caseplan_host.terminal import note, say
 
@@ -45,8 +49,21 @@ def train_pack(
         say(f"Editable   {names}: {len(task.editable):,} in all")
     if task.fluents:
         say(f"Numbers    {', '.join(sorted({fluent[0] for fluent in task.fluents}))}")
-    with tempfile.TemporaryDirectory() as scratch:
-        trained = train(task, options, Path(scratch), note)
+    unusable = unusable_actions(read_domain(replace(source, from_file=False), sources), task)
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            trained = train(task, options, Path(scratch), note)
+    except UnsolvableError as error:
+        raise InputError("\n".join([str(error), *unusable])) from None
+    fixed = [action for action in task.actions if action.duration and not action.duration.terms]
+    short = too_short([(each.name, each.duration.constant) for each in fixed if each.duration])
+    for flaw in filter(None, [*unusable, short]):
+        warn(flaw)
+    if all(outcome.cost is None for outcome in trained.samples):
+        warn(
+            "the pack solves none of its samples within its memory and a fair amount of work;"
+            " try smaller samples, or `caseplan plan` with --timeout or --arena"
+        )
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
     for line in _lines(trained, output, cost_unit(task)):
@@ -57,6 +74,8 @@ def train_pack(
         else:
             say(f"Heap       {fit.summary(options.board, output)}")
             say("           but the pack solves none of its samples there")
+        if options.reserve and options.board.port == "esp32":
+            say("           start Wi-Fi before you import caseplan, or it gets none of the reserve")
     solved = True
     for path, reply in zip(tests, answers(output, problems, Run(retry=False)), strict=True):
         solved &= reply["status"] == "solved"

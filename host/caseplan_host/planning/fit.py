@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 USUAL_RESERVE = 8192
 """What training leaves for the user's own program, unless it is told how much."""
+_LEAST_PSRAM = 1 << 20  # a heap this large is in external memory, in one piece
+_VIRTUAL = ("x86", "x64")
 
 
 def reserve_section(reserve: int | None) -> dict[bytes, bytes]:
@@ -46,18 +48,17 @@ def check(board: "Board", planner: Planner) -> None:
         )
 
 
-def check_reserve(loaded: object, arch: str, platform: str, free: int) -> None:
-    """Refuse a planner that would not leave its pack's reserve of a board's `free` heap."""
-    if isinstance(loaded, Planner) and reserve_of(loaded.pack):
-        from caseplan_host.board import load_board
+def check_attached(loaded: object, machine: str, arch: str, free: int) -> None:
+    """Refuse a planner or a Tetris player that the board on a port has no room for."""
+    from caseplan_host.board.catalog import load_board, recognise
 
-        like = load_board("esp32" if (platform, arch) == ("esp32", "xtensawin") else "pico")
-        if arch in ("x86", "x64"):  # a virtual board, which stands for one with smaller code
-            arch = like.arch
-        check(
-            replace(like, name="NAME", title="board", arch=arch, heap=free, largest_buffer=free),
-            loaded,
-        )
+    like = recognise(machine) or replace(load_board("pico"), name="NAME", title="board", arch=arch)
+    if free >= _LEAST_PSRAM:
+        like = replace(like, largest_buffer=free)
+    if like.port == "esp32":
+        check_pieces(like, loaded)
+    if isinstance(loaded, Planner) and reserve_of(loaded.pack):
+        check(replace(like, heap=min(free, like.heap) if arch in _VIRTUAL else free), loaded)
 
 
 def check_pieces(board: "Board", loaded: object) -> None:

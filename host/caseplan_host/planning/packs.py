@@ -143,7 +143,8 @@ class PlanningPack:
     @cached_property
     def task(self) -> Task:
         """The task, compiled again."""
-        return pddl.compile_task(self.domain, self.samples, self.sensed, self.editable, self.spares)
+        options = self.sensed, self.editable, self.spares, self.signature.fluents
+        return pddl.compile_task(self.domain, self.samples, *options)
 
     def read_problem(self, path: Path) -> Problem:
         """Read a problem file, and check it against what this pack was compiled for."""

@@ -39,6 +39,7 @@ class Layout:
         tests = sorted({atom[0] for atom in self._tests})
         self.arity = {action.name[0]: len(action.name) - 1 for action in task.actions}
         self.schemas = sorted(self.arity)
+        self._unused = sorted(task.parameters.keys() - self.arity.keys())
         self.predicates = sorted(set(task.predicates) - task.constant)
         self.negations = sorted({task.facts[fact][0] for fact in self.operators.negated})
         self.constants = sorted(task.constant)
@@ -146,6 +147,8 @@ class Layout:
             named = [[codes[word] for word in atom] for atom in atoms[first_test::2]]
             slots = _slots(named[: len(task.fluents)])
             tables[b"GHSH"] = [slot and first_test + 2 * slot - 1 for slot in slots]
+        if omitted := self._omitted():
+            strings[b"OMIT"] = omitted.encode()
         resources = as_rows(resource_rows(task, operators, self.numbers))
         if 1 < len(resources) <= MOST_WORDS:  # it is a help, not a need
             tables[b"SHRT"] = resources
@@ -162,7 +165,7 @@ class Layout:
             **strings,
             b"KIND": bytes(self.firsts[4]) + bytes(kinds[name] for name in self.objects),
             b"TYPE": self._types(task.predicates[name] for name in self.predicates),
-            b"PARM": self._types(map(self._parameters, self.schemas)),
+            b"PARM": self._types(map(self._parameters, self.schemas + self._unused)),
             b"FOLD": " ".join(_other_spellings(self.words)).encode(),
         }
 
@@ -292,7 +295,17 @@ class Layout:
 
     def _parameters(self, schema: str) -> tuple[frozenset[str], ...]:
         # The compiler's own actions have no declared types.
-        return self.task.parameters.get(schema, (frozenset(self.objects),) * self.arity[schema])
+        anything = (frozenset(self.objects),) * self.arity.get(schema, 0)
+        return self.task.parameters.get(schema, anything)
+
+    def _omitted(self) -> str:
+        # The domain's names that no other table has, each with its kind or an action's arity.
+        task, declared = self.task, self.task.vocabulary
+        pairs = [(name, str(len(task.parameters[name]))) for name in self._unused]
+        pairs += [(name, "d") for name in declared.predicates if name not in task.predicates]
+        functions = () if self.numbers else declared.functions
+        pairs += [(name, "i" if name in task.ignored else "c") for name in functions]
+        return " ".join(map(" ".join, pairs))
 
     def _types(self, signatures: Iterable[tuple[frozenset[str], ...]]) -> bytes:
         slots = [slot for signature in signatures for slot in signature]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from caseplan import Planner
 from caseplan.model.strategy import NOVELTY, ROUTES
+from caseplan_host.errors import InputError
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import fit, routing
 from caseplan_host.planning.effort import choose_passes, rival_work
@@ -23,11 +24,16 @@ from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt, best
 from caseplan_host.problems import Generator
 from caseplan_host.task import Problem, Task
 
-__all__ = ["Comparison", "Options", "Trained", "train"]
+__all__ = ["Comparison", "Options", "Trained", "UnsolvableError", "train"]
 
 _HELD_OUT = 24  # problems to choose by
 _TESTS = 30  # and others to report on
 _IMPROVED_TESTS = 5_000_000  # work
+_QUICK_PROOF = 100_000
+
+
+class UnsolvableError(InputError):
+    """No sample has a plan."""
 
 
 class Comparison(NamedTuple):
@@ -67,6 +73,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     """Train. `scratch` is a folder for trial packs."""
     rig = Rig(task, options, scratch)
     base = Strategy(arena_words=rig.most_arena // 2)
+    _refuse_if_unsolvable(rig.load(base, cases=False), task.samples, _QUICK_PROOF)
     progress("making problems like the samples")
     generator = Generator(task, options.seed, _measurer(rig, base))
     held_out = [generator.draw() for _ in range(_HELD_OUT)]
@@ -94,6 +101,8 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     with_cases = rig.run(trained, tests, 4 * ONE_COMPARISON)
     without_cases = rig.run(searcher, tests[: len(with_cases)])
     samples = [attempt(trained, sample, ONE_SAMPLE) for sample in task.samples]
+    if all(outcome.cost is None for outcome in samples):
+        _refuse_if_unsolvable(searcher, task.samples, ONE_PROBLEM)
     strategy = rig.room.size(
         strategy,
         lambda sized, learn: rig.load(sized, store, learn),
@@ -113,6 +122,18 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
         Comparison(improved, alone),
         varied,
     )
+
+
+def _refuse_if_unsolvable(planner: Planner, samples: Sequence[Problem], work: int) -> None:
+    causes = []
+    for sample in samples:
+        for number in range(len(sample.goals) or 1):
+            goals, bounds = sample.goals[number:], sample.bounds[number:]
+            cause = attempt(planner, replace(sample, goals=goals, bounds=bounds), work).refusal
+            if not cause:
+                return
+            causes.append(f"in {sample.name}, {cause}")
+    raise UnsolvableError(f"no sample can be solved: {causes[0]}")
 
 
 def _without_routes(

@@ -16,9 +16,10 @@ from caseplan.model.events import IMPROVED, PLANNED
 from caseplan.model.solution import NO_PLAN
 from caseplan.model.strategy import HOIST, MERGE
 from caseplan.model.workspace import work_left
-from caseplan_host.planning.packs import spell_goal, spell_state
+from caseplan_host.planning.packs import spell, spell_goal, spell_state
 from caseplan_host.planning.pricing import decode
 from caseplan_host.task import Problem
+from caseplan_host.terminal import as_pddl
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -45,6 +46,8 @@ class Outcome:
     """The outcome if each of some recipes had been run on the plan."""
     gains: Sequence[tuple[int, int]] = ()
     """For each time that a pass made the plan cheaper: the effort so far, and the cost before."""
+    refusal: str = ""
+    """If search has ended without a plan, and not for lack of memory or work: why."""
 
     def cost_after(self, effort: int) -> int:
         """What the plan cost when the passes had done this much work."""
@@ -60,7 +63,7 @@ def attempt(
 ) -> Outcome:
     """Plan for a problem's first alternative, and give up if `most_work` finds no plan."""
     if not problem.goals:
-        return Outcome(1, None)
+        return Outcome(1, None, refusal=_no_way_to(spell(problem.impossible)))
     parts = planner.parts
     w, search, best = parts.w, parts.search, parts.solution
     state, goal = spell_state(problem), spell_goal(problem, 0)
@@ -88,9 +91,12 @@ def attempt(
         peak = max(peak, search.top if search.expansions else 0)
     planner.hurry()
     w.observer = learner
-    expansions = planner.result().expansions
+    result = planner.result()
+    expansions = result.expansions
     if best.cost == NO_PLAN:
-        return Outcome(work, None, 0, expansions, peak)
+        ended = result.status in ("unsolvable", "no_plan_found")
+        refusal = _no_way_to(result.unreachable) if ended else ""
+        return Outcome(work, None, 0, expansions, peak, refusal=refusal)
     price = decode(cost(w, best.steps, 0, best.length))
     spelled = work + _WORK_PER_NAME * best.length
     outcome = Outcome(spelled, price, best.length, expansions, peak, gains=gains)
@@ -105,6 +111,12 @@ def attempt(
             for recipe, each in polished.items()
         },
     )
+
+
+def _no_way_to(goals: Sequence[str]) -> str:
+    if goals:
+        return "nothing leads to " + ", ".join(map(as_pddl, goals))
+    return "no sequence of its actions reaches the goal"
 
 
 def _polish(planner: Planner, rough: Sequence[int], recipe: int) -> Outcome:

@@ -1,6 +1,8 @@
-"""PDDL has no bounded numbers, so a type such as IntType(0, 10) becomes preconditions."""
+"""Bounds that PDDL lacks: those of a type such as IntType(0, 10), and open ones on a duration."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
 from itertools import product
 
 from unified_planning.model import DurativeAction, Effect, FNode, InstantaneousAction, Problem
@@ -13,10 +15,31 @@ _MOST_EFFECTS = 5  # of one action on one bounded fluent
 
 def guard_bounds(problem: Problem) -> None:
     """Let no action take a number outside the bounds of its type."""
+    with _editing_actions(problem):
+        _guard_actions(problem)
+
+
+def close_durations(problem: Problem, epsilon: Fraction) -> bool:
+    """Move each open bound of a duration inwards by `epsilon`. Return whether there was one."""
+    actions = [each for each in problem.actions if isinstance(each, DurativeAction)]
+    actions = [a for a in actions if a.duration.is_left_open() or a.duration.is_right_open()]
+    with _editing_actions(problem):
+        for action in actions:
+            span, margin = action.duration, epsilon
+            if (width := (span.upper - span.lower).simplify()).is_constant():
+                margin = min(margin, Fraction(width.constant_value()) / 2) or margin
+            lower = span.lower + margin * span.is_left_open()
+            upper = span.upper - margin * span.is_right_open()
+            action.set_closed_duration_interval(lower.simplify(), upper.simplify())
+    return bool(actions)
+
+
+@contextmanager
+def _editing_actions(problem: Problem) -> Iterator[None]:
     # A metric looks an action up by its contents, which are about to change.
     metrics = [m for m in problem.quality_metrics if isinstance(m, MinimizeActionCosts)]
     costs = [[(action, m.get_action_cost(action)) for action in problem.actions] for m in metrics]
-    _guard_actions(problem)
+    yield
     for metric, pairs in zip(metrics, costs, strict=True):
         metric.costs.clear()
         for action, cost in pairs:

@@ -84,7 +84,10 @@ class CaseplanEngine(Engine, OneshotPlannerMixin):
             "expansions": str(reply["expansions"]),
             "engine_internal_time": str(reply["us"] / 1e6),
         }
-        return PlanGenerationResult(_STATUSES[reply["status"]], plan, self.name, metrics)
+        status = _STATUSES[reply["status"]]
+        if status == Status.UNSOLVABLE_PROVEN and written.narrowed:
+            status = Status.UNSOLVABLE_INCOMPLETELY
+        return PlanGenerationResult(status, plan, self.name, metrics)
 
     def _answer(
         self, problem: AbstractProblem, path: Path, deadline: float | None
@@ -116,9 +119,9 @@ def _plan(written: Written, reply: dict[str, Any]) -> Plan:
     environment = written.original.environment
     if not any(isinstance(action, DurativeAction) for action in written.original.actions):
         return SequentialPlan(actions, environment)
-    timed, now = [], Fraction(0)
+    timed, now, gap = [], Fraction(0), written.original.epsilon or GAP
     for action, duration in zip(actions, reply.get("durations", ()), strict=True):
         length = Fraction(str(duration)) if isinstance(action.action, DurativeAction) else None
         timed.append((now, action, length))
-        now += (length or 0) + GAP
+        now += (length or 0) + gap
     return TimeTriggeredPlan(timed, environment)

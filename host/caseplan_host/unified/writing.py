@@ -13,7 +13,8 @@ from unified_planning.plans import ActionInstance
 
 from caseplan_host.errors import InputError
 from caseplan_host.pddl import Source
-from caseplan_host.unified.bounds import guard_bounds
+from caseplan_host.pddl.writer import GAP
+from caseplan_host.unified.bounds import close_durations, guard_bounds
 
 _FEATURES = """
     ACTION_BASED FLAT_TYPING HIERARCHICAL_TYPING
@@ -57,6 +58,7 @@ class Written:
                 plain = problem.clone()
             assert isinstance(plain, Problem)
             plain.name = domain_name or problem.name or "model"
+            self.narrowed = close_durations(plain, problem.epsilon or GAP)
             guard_bounds(plain)
             with warnings.catch_warnings():
                 warnings.filterwarnings("error", "The PDDL printer cannot exactly")

@@ -1,7 +1,8 @@
 """Barring the steps that a caller wants no plan to take. A `*` stands for any object."""
 
 from caseplan.field.steps import find_actions
-from caseplan.model.names import Names, check_clock, refuse, split
+from caseplan.model.names import check_clock, refuse, split
+from caseplan.model.spelling import Names
 from caseplan.model.workspace import AVOIDED, Workspace, arity
 
 TYPE_CHECKING = False

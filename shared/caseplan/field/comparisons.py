@@ -1,6 +1,5 @@
 """Telling of a test on numbers, such as "battery >= 3", for a pack that has any."""
 
-from caseplan.model.names import Names
 from caseplan.model.numbers import (
     BIAS,
     FLUENT_MASK,
@@ -14,6 +13,7 @@ from caseplan.model.numbers import (
     stored,
     weight,
 )
+from caseplan.model.spelling import Names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

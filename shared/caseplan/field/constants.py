@@ -1,6 +1,7 @@
 """Naming the constant fact that rules a step out. The pack has no action for such a step."""
 
-from caseplan.model.names import Names, split
+from caseplan.model.names import split
+from caseplan.model.spelling import Names
 from caseplan.pack import Pack
 
 TYPE_CHECKING = False

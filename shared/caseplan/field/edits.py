@@ -13,8 +13,9 @@ from caseplan.memory.admission import Keeper
 from caseplan.model.actions import lift_bars
 from caseplan.model.amounts import Amounts, add
 from caseplan.model.costs import MANTISSA, NEGATIVE, ONE
-from caseplan.model.names import Names, split
+from caseplan.model.names import split
 from caseplan.model.numbers import BETWEEN, BIAS, ROUGH_TERM, STRICT, Numbers
+from caseplan.model.spelling import Names
 from caseplan.model.workspace import AVOIDED, UNLIMITED, Workspace
 from caseplan.parts import Assembly
 

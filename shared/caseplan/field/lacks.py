@@ -1,7 +1,8 @@
 """Naming what a step or a goal lacks. It is imported only once `check()` has found a failure."""
 
 from caseplan.field.steps import find_actions
-from caseplan.model.names import Names, goal_facts
+from caseplan.model.names import goal_facts
+from caseplan.model.spelling import Names
 from caseplan.model.states import holds
 from caseplan.model.workspace import AVOIDED
 from caseplan.parts import Assembly

@@ -4,7 +4,8 @@ from caseplan.cycle import Cycle
 from caseplan.field.resuming import take_rest
 from caseplan.field.steps import find_actions
 from caseplan.model.actions import lift_bars, run
-from caseplan.model.names import Names, spell_steps
+from caseplan.model.names import spell_steps
+from caseplan.model.spelling import Names
 from caseplan.model.states import copy, solves
 from caseplan.model.workspace import AVOIDED
 

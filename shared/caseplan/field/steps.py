@@ -2,7 +2,8 @@
 
 from array import array
 
-from caseplan.model.names import Names, refuse, split
+from caseplan.model.names import refuse, split
+from caseplan.model.spelling import Names
 from caseplan.model.workspace import arity
 
 TYPE_CHECKING = False

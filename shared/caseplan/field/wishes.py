@@ -10,10 +10,11 @@ from caseplan.compat import const, words
 from caseplan.cycle import PLANNING, Cycle
 from caseplan.frame import Kernel, Words
 from caseplan.model.actions import cost, lift_bars, run
-from caseplan.model.names import Names, check_clock, goal_facts, read_problem, split
+from caseplan.model.names import check_clock, goal_facts, read_problem, split
 from caseplan.model.numbers import Numbers
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, abandon, launch
 from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
+from caseplan.model.spelling import Names
 from caseplan.model.states import copy, exclude, holds, include, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED
 from caseplan.parts import Assembly

@@ -3,7 +3,7 @@
 from caseplan.compat import const
 from caseplan.frame import Words
 from caseplan.model.costs import INFINITE
-from caseplan.model.names import Names
+from caseplan.model.spelling import Names
 from caseplan.model.strategy import DROP, LIFTED_GOALS, Strategy
 from caseplan.model.workspace import MOST_ARGUMENTS, Workspace, arity
 

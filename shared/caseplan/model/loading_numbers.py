@@ -2,7 +2,6 @@
 
 from caseplan.compat import words
 from caseplan.model.costs import INFINITE, NEGATIVE
-from caseplan.model.names import Names
 from caseplan.model.numbers import (
     BETWEEN,
     BIAS,
@@ -18,6 +17,7 @@ from caseplan.model.numbers import (
 )
 from caseplan.model.prices import TERM
 from caseplan.model.readings import Readings
+from caseplan.model.spelling import Names
 from caseplan.model.workspace import Workspace
 
 TYPE_CHECKING = False

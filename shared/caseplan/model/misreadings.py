@@ -1,7 +1,9 @@
 """Saying what is wrong with a number. It is imported only then."""
 
-from caseplan.model.names import Names, split
+from caseplan.model.mistakes import why_no_state_has
+from caseplan.model.names import split
 from caseplan.model.numbers import GAUGE, LIMIT, SCALE, Numbers, stored
+from caseplan.model.spelling import Names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,6 +57,8 @@ def _unknown(names: Names, sums: "list[str]", constant: "list[str]", item: "Any"
         return ": train with a sample whose goal has this sum; the pack has %s" % (
             ", ".join(map(repr, sums)) or "none"
         )
+    if cause := why_no_state_has(names, parts[0]):
+        return cause
     if parts[0] in constant:
         return (
             ": this pack takes that as constant; if it can change, train with --sensed " + parts[0]

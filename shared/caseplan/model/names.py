@@ -4,46 +4,19 @@ from array import array
 from binascii import crc32
 
 from caseplan.compat import const, ticks_diff, ticks_ms, words
-from caseplan.frame import Bytes, Frame, Ints, Words, kernel
+from caseplan.frame import Bytes, Ints, Words, kernel
+from caseplan.model.spelling import Names, words_in
 from caseplan.model.states import exclude, fill, holds, include
 from caseplan.model.workspace import Workspace, arity, first_action, first_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from caseplan.pack import Pack
 
 FACT_BITS = const(15)  # of an id; the bits above say which pack it is from
 _NOT = const(0xFF)  # stands for "not " at the start of a line, and is no byte of UTF-8
-
-
-class Names(Frame):
-    """A fact's id is `salt` plus its number. A negative goal's is -1 minus that."""
-
-    salt: int
-    slot_count: int
-    found: int  # the fact that was last looked up
-    w: Workspace
-    slots: Words  # the facts, by the hash of their spelling
-    spelling: Bytes  # each name, followed by a space
-    starts: Words  # of each name in `spelling`
-    words: "list[str]"
-    rows: "list[list[str]]"  # for each schema, a step to fill in
-    letters: "list[str]"  # pairs of other spellings, as MicroPython's lower() knows only ASCII
-    types: "bytearray"  # for each argument of each predicate, a bit per object
-    parameters: "bytearray"  # the same for each schema, if the pack has them
-    never: "list[Any]"  # the goals that no state of this pack holds
-    began: "Any"  # when the problem was given, in `ticks_ms`
-    timeout_ms: "float | None"
-    # These are set if the pack has spare objects: see field/spares.py.
-    respell: "Callable[[bytes], bytes] | None"
-    fill_in: "Callable[[], None] | None"
-    # These are set if the pack has numbers: see readings.py.
-    take_numbers: "Callable[[Any, bool], Any] | None"  # reads them, and returns the other items
-    settle_numbers: "Callable[[], None] | None"
-    number_facts: "Callable[[Any, Any], list[int]] | None"  # the tests that an item stands for
 
 
 class LateError(Exception):
@@ -64,6 +37,7 @@ def load_names(w: Workspace, pack: "Pack") -> Names:
     n.letters = str(pack.read(b"FOLD"), "utf-8").split()
     n.types = pack.read(b"TYPE")
     n.parameters = pack.read(b"PARM", True)
+    n.omitted = pack.read(b"OMIT", True)
     return n
 
 
@@ -135,12 +109,9 @@ def spell_steps(n: Names, steps: Words, at: int, end: int) -> "list[tuple[str, .
 def split(n: Names, item: "Any") -> "list[str]":
     """The names in a fact or a step, as the pack spells them."""
     try:
-        text = (item if isinstance(item, str) else " ".join(item)).lower()
+        return words_in(n, item)
     except TypeError:
         return refuse(n, item, "name")
-    for i in range(0, len(n.letters) - 1, 2):
-        text = text.replace(n.letters[i], n.letters[i + 1])
-    return text.replace("(", " ").replace(")", " ").split() or [""]
 
 
 def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
@@ -207,7 +178,7 @@ def refuse(n: Names, item: "Any", what: str) -> "Any":
     """Raise ValueError, unless `item` is a well-formed fact or step that the pack lacks."""
     from caseplan.model.mistakes import explain
 
-    return explain(n.w, n.words, n.types, n.parameters, lambda each: split(n, each), item, what)
+    return explain(n, item, what)
 
 
 @kernel

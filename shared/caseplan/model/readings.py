@@ -8,7 +8,7 @@ from caseplan.compat import const
 from caseplan.frame import Bytes, Frame, Words, kernel
 from caseplan.model.amounts import Amounts
 from caseplan.model.decimals import ratio
-from caseplan.model.names import Names, check_clock, find_lines, look_up, split
+from caseplan.model.names import check_clock, find_lines, look_up, split
 from caseplan.model.numbers import (
     BETWEEN,
     BIAS,
@@ -28,6 +28,7 @@ from caseplan.model.numbers import (
     set_bound,
     stored,
 )
+from caseplan.model.spelling import Names
 from caseplan.model.states import fill, holds, include
 
 TYPE_CHECKING = False

@@ -10,6 +10,7 @@ import pytest
 from caseplan import Planner
 from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS
 from caseplan_host.board import load_board
+from caseplan_host.board.catalog import recognise
 from caseplan_host.errors import InputError
 from caseplan_host.planning import fit, packs
 from caseplan_host.planning.heap import reckon
@@ -59,16 +60,17 @@ def test_a_reserve_is_left_and_honoured(tmp_path):
     assert "needs --board" in caseplan("train", *files, "--reserve=50KB").stderr
     done = caseplan("train", *files, "--board=pico-w", "--reserve=150KB")
     assert done.returncode == 2 and "153,600 reserved are" in done.stderr
-    done = caseplan("train", *files, "--board=pico-w", "--reserve=115KB", "--budget=2KB")
-    assert "less 117,760 reserved" in done.stdout and "cannot learn there" in done.stdout
+    done = caseplan("train", *files, "--board=pico-w", "--reserve=100KB", "--budget=2KB")
+    assert "less 102,400 reserved" in done.stdout and "cannot learn there" in done.stdout
     plan = ("plan", files[-1], CART_PROBLEM, "--board=pico-w")
     assert caseplan(*plan).returncode == 0
-    assert "beside the 117,760 reserved" in caseplan(*plan, "--learn").stderr
+    assert "beside the 102,400 reserved" in caseplan(*plan, "--learn").stderr
     planner = Planner(files[-1])
-    fit.check_reserve(planner, "armv6m", "rp2", 200_000)
-    fit.check_reserve(planner, "x64", "rp2", 200_000)
+    machine = "Raspberry Pi Pico W with RP2040"
+    fit.check_attached(planner, machine, "armv6m", 185_000)
+    fit.check_attached(planner, machine, "x64", 185_000)
     with pytest.raises(InputError, match="reserved"):
-        fit.check_reserve(planner, "armv6m", "rp2", 150_000)
+        fit.check_attached(planner, machine, "armv6m", 150_000)
 
 
 def test_a_pack_is_judged_by_the_tables_that_it_will_load(trained, tmp_path):
@@ -103,10 +105,29 @@ def test_train_refuses_before_it_trains_and_names_the_largest_action(ipc, tmp_pa
         (["--board=esp32", "--arena=12KB"], ""),
         (["--board=esp32-c3", "--arena=32768"], ""),
         (["--board=esp32-c3", "--arena=32770"], "arena needs 32,770 bytes in one piece"),
-        (["--board=pico-w", "--arena=127KB"], "bytes of heap, and there are 200,320"),
+        (["--board=pico-w", "--arena=127KB"], "bytes of heap, and there are 187,600"),
     ],
 )
 def test_plan_runs_only_what_the_board_could(trained, options, refusal):
     done = caseplan("plan", trained("cart"), CART_PROBLEM, "--json", *options)
     assert done.returncode == (2 if refusal else 0) and refusal in done.stderr
     assert ("micropython" in done.stdout) == (not refusal)
+
+
+@pytest.mark.parametrize(
+    ("machine", "name"),
+    [
+        ("Raspberry Pi Pico with RP2040", "pico"),
+        ("Raspberry Pi Pico W with RP2040", "pico-w"),
+        ("Raspberry Pi Pico2 with RP2350", "pico2"),
+        ("Raspberry Pi Pico 2 W with RP2350", "pico2-w"),
+        ("Seeed XIAO RP2040 with RP2040", "pico"),
+        ("Generic ESP32 module with ESP32", "esp32"),
+        ("Generic ESP32S3 module with Octal-SPIRAM with ESP32S3", "esp32-s3"),
+        ("ESP32C3 module with ESP32C3", "esp32-c3"),
+        ("A virtual ESP32-S3", "esp32-s3"),
+        ("PYBv1.1 with STM32F405RG", None),
+    ],
+)
+def test_a_board_is_reckoned_as_what_it_is(machine, name):
+    assert recognise(machine) == (name and load_board(name))

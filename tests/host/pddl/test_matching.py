@@ -93,7 +93,7 @@ def test_another_cost_is_refused_until_its_file_is_a_sample(new, value):
     with pytest.raises(InputError, match=message):
         read("(= (length hall café) 3)", new)
     task = build(DOMAIN, PROBLEM, edit(PROBLEM, "(= (length hall café) 3)", new))
-    assert task.fluents == (("length", "hall", "café"),)
+    assert ("length", "hall", "café") in task.fluents
     assert read("(= (length hall café) 3)", new, task=task) == task.samples[1]
 
 

@@ -7,6 +7,7 @@ import pytest
 from caseplan import Planner
 from caseplan.model.strategy import EXHAUST, VARY, WHOLE_PLANS
 from caseplan_host.board import load_board
+from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
 from caseplan_host.planning.compiling import _compared, train_pack
 from caseplan_host.planning.effort import paying_effort, rival_work
@@ -35,14 +36,13 @@ def test_a_cheap_plan_that_the_heuristic_hides_is_found_by_default(tmp_path):
         assert planner.plan(*packs.load(one).sample()).cost == 4 and planner.parts.cycle.proved
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("shut", "fits"), [("", True), ("(shut hall)", False)])
-def test_only_a_pack_that_solves_a_sample_fits(tmp_path, shut, fits):
+def test_a_pack_that_solves_no_sample_is_not_written(tmp_path):
     domain, sample = tmp_path / "domain.pddl", tmp_path / "sample.pddl"
     domain.write_text(ROOMS[0])
-    sample.write_text(ROOMS[1].replace("(:init (at hall)", f"(:init (at lab) {shut}"))
-    report = train(domain, sample, tmp_path / "p.cpk", board=load_board("pico"))
-    assert ("Fits" in report, "solves none of its samples" in report) == (fits, not fits)
+    sample.write_text(ROOMS[1].replace("(:init (at hall)", "(:init (at lab) (shut hall)"))
+    with pytest.raises(InputError, match=r"nothing leads to \(in blue hall\)"):
+        train(domain, sample, tmp_path / "p.cpk", board=load_board("pico"))
+    assert not (tmp_path / "p.cpk").exists()
 
 
 @pytest.mark.parametrize("example", ["cart", "arm"])

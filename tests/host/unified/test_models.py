@@ -123,3 +123,34 @@ def test_the_manual(tmp_path, monkeypatch, capsys):
     _, *blocks = re.findall(r"```python\n(.*?)```", page, re.S)
     exec("\n".join(blocks), {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", page)
+
+
+def kettle(interval):
+    """Two steps in turn, each with this duration."""
+    warm, hot = up.Fluent("warm"), up.Fluent("hot")
+    problem = up.Problem("kettle")
+    for fluent, before in ((warm, True), (hot, warm)):
+        problem.add_fluent(fluent, default_initial_value=False)
+        action = up.DurativeAction(f"make_{fluent.name}")
+        action.set_duration_constraint(interval)
+        action.add_condition(up.StartTiming(), before)
+        action.add_effect(up.EndTiming(), fluent, True)
+        problem.add_action(action)
+    problem.add_goal(hot)
+    return problem
+
+
+@pytest.mark.parametrize("epsilon", [Fraction(1, 2), Fraction(1, 1000)])
+def test_steps_are_a_problems_epsilon_apart(epsilon):
+    problem = kettle(up.FixedDuration(up.Int(2)))
+    problem.epsilon = epsilon
+    assert [start for start, _, _ in solve(problem).plan.timed_actions] == [0, 2 + epsilon]
+
+
+@pytest.mark.parametrize("upper", [3, Fraction(1001, 1000)])
+@pytest.mark.parametrize(
+    "kind", [up.OpenDurationInterval, up.LeftOpenDurationInterval, up.RightOpenDurationInterval]
+)
+def test_a_duration_may_have_open_bounds(kind, upper):
+    result = solve(kettle(kind(up.Int(1), up.Real(Fraction(upper)))))
+    assert all(1 <= length < 1.1 for _, _, length in result.plan.timed_actions)
