@@ -1,23 +1,21 @@
 """The reasoning cycle: the last plan, a new one, a rival from search, improvement, learning."""
 
 from caseplan.compat import const
-from caseplan.improve.tidy import Tidy, tidy_for
+from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.model.actions import lift_bars
-from caseplan.model.events import BEATEN, IMPROVED, PLANNED, REWOUND, STARTED, notify
-from caseplan.model.routines import EXHAUSTED, FOUND, IMPOSSIBLE, Part, Runner, launch
+from caseplan.model.events import BEATEN, IMPROVED, PLANNED, STARTED, notify
+from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, Runner, Way, launch
 from caseplan.model.solution import INVALID, NO_PLAN, ROUGH, Solution, keep, take_up
 from caseplan.model.states import copy, missing, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent
-from caseplan.search.best_first import Search
+from caseplan.search.best_first import Search, aim_at_goal, from_the_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
     from caseplan.model.routines import Routine
 
 # Where the cycle begins when it is called, or called again after an interrupt.
-PLANNING = const(0)
+FINDING = const(0)
 IMPROVING = const(1)
 DONE = const(2)
 
@@ -25,19 +23,19 @@ _FEW_EXPANSIONS = const(100)
 
 
 class Finder(Part):
-    """Tries the ways to a plan in turn. Search gets `rival` work to beat one from cases."""
+    """Tries the ways to a plan in turn."""
 
-    rival: int
+    rival: int  # the work for beating a plan that is doubted
+    doubts: int  # whether any way is
     hopeless: int  # whether a goal is a fact that no state of the pack holds
+    lookahead: int  # whether searches begin by looking ahead
     expansions: int  # until the first plan
     solution: Solution
     search: Search
-    tidy: Tidy
-    # Each way's part, whether its searches look ahead, and the passes that polish its plan.
-    ways: "Sequence[tuple[Part, int, Sequence[Part]]]"
-    reuser: "Part | None"  # the way that uses cases
-    mender: "Part | None"  # repairs the last problem's plan
-    router: "Part | None"  # the way that makes routes, whose plans need no tidying
+    elimination: Elimination
+    ways: "list[Way]"
+    passes: "list[Part]"  # that a first plan gets at any effort, before action elimination
+    repair: "Part | None"  # of the last problem's plan
     path: "str"
 
 
@@ -48,9 +46,9 @@ class Cycle(Runner):
     turn: int  # among them
     proved: int  # whether one has found that no plan is cheaper
     finder: Finder
-    # Each is given the best plan in `w.plan`. It answers FOUND with another there, or IMPOSSIBLE
-    # if none is cheaper, or else EXHAUSTED or FULL when it is out of ideas or of work.
-    passes: "Sequence[Part]"
+    # A pass is given a plan in `w.plan`. It answers FOUND with a better one there, or IMPOSSIBLE if
+    # none is cheaper, or else EXHAUSTED or FULL when it is out of ideas or of work.
+    passes: "list[Part]"
     learner: "Part | None"
 
 
@@ -66,8 +64,8 @@ def think(c: Cycle) -> "Routine":
         lift_bars(w, PROTECTED)
         f.search.spared = None
         if c.stage == IMPROVING and c.status == FOUND and best.cost == NO_PLAN:
-            c.stage = PLANNING  # an interrupt came while one plan was taking another's place
-        if c.stage == PLANNING:
+            c.stage = FINDING  # an interrupt came while one plan was taking another's place
+        if c.stage == FINDING:
             notify(w, STARTED, 0, 0)
             if c.learner:
                 yield c.learner  # which finishes any change to the store that was cut short
@@ -87,7 +85,6 @@ def think(c: Cycle) -> "Routine":
             status = yield c.passes[c.turn]
             c.proved = status == IMPOSSIBLE
             if status == FOUND:
-                yield _tidy(f)
                 _keep(f, False)
             if best.cost < before:
                 notify(w, IMPROVED, before, 0)
@@ -120,65 +117,52 @@ def _find(f: Finder) -> "Routine":
         best.untried = best.length if related else 0
         while not (status := take_up(best)):
             yield
-        if status != FOUND and related and f.mender and best.cost == NO_PLAN and not spent(w):
-            status = yield f.mender
+        if status != FOUND and related and f.repair and best.cost == NO_PLAN and not spent(w):
+            status = yield f.repair
         if status == FOUND:
             _keep(f, True)
-            yield _tidy(f)
+            yield _eliminate(f)
             _keep(f, False)
 
         allow(w, UNLIMITED)
         search.screened = search.expansions = 0
-        f.expansions = reused = -1  # `reused` is the cost of the plan from cases
-        for way, lookahead, polish in f.ways:
-            if f.hopeless and way is not search:
-                continue
-            w.length = 0
-            copy(w.state, w.initial, w.size)
-            notify(w, REWOUND, 0, 0)
-            search.lookahead = lookahead
-            _aim_at_goal(search, 0 if f.hopeless else UNLIMITED)
+        f.expansions = doubted = -1  # `doubted` is the cost of such a plan
+        if f.hopeless:  # search is only to find the other unreachable goals
+            yield from_the_start(search, 0)
+            search.expansions = 0
+            yield IMPOSSIBLE
+            continue
+        way: Way
+        for way in f.ways:
+            from_the_start(search, UNLIMITED).lookahead = f.lookahead
             status = yield way
-            if f.hopeless:  # that was only to find the other unreachable goals
-                status = IMPOSSIBLE
-                search.expansions = 0
             if status == FOUND and w.negatives and not solves(w, w.state):
                 # Cases and the agenda know nothing of a negative goal whose fact has no negation.
-                status = yield _aim_at_goal(search, _FEW_EXPANSIONS)
+                status = yield aim_at_goal(search, _FEW_EXPANSIONS)
             if status == FOUND:
                 if f.expansions < 0:
                     f.expansions = search.expansions
                     notify(w, PLANNED, f.expansions, 0)
-                if best.cost == NO_PLAN and way is not f.router:
-                    _keep(f, True)  # so that a deadline during the polishing finds a plan
-                for part in polish:
-                    yield part
-                if way is not f.router:
-                    yield _tidy(f)
+                if not way.finished:
+                    if best.cost == NO_PLAN:
+                        _keep(f, True)  # so that a deadline during the passes finds a plan
+                    for part in f.passes:
+                        yield part
+                    yield _eliminate(f)
                 price = _keep(f, False)
-                if price < reused:
+                if price < doubted:
                     notify(w, BEATEN, 0, 0)
-                if way is not f.reuser or not f.rival:
+                if not (way.doubted and f.rival):
                     break
-                reused = price
+                doubted = price
                 allow(w, f.rival)
-            elif status == EXHAUSTED and way is search:
-                status = IMPOSSIBLE  # only a search from the start for the whole goal proves that
             if status == IMPOSSIBLE or (spent(w) and best.cost != NO_PLAN):
                 break
         yield status
 
 
-def _aim_at_goal(search: Search, allowed: int) -> Search:
-    w = search.w
-    copy(w.target, w.goal, w.width)
-    search.allowed = allowed
-    search.negatives = w.negatives
-    return search
-
-
-def _tidy(f: Finder) -> Tidy:
-    return tidy_for(f.tidy, f.w.initial, f.w.goal, f.w.negatives)
+def _eliminate(f: Finder) -> Elimination:
+    return eliminate(f.elimination, f.w.initial, f.w.goal, f.w.negatives)
 
 
 def _keep(f: Finder, rough: bool) -> int:

@@ -1,4 +1,4 @@
-"""What a planner is made of. assembly.py puts it together."""
+"""What a planner is made of. loading/ puts it together."""
 
 from caseplan.cycle import Cycle
 from caseplan.frame import Frame
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     from caseplan.cases.layout import Cases
-    from caseplan.model.amounts import Amounts
+    from caseplan.numbers.amounts import Amounts
+    from caseplan.numbers.state import Numbers
 
 
 class Assembly(Frame):
     """A planner's parts."""
 
+    learning: int
     w: Workspace
     strategy: Strategy
     names: Names
@@ -34,29 +36,6 @@ class Assembly(Frame):
     spares: "Callable[[Any, Any, Any], str] | None"  # binds and releases: see field/spares.py
     update: "Callable[[Any, Any], Any] | None"  # see field/edits.py
     closed_by: "Callable[[int], str] | None"  # the edit that bars an action
+    numbers: "Numbers | None"
     amounts: "Amounts | None"
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`
-
-
-class Code(Frame):
-    """What makes each optional part, or None if this pack does without it."""
-
-    fluents: int
-    explorer: "Any"
-    rules: "Any"
-    finder: "Any"  # the kernel for `Tidy.finder`, not the `Finder` of cycle.py
-    polishers: "dict[int, Any]"  # by their digit in a recipe
-    novelty: "Any"
-    chain: "Any"
-    way: "Any"
-    recall: "Any"
-    cases: "Any"
-    exhaust: "Any"
-    vary: "Any"
-    learner: "Any"
-    writer: "Any"
-    # These three have sections of their own, and each a file that loads them. Called once the other
-    # tables have been checked, they read theirs. The last two return what makes their parts.
-    extras: "Any"
-    routes: "Any"
-    field: "Any"

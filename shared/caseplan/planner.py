@@ -14,7 +14,7 @@ from caseplan.compat import (
     ticks_ms,
     unload,
 )
-from caseplan.cycle import DONE, PLANNING
+from caseplan.cycle import DONE, FINDING
 from caseplan.model.actions import lift_bars, run
 from caseplan.model.names import (
     LateError,
@@ -95,12 +95,12 @@ class Planner:
         usual = threshold()
         threshold(max(2048, (mem_free() - AMPLE) // 2))
         try:
-            from caseplan.assembly import open_and_assemble
+            from caseplan.loading.assembly import open_and_assemble
 
             self.pack, self.parts = open_and_assemble(str(path), learn, cases, arena)
         finally:
             threshold(usual)
-        unload("caseplan.assembly")
+        unload("caseplan.loading_assembly")
         if not (keep_reader or "caseplan.saving" in sys.modules):
             del self.pack
             unload("caseplan.pack")
@@ -155,7 +155,7 @@ class Planner:
         effort = min(effort, UNLIMITED)
         cycle.finder.rival = int(min(strategy.rival * effort, UNLIMITED))
         cycle.effort = int(min(strategy.effort * effort, UNLIMITED))
-        cycle.stage = PLANNING
+        cycle.stage = FINDING
         restart(cycle)
         cycle.status = RUNNING  # last, so that an interrupt leaves no problem half started
 
@@ -197,7 +197,7 @@ class Planner:
             return
         if done:
             if a.amounts:
-                from caseplan.model.amounts import skip
+                from caseplan.numbers.amounts import skip
 
                 skip(a.amounts, done)
             run(w, w.initial, best.steps, 0, done)
@@ -368,7 +368,7 @@ class Planner:
             if fact >= 0 and not reached(w, fact):
                 if fact < a.search.relaxed.first_test:
                     return True
-                from caseplan.field.comparisons import falls_short
+                from caseplan.numbers.comparisons import falls_short
 
                 if falls_short(a.names, fact, goal, self.goal):
                     return True

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from caseplan import Planner
-from caseplan.model.strategy import EXHAUST, NOVELTY, ROUTES, VARY
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY, ROUTES
 from caseplan_host.memory.records import Settings
 from tests.core.field import test_shortage, test_warehouse
 from tests.core.planning import test_full_arena, worlds
@@ -208,7 +208,7 @@ def novelty_in_a_small_arena(path, _):
 
 @scenario
 def novelty_with_costs(path, _):
-    build(path, ROOMS, "ground", ["shut"], passes=NOVELTY | EXHAUST, effort=16384)
+    build(path, ROOMS, "ground", ["shut"], passes=NOVELTY | BRANCH_AND_BOUND, effort=16384)
     yield {"cases": False}, plans(worlds.problems(ROOMS, 8, seed=1))
 
 
@@ -239,7 +239,7 @@ def restarts_in_a_small_arena(path, _):
 
 @scenario
 def towers(path, _):
-    build(path, TOWERS, "lifted", passes=VARY | EXHAUST, effort=8192)
+    build(path, TOWERS, "lifted", passes=LOCAL_SEARCH | BRANCH_AND_BOUND, effort=8192)
     yield LEARN, [*plans(worlds.problems(TOWERS, 16)), call("save")]
     yield {"cases": False, "arena": 2048}, plans(worlds.problems(TOWERS, 4, seed=1), effort=8)
 

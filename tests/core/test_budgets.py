@@ -91,7 +91,7 @@ def test_call_depth(trained, tmp_path, example):
 def test_a_picos_order_of_importing_gives_the_same_planner(trained, monkeypatch, example):
     problem = packs.load(trained(example)).sample()
     usual = Planner(trained(example), learn=True).plan(*problem, effort=0)
-    monkeypatch.setattr("caseplan.assembly._CODE_SHARES_HEAP", True)
+    monkeypatch.setattr("caseplan.loading.assembly._CODE_SHARES_HEAP", True)
     assert Planner(trained(example), learn=True).plan(*problem, effort=0).steps == usual.steps
 
 

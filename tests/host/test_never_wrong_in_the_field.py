@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 from caseplan import Planner
-from caseplan.model.strategy import EXHAUST, ROUTES, VARY
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, ROUTES
 from caseplan_host import pddl
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
@@ -65,7 +65,10 @@ class Field:
             layout = Layout(pddl.compile_task(domain, [sample], sensed, self.editable, spares))
             kind = kind if layout.liftable else kind.replace("lifted", "ground")
             routed = routes and kind != "whole" and route_sections(layout)
-            passes = {"passes": VARY | (ROUTES if routed else EXHAUST), "effort": 8000}
+            passes = {
+                "passes": LOCAL_SEARCH | (ROUTES if routed else BRANCH_AND_BOUND),
+                "effort": 8000,
+            }
             build(self.path, world, kind, sensed, None, self.editable, spares, **passes)
         except InputError as error:
             assert any(cause in str(error) for cause in ("--sensed", "no sample has")), error

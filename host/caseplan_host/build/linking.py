@@ -15,9 +15,9 @@ from caseplan_host.build.shrinking import Pieces, import_builtins, move_loaders,
 LINES = 1000
 ROOT = "caseplan.planner"
 """Every planning program loads this."""
-LOADERS = ("caseplan.assembly", "caseplan.reading")
-"""Each is unloaded once it has run. All that they need but the checks is in the file of ROOT."""
-_CHECKS = ("caseplan.checks", "caseplan.model.checking")
+LOADERS = ("caseplan.loading.assembly", "caseplan.loading.tables")
+"""Each is unloaded once it has run. All that they need from other rooms is in the file of ROOT."""
+_LOADING = "caseplan.loading."
 
 _PUBLIC = ("", "aio", "compat", "pack", "planner", "saving", "tetris")
 _BUILT_IN = ("micropython", "const", "ptr8", "ptr16", "ptr32")  # to the compiler
@@ -38,14 +38,16 @@ class Linker:
             if node not in tree.body
         }
         self.hosts = {name: name for name in modules if _is_public(name)}
-        self.needs[ROOT] += [n for each in LOADERS for n in self.needs[each] if n not in _CHECKS]
+        loading = (name for each in LOADERS for name in self._closure(each))
+        self.needs[ROOT] += [name for name in loading if not name.startswith(_LOADING)]
         self.moved: dict[str, str] = {}  # from the file of ROOT, to that of which loader
         for name in self._closure(ROOT):
             self.hosts.setdefault(name, ROOT)
         self.hosts = {name: name for name in modules if name in on_demand} | self.hosts
         for name in reversed(dict.fromkeys(m for each in modules for m in self._closure(each))):
             hosts = {self.hosts[user] for user in modules if name in self.needs[user]}
-            self.hosts.setdefault(name, hosts.pop() if len(hosts) == 1 else name)
+            shared = LOADERS[0] if name.startswith(_LOADING) else name  # it outlasts the others
+            self.hosts.setdefault(name, hosts.pop() if len(hosts) == 1 else shared)
 
     def files(self) -> dict[str, Pieces]:
         """Each file of the output, by its path."""
@@ -72,7 +74,9 @@ class Linker:
     def _join(self) -> Iterator[tuple[str, Pieces]]:
         for host in sorted(set(self.hosts.values())):
             module = self.program.modules[host]
-            members = [name for name in self._closure(host) if self.hosts[name] == host]
+            guests = (name for name in self.hosts if self.hosts[name] == host != name)
+            order = dict.fromkeys([*self._closure(host)[:-1], *guests, host])
+            members = [name for name in order if self.hosts[name] == host]
             pieces = [self.link(self.program.modules[name], self.trees[name]) for name in members]
             names = Counter(name for piece in pieces for node in piece for name in defined(node))
             if twice := [name for name, count in names.items() if count > 1]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from caseplan import Planner
 from caseplan.model.names import spell_steps
 from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
-from caseplan.search.routes import LOOSE
+from caseplan.routes.shortest_paths import DERIVED
 from caseplan_host.task import Atom
 
 NOT = "not "
@@ -97,7 +97,7 @@ class Tables:
         if self.w.origin is self.w.initial:
             return frozenset()
         roles = self.planner.pack.read_words(b"ROLE")
-        return frozenset(fact for fact, role in enumerate(roles) if role < LOOSE)
+        return frozenset(fact for fact, role in enumerate(roles) if role < DERIVED)
 
     @cached_property
     def _chores(self) -> frozenset[int]:

@@ -6,7 +6,7 @@ from math import lcm
 from typing import NamedTuple
 
 from caseplan.field.edits import ABOVE, COST, GATE, RATE, SHUT, as_decimal
-from caseplan.model.numbers import BIAS
+from caseplan.numbers.state import BIAS
 from caseplan_host.errors import InputError
 from caseplan_host.pddl import flags
 from caseplan_host.planning.numbers import Numbers

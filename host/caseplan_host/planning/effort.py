@@ -7,11 +7,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import geometric_mean, median
 
-from caseplan.improve.exhaust import Exhaust
-from caseplan.model.strategy import EXHAUST, LEAST_EFFORT, ROUTES, VARY, WORK_UNIT
+from caseplan.improve.branch_and_bound import BranchAndBound
+from caseplan.model.strategy import (
+    BRANCH_AND_BOUND,
+    LEAST_EFFORT,
+    LOCAL_SEARCH,
+    MERGING,
+    ROUTES,
+    WORK_UNIT,
+)
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import Rig, Sections
-from caseplan_host.planning.trial import Outcome, attempt
+from caseplan_host.planning.trial import Outcome, attempt, best
 from caseplan_host.task import Problem
 
 _PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan
@@ -42,6 +49,21 @@ def rival_work(cases: Sequence[Outcome], search: Sequence[Outcome], most: int) -
     return _LEAST_RIVAL
 
 
+def merging_pays(
+    rig: Rig,
+    strategy: Strategy,
+    store: Sections,
+    problems: Sequence[Problem],
+    *merged: Sequence[Outcome],
+) -> bool:
+    """Whether first plans are worse without that pass: those from cases, or those from search."""
+    plain = replace(strategy, passes=strategy.passes ^ MERGING)
+    return any(
+        best({False: rig.run(rig.load(plain, store, cases=cases), problems), True: outcomes})
+        for cases, outcomes in zip((True, False), merged, strict=True)
+    )
+
+
 def paying_effort(outcomes: Sequence[Outcome], most: int) -> int:
     """Halve `most`, the outcomes' effort, for as long as their plans cost nearly as little."""
 
@@ -66,7 +88,7 @@ def choose_passes(
     `first` are the problems' first plans. The outcomes that come back are proofs that a plan is
     the cheapest, for which the arena must have room.
     """
-    varying = replace(strategy, passes=strategy.passes | VARY)
+    varying = replace(strategy, passes=strategy.passes | LOCAL_SEARCH)
     if not strategy.passes & ROUTES and rig.room.holds(rig.load(varying, store)):
         strategy = varying
     steps = median([outcome.length for outcome in first if outcome.length] or [1])
@@ -75,14 +97,16 @@ def choose_passes(
     if strategy.passes & ROUTES or not rig.task.editable:  # or else the map will be another one
         planner = rig.load(replace(strategy, effort=most), store)
         effort = paying_effort(rig.run(planner, problems, _MEASURING / rig.scale, effort=1), most)
-    if strategy.passes & VARY:  # its gains come by chance, and so few problems may show none
+    if (
+        strategy.passes & LOCAL_SEARCH
+    ):  # its gains come by chance, and so few problems may show none
         effort = max(effort, most // 8)
     shortest = sorted(zip(first, problems, strict=False), key=lambda pair: pair[0].length or most)
     proofs = _proofs(rig, strategy, store, [problem for _, problem in shortest[::2]])
     if proofs:
         # That pass takes at most half of the work, and all ends as soon as it has its proof.
         effort = max(2 * effort, 2 * _HARDER * max(each.work for each in proofs), _LEAST_PROVING)
-        strategy = replace(strategy, passes=strategy.passes | EXHAUST)
+        strategy = replace(strategy, passes=strategy.passes | BRANCH_AND_BOUND)
     return replace(strategy, effort=effort), proofs
 
 
@@ -90,12 +114,14 @@ def _proofs(
     rig: Rig, strategy: Strategy, store: Sections, problems: Sequence[Problem]
 ) -> list[Outcome]:
     # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
-    exhausting = replace(strategy, passes=strategy.passes | EXHAUST, effort=_PROVING, rival=0)
+    exhausting = replace(
+        strategy, passes=strategy.passes | BRANCH_AND_BOUND, effort=_PROVING, rival=0
+    )
     planner = rig.load(exhausting, store)
     if not rig.room.holds(planner):
         return []
     cycle = planner.parts.cycle
-    exhaust = next(part for part in cycle.passes if isinstance(part, Exhaust))
+    exhaust = next(part for part in cycle.passes if isinstance(part, BranchAndBound))
     cycle.passes = [exhaust]
     proofs: list[Outcome] = []
     failures = 0

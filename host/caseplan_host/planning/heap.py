@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from caseplan import Planner
 from caseplan.frame import Frame
-from caseplan.search.routes import Routes
+from caseplan.routes.shortest_paths import Routes
 from caseplan_host.planning.buffers import held, is_buffer
 from caseplan_host.relaxing.container import machine_code
 from caseplan_host.runtime import mpy
@@ -28,7 +28,7 @@ _LARGE = 1024  # a buffer above this fits no hole that the loader leaves
 _ALL_HOLES = 25_000
 
 
-_PASSING = {"caseplan/assembly.py", "caseplan/pack.py"}
+_PASSING = {"caseplan/loading_assembly.py", "caseplan/pack.py"}
 
 
 class Need(NamedTuple):

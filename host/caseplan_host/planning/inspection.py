@@ -10,17 +10,15 @@ from caseplan import Planner
 from caseplan.cases.layout import FRESH, GAP_BYTE, OBJECTS, ground_atom, ground_step, step_schema
 from caseplan.learn.probes import HELD
 from caseplan.model.names import spell_steps
-from caseplan.model.numbers import GAUGE, LIMIT, SCALE, Numbers, stored
-from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.strategy import LIFTED_GOALS, MERGING, WHOLE_PLANS
 from caseplan.model.workspace import arity
+from caseplan.numbers.state import GAUGE, LIMIT, SCALE, Numbers, stored
 from caseplan_host.memory.budget import summary
 from caseplan_host.memory.records import Record, records
 from caseplan_host.planning.buffers import parts
 from caseplan_host.planning.numbers import AT_MOST, ENOUGH, ROOM
 from caseplan_host.planning.packs import KINDS, PlanningPack
 from caseplan_host.planning.regression import Regressor
-
-_PASSES = ("", "hoist", "merge", "drop")
 
 
 def describe(path: Path) -> dict[str, Any]:
@@ -44,9 +42,7 @@ def describe(path: Path) -> dict[str, Any]:
         "constant": words[w.sizes.first_constant : w.sizes.first_object],
         "sensed": pack.sensed,
         "search": "goal by goal" if strategy.search_agenda else "all goals at once",
-        "polish": [
-            _PASSES[strategy.polish >> 2 * i & 3] for i in range(8) if strategy.polish >> 2 * i
-        ],
+        "polish": ["hoist", "merge"] if strategy.passes & MERGING else [],
         "most_steps": w.most_steps,
         "file_bytes": path.stat().st_size,
         "bytes": planning | {"learning": sum(learning.values()) - sum(planning.values())},

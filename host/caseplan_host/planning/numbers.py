@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from caseplan.model.numbers import BIAS, FLUENT_BITS, WEIGHT_BIAS
+from caseplan.numbers.state import BIAS, FLUENT_BITS, WEIGHT_BIAS
 from caseplan_host.pddl.writer import write_number
 from caseplan_host.planning.scaling import Scales, Sum, effects, normalized
 from caseplan_host.task import Assignment, Atom, Bound, Comparison, Task

@@ -38,8 +38,6 @@ class Strategy:
     kind: int = WHOLE_PLANS
     reach: int = 0
     stride: int = GOAL_STEPS
-    polish: int = 0
-    search_polish: int = 0
     search_agenda: int = 0
     search_gaps: int = 0
     gaps: int = 1
@@ -52,6 +50,7 @@ class Strategy:
 
     def section(self) -> dict[bytes, bytes]:
         *settings, rival, effort, passes = astuple(self)
+        settings[3:3] = 0, 0
         efforts = [-(-min(work, MOST_WORK) // WORK_UNIT) for work in (rival, effort)]
         return {b"PLAN": pack_words(settings), b"EFRT": pack_words([*efforts, passes])}
 

@@ -5,8 +5,8 @@ from math import gcd, lcm
 from statistics import median_low
 
 from caseplan.field.edits import encode
-from caseplan.model.amounts import INSTANT
 from caseplan.model.costs import MANTISSA, NEGATIVE, ONE
+from caseplan.numbers.amounts import INSTANT
 from caseplan_host.planning.numbers import Numbers
 from caseplan_host.task import Action, Linear, Task
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
-from caseplan.model.numbers import BIAS
+from caseplan.numbers.state import BIAS
 from caseplan_host.planning.numbers import Numbers, as_stored
 from caseplan_host.planning.operators import Operators, invert
 from caseplan_host.planning.scaling import Sum

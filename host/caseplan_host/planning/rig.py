@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.model.strategy import GROUND_GOALS, HOIST, LIFTED_GOALS, MERGE, ROUTES, WHOLE_PLANS
+from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, MERGING, ROUTES, WHOLE_PLANS
 from caseplan_host.errors import InputError
 from caseplan_host.memory import records
 from caseplan_host.memory.budget import choose_limits
@@ -18,7 +18,7 @@ from caseplan_host.planning.arena import Room
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.route_tables import route_sections, without_maps
 from caseplan_host.planning.tables import Layout
-from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt, best, with_recipe
+from caseplan_host.planning.trial import ONE_PROBLEM, Outcome, attempt
 from caseplan_host.task import Problem, Task
 
 if TYPE_CHECKING:
@@ -95,7 +95,8 @@ class Rig:
         self.routes = route_sections(self.layout) if options.kind != WHOLE_PLANS else {}
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
         simple = len(self.layout.operators.all) == len(task.actions) and not task.fluents
-        self.recipes = (0, MERGE, HOIST | MERGE << 2) if simple else (0,)
+        self.merging = MERGING * simple
+        """The bit of that pass, if it suits the task."""
 
     @property
     def one_problem(self) -> int:
@@ -133,20 +134,13 @@ class Rig:
         planner: Planner,
         problems: Sequence[Problem],
         work: float = ONE_COMPARISON,
-        recipes: Sequence[int] = (),
         effort: float = 0,
     ) -> list[Outcome]:
         """The outcomes of as many of the problems as the work allows, and of at least a few."""
         outcomes: list[Outcome] = []
         for problem in problems:
-            outcomes.append(attempt(planner, problem, self.one_problem, recipes, effort))
+            outcomes.append(attempt(planner, problem, self.one_problem, effort))
             work -= outcomes[-1].work / self.scale
             if work < 0 and len(outcomes) >= 4:
                 break
         return outcomes
-
-    def polished(self, planner: Planner, problems: Sequence[Problem]) -> tuple[int, list[Outcome]]:
-        """The best polishing recipe for a planner that has none, and the outcomes with it."""
-        outcomes = self.run(planner, problems, recipes=self.recipes)
-        recipe = best({recipe: with_recipe(outcomes, recipe) for recipe in self.recipes})
-        return recipe, with_recipe(outcomes, recipe)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import groupby
 
-from caseplan.route_assembly import MOST_CELLS
-from caseplan.search.routes import COLUMN, FIRM, LOOSE
+from caseplan.loading.routes import MOST_CELLS
+from caseplan.routes.shortest_paths import COLUMN, DERIVED, ORDINARY
 from caseplan_host.planning.movers import Mover, find_chores, find_kin, find_movers, trades
 from caseplan_host.planning.numbers import as_stored
 from caseplan_host.planning.tables import MOST_WORDS, Layout, as_rows, pack_words
@@ -24,7 +24,7 @@ def route_sections(layout: Layout) -> dict[bytes, bytes]:
     roles = _roles(layout, movers)
     moves = {move for mover in movers for move in mover.moves}
     others = [o for o in operators.all if o.action not in moves and o.add + o.delete + o.sets]
-    stops = {fact for operator in others for fact in operator.pre if roles[fact] < LOOSE}
+    stops = {fact for operator in others for fact in operator.pre if roles[fact] < DERIVED}
     changed = {fact for operator in others for fact in operator.add + operator.delete}
     changed.update(range(len(task.facts) + len(operators.negated), operators.facts))
 
@@ -38,7 +38,7 @@ def route_sections(layout: Layout) -> dict[bytes, bytes]:
         for fact in mover.places:
             place_rows[fact] = [fact, number, column.get(fact, 0), *_spans(leaving[fact])]
         needs = {fact for move in mover.moves for fact in operators.all[move].pre}
-        gates = sorted(fact for fact in needs & changed if roles[fact] == FIRM)
+        gates = sorted(fact for fact in needs & changed if roles[fact] == ORDINARY)
         mover_rows.append([*_tank(layout, mover), *gates])
 
     limits = [numbers.scales.limits[m.tank] for m in movers if numbers and m.tank is not None]
@@ -81,15 +81,15 @@ def without_maps(task: Task) -> Task:
 
 def _roles(layout: Layout, movers: list[Mover]) -> list[int]:
     negated, positives = layout.operators.negated, len(layout.task.facts)
-    roles = [FIRM] * layout.operators.facts
+    roles = [ORDINARY] * layout.operators.facts
     for number, fact in enumerate(sorted(place for mover in movers for place in mover.places)):
         roles[fact] = number
     for twin, fact in enumerate(negated, positives):
-        roles[twin] = FIRM if roles[fact] == FIRM else LOOSE
+        roles[twin] = ORDINARY if roles[fact] == ORDINARY else DERIVED
     for mover in movers:
         if layout.numbers and mover.tank is not None:
             for test in layout.numbers.watchers[mover.tank]:
-                roles[positives + len(negated) + test] = LOOSE
+                roles[positives + len(negated) + test] = DERIVED
     return roles
 
 

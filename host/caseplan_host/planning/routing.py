@@ -5,9 +5,9 @@ from dataclasses import replace
 from statistics import geometric_mean
 
 from caseplan import Planner
-from caseplan.improve.trip import Trip
-from caseplan.model.strategy import ROUTES, VARY
-from caseplan.reuse.weave import MOST_LABELS, STATE
+from caseplan.model.strategy import LOCAL_SEARCH, ROUTES
+from caseplan.routes.first_plan import FirstPlan
+from caseplan.routes.insertion import MOST_LABELS, STATE
 from caseplan_host.planning.movers import find_movers
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import Rig, Sections
@@ -29,7 +29,7 @@ Trained = tuple[Strategy, Sections]
 
 
 def has_map(task: Task) -> bool:
-    """Whether some mover has enough places. With fewer, Vary does well, and in far less heap."""
+    """Whether some mover has enough places. With fewer, plain local search does well."""
     return any(len(mover.places) >= _FEWEST_PLACES for mover in find_movers(task))
 
 
@@ -43,8 +43,7 @@ def within_reason(strategy: Strategy, task: Task) -> Strategy:
 def plainly_pays(rig: Rig, routed: Trained, problems: Sequence[Problem]) -> bool:
     """Whether routes solve every problem, and far more cheaply than search with as much effort."""
     strategy, store = routed
-    polish = rig.recipes[-1]
-    plain = replace(strategy, passes=strategy.passes ^ ROUTES | VARY, search_polish=polish)
+    plain = replace(strategy, passes=strategy.passes ^ ROUTES | LOCAL_SEARCH | rig.merging)
     ours = rig.run(rig.load(strategy, store), problems, _COMPARING, effort=1)
     if any(outcome.cost is None or outcome.expansions > outcome.length for outcome in ours):
         return False  # it is search that does the job, and other cases may do it better
@@ -65,11 +64,10 @@ def pays(rig: Rig, routed: Trained, other: Trained, problems: Sequence[Problem])
     return _cost_ratio(*both) <= (_PAYS_FOR_WAITING if slower else _PAYS)
 
 
-def threading_room(planner: Planner) -> Outcome:
+def insertion_room(planner: Planner) -> Outcome:
     """An outcome that asks for as much arena as one full layer of labels takes."""
-    trip = planner.parts.cycle.finder.router
-    assert isinstance(trip, Trip)
-    label = STATE + trip.w.size + trip.weave.routes.mover_count
+    way = next(way for way in planner.parts.cycle.finder.ways if isinstance(way, FirstPlan))
+    label = STATE + way.w.size + way.skeleton.routes.mover_count
     return Outcome(0, None, arena_words=MOST_LABELS * label)
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import floor, gcd, lcm
 
 from caseplan.field.edits import ABOVE, RESULT, TEST, split_constant
-from caseplan.model.numbers import BIAS, LESS, MORE, ROUGH_TERM, WEIGHT_BIAS
+from caseplan.numbers.state import BIAS, LESS, MORE, ROUGH_TERM, WEIGHT_BIAS
 from caseplan_host.errors import InputError
 from caseplan_host.task import Action, Assignment, Bound, Comparison, Effect, Linear, Task
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from caseplan import Planner
 from caseplan.cases.layout import GOAL_STEPS
 from caseplan.learn.learner import Learner, make_whole
-from caseplan.model.strategy import VARY, WHOLE_PLANS
+from caseplan.model.strategy import LOCAL_SEARCH, WHOLE_PLANS
 from caseplan_host.memory import records
 from caseplan_host.memory.budget import choose_limits
 from caseplan_host.planning import packs
@@ -61,7 +61,7 @@ class School:
         sized, early = {}, {}
         for strategy in (replace(base, gaps=1), replace(base, gaps=0)):
             sized[strategy], store = self._first_lessons(strategy, FIRST_LESSONS)
-            early[strategy] = rig.polished(rig.load(strategy, store), self.held_out)[1]
+            early[strategy] = rig.run(rig.load(strategy, store), self.held_out)
         strategy = best(early)
         if asked is None and self._over_search(early[strategy]) > _HOPELESS:
             return None
@@ -72,8 +72,7 @@ class School:
         candidates = {}
         for stride in _STRIDES:
             strategy = replace(strategy, stride=stride)
-            recipe, outcomes = rig.polished(rig.load(strategy, store), self.held_out)
-            candidates[replace(strategy, polish=recipe)] = outcomes
+            candidates[strategy] = rig.run(rig.load(strategy, store), self.held_out)
         strategy = best(candidates)
         if asked is None and self._over_search(candidates[strategy]) > 1:
             return None
@@ -100,14 +99,14 @@ class School:
         settings, store = self._first_lessons(near, FIRST_LESSONS // 2)
 
         def teach(strategy: Strategy) -> tuple[Sections, int]:
-            patient = replace(strategy, effort=_ONE_LESSON, passes=strategy.passes | VARY)
+            patient = replace(strategy, effort=_ONE_LESSON, passes=strategy.passes | LOCAL_SEARCH)
             return self._teach(patient, settings, _WHOLE_LESSONS, 1)
 
-        if self._over_search(rig.polished(rig.load(near, store), self.held_out)[1]) < 1:
+        if self._over_search(rig.run(rig.load(near, store), self.held_out)) < 1:
             store, lessons = teach(near)
-            recipe, outcomes = rig.polished(rig.load(near, store), self.held_out)
+            outcomes = rig.run(rig.load(near, store), self.held_out)
             if self._over_search(outcomes) < 1:
-                return Schooled(replace(near, polish=recipe), settings, store, lessons, outcomes)
+                return Schooled(near, settings, store, lessons, outcomes)
         exact = replace(near, reach=0)
         return Schooled(exact, settings, *teach(exact), list(self.searched))
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from caseplan import Planner
-from caseplan.model.strategy import NOVELTY, ROUTES
+from caseplan.model.strategy import MERGING, NOVELTY, ROUTES
 from caseplan_host.errors import InputError
 from caseplan_host.memory.records import Settings
 from caseplan_host.planning import fit, routing
-from caseplan_host.planning.effort import choose_passes, rival_work
+from caseplan_host.planning.effort import choose_passes, merging_pays, rival_work
 from caseplan_host.planning.packs import Strategy
 from caseplan_host.planning.rig import ONE_COMPARISON, ONE_SAMPLE, Options, Rig, Sections
 from caseplan_host.planning.schooling import School
@@ -140,11 +140,13 @@ def _without_routes(
     rig: Rig, base: Strategy, teacher: Teacher, held_out: Sequence[Problem]
 ) -> _Choice:
     teacher.progress("comparing searches")
-    strategy, searched = _choose_search(rig, base, held_out)
+    strategy, searched = _choose_search(rig, replace(base, passes=rig.merging), held_out)
     school = School(rig, teacher, held_out, searched)
     strategy, settings, store, lessons, reused = school.per_goal(strategy) or school.whole(strategy)
 
     teacher.progress("choosing the effort")
+    if rig.merging and not merging_pays(rig, strategy, store, held_out, reused, searched):
+        strategy = replace(strategy, passes=strategy.passes ^ MERGING)
     strategy = replace(strategy, rival=rival_work(reused, searched, rig.one_problem))
     strategy, proofs = choose_passes(rig, strategy, store, held_out, reused)
     return _Choice(strategy, store, settings, lessons, proofs, searched)
@@ -162,14 +164,13 @@ def _with_routes(
     strategy, settings, store, lessons, first = School(rig, teacher, held_out, ()).skeletons(base)
     strategy, proofs = choose_passes(rig, strategy, store, held_out, first)
     strategy = routing.within_reason(strategy, rig.task)
-    room = routing.threading_room(rig.load(strategy, store))
+    room = routing.insertion_room(rig.load(strategy, store))
     return _Choice(strategy, store, settings, lessons, proofs, [room])
 
 
 def _measurer(rig: Rig, base: Strategy) -> Callable[[Problem], int | None]:
     # Whichever of two planners solved the last problem gets the first try at the next.
-    polish = rig.recipes[-1]
-    base = replace(base, polish=polish, search_polish=polish)
+    base = replace(base, passes=rig.merging)
     planners = [rig.load(replace(base, kind=rig.per_goal)), rig.load(base, cases=False)]
     if rig.routes and rig.task.fluents:  # which are slow to search through, move by move
         planners[0] = rig.load(replace(base, kind=rig.per_goal, passes=ROUTES))
@@ -196,13 +197,12 @@ def _choose_search(
     candidates: dict[Strategy, list[Outcome]] = {}
 
     def consider(strategy: Strategy) -> None:
-        recipe, outcomes = rig.polished(rig.load(strategy, cases=False), held_out)
-        candidates[replace(strategy, search_polish=recipe)] = outcomes
+        candidates[strategy] = rig.run(rig.load(strategy, cases=False), held_out)
 
     consider(base)
     for gaps in (0, 1):
         consider(replace(base, search_agenda=1, search_gaps=gaps))
-    consider(replace(best(candidates), lookahead=0, search_polish=0))
+    consider(replace(best(candidates), lookahead=0))
     chosen = best(candidates)
     return chosen, candidates[chosen]
 

@@ -1,20 +1,16 @@
 """Running the core on training problems, and comparing the outcomes by counted work."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from math import exp, log, sqrt
 from typing import TypeVar
 
 from caseplan import Planner
-from caseplan.cycle import PLANNING
-from caseplan.improve.hoist import load_hoist
-from caseplan.improve.merge import load_merge
-from caseplan.improve.tidy import tidy_for
+from caseplan.cycle import FINDING
 from caseplan.model.actions import cost
-from caseplan.model.events import IMPROVED, PLANNED
+from caseplan.model.events import IMPROVED
 from caseplan.model.solution import NO_PLAN
-from caseplan.model.strategy import HOIST, MERGE
 from caseplan.model.workspace import work_left
 from caseplan_host.planning.packs import spell, spell_goal, spell_state
 from caseplan_host.planning.pricing import decode
@@ -30,7 +26,6 @@ _SLICE = 50_000
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
 _COST_WEIGHT = 2.5  # a first plan that is 1% cheaper is worth 2.5% more work
 _FAILURE = 20 * ONE_PROBLEM  # what a failure counts as, however soon it came
-_POLISHERS = {HOIST: load_hoist, MERGE: load_merge}
 
 
 @dataclass(frozen=True)
@@ -42,8 +37,6 @@ class Outcome:
     length: int = 0
     expansions: int = 0
     arena_words: int = 0
-    polished: Mapping[int, "Outcome"] = field(default_factory=dict)
-    """The outcome if each of some recipes had been run on the plan."""
     gains: Sequence[tuple[int, int]] = ()
     """For each time that a pass made the plan cheaper: the effort so far, and the cost before."""
     refusal: str = ""
@@ -58,7 +51,6 @@ def attempt(
     planner: Planner,
     problem: Problem,
     most_work: int,
-    recipes: Iterable[int] = (),
     effort: float = 0,
 ) -> Outcome:
     """Plan for a problem's first alternative, and give up if `most_work` finds no plan."""
@@ -68,24 +60,21 @@ def attempt(
     w, search, best = parts.w, parts.search, parts.solution
     state, goal = spell_state(problem), spell_goal(problem, 0)
     best.length = 0  # what remains of the last plan is no part of the trial
-    rough: list[int] = []
     gains: list[tuple[int, int]] = []
     learner = w.observer
 
     def observe(event: int, a: int, b: int) -> None:
-        if event == PLANNED:
-            rough[:] = w.plan[: w.length]
-        elif event == IMPROVED:
+        if event == IMPROVED:
             gains.append((parts.cycle.effort - work_left(w), decode(a)))
         if learner:
             learner(event, a, b)
 
-    w.observer = observe if recipes or effort else learner
+    w.observer = observe if effort else learner
     planner.start(state, goal, effort=effort)
     work = _WORK_PER_NAME * (len(state) + len(goal))
     peak = 0
     done = False
-    while not done and (work < most_work or parts.cycle.stage != PLANNING):
+    while not done and (work < most_work or parts.cycle.stage != FINDING):
         done = planner.step(_SLICE)
         work += _SLICE - w.fuel
         peak = max(peak, search.top if search.expansions else 0)
@@ -99,43 +88,13 @@ def attempt(
         return Outcome(work, None, 0, expansions, peak, refusal=refusal)
     price = decode(cost(w, best.steps, 0, best.length))
     spelled = work + _WORK_PER_NAME * best.length
-    outcome = Outcome(spelled, price, best.length, expansions, peak, gains=gains)
-    polished = {recipe: _polish(planner, rough, recipe) for recipe in recipes if rough}
-    if not polished:
-        return outcome
-    work -= _polish(planner, rough, 0).work
-    return replace(
-        outcome,
-        polished={
-            recipe: replace(outcome, work=work + each.work, cost=each.cost, length=each.length)
-            for recipe, each in polished.items()
-        },
-    )
+    return Outcome(spelled, price, best.length, expansions, peak, gains=gains)
 
 
 def _no_way_to(goals: Sequence[str]) -> str:
     if goals:
         return "nothing leads to " + ", ".join(map(as_pddl, goals))
     return "no sequence of its actions reaches the goal"
-
-
-def _polish(planner: Planner, rough: Sequence[int], recipe: int) -> Outcome:
-    w = planner.parts.w
-    for i, step in enumerate(rough):
-        w.plan[i] = step
-    w.length = len(rough)
-    w.fuel = ONE_PROBLEM << 8
-    codes = (recipe >> at & 3 for at in range(0, 16, 2))
-    tidy = tidy_for(planner.parts.cycle.finder.tidy, w.initial, w.goal, w.negatives)
-    for part in (*(_POLISHERS[code](w) for code in codes if code in _POLISHERS), tidy):
-        next(filter(None, part.running))
-    work = (ONE_PROBLEM << 8) - w.fuel + _WORK_PER_NAME * w.length
-    return Outcome(work, decode(cost(w, w.plan, 0, w.length)), w.length)
-
-
-def with_recipe(outcomes: Sequence[Outcome], recipe: int) -> list[Outcome]:
-    """The outcomes as they would have been with a polishing recipe."""
-    return [outcome.polished.get(recipe, outcome) for outcome in outcomes]
 
 
 def burdens(candidates: Mapping[Key, Sequence[Outcome]]) -> dict[Key, float]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from caseplan.model.strategy import ROUTES, VARY
+from caseplan.model.strategy import LOCAL_SEARCH, ROUTES
 from caseplan.planner import MOST_ARENA
 from caseplan_host.planning import packs
 from caseplan_host.planning.rig import ROOMY, Options, Rig
@@ -17,12 +17,11 @@ def write_untrained(task: Task, path: Path) -> None:
     rig = Rig(task, Options(), path.parent)
     strategy = packs.Strategy(
         search_agenda=1,
-        search_polish=rig.recipes[-1],
         most_steps=4096,
         arena_words=MOST_ARENA // 2,
         effort=_EFFORT,
-        passes=VARY,
+        passes=LOCAL_SEARCH | rig.merging,
     )
     if rig.routes:
-        strategy = replace(strategy, kind=rig.per_goal, passes=VARY | ROUTES, rival=0)
+        strategy = replace(strategy, kind=rig.per_goal, passes=LOCAL_SEARCH | ROUTES, rival=0)
     packs.save(path, rig.sections(strategy, ROOMY))

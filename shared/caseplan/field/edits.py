@@ -9,15 +9,17 @@ from array import array
 
 from caseplan.compat import const
 from caseplan.frame import Frame, Words, kernel
+from caseplan.learn.learner import Learner
 from caseplan.memory.admission import Keeper
 from caseplan.model.actions import lift_bars
-from caseplan.model.amounts import Amounts, add
 from caseplan.model.costs import MANTISSA, NEGATIVE, ONE
 from caseplan.model.names import split
-from caseplan.model.numbers import BETWEEN, BIAS, ROUGH_TERM, STRICT, Numbers
 from caseplan.model.spelling import Names
 from caseplan.model.workspace import AVOIDED, UNLIMITED, Workspace
+from caseplan.numbers.amounts import add
+from caseplan.numbers.state import BETWEEN, BIAS, ROUGH_TERM, STRICT, Numbers
 from caseplan.parts import Assembly
+from caseplan.saving import Saver
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,12 +65,16 @@ class Edits(Frame):
     pending: "dict[int, int] | None"  # an update that counts as made, and is yet to be carried out
 
 
-def heed_edits(
-    e: Edits, amounts: "Amounts | None", write: "Callable[[bool], bool]", saved: "dict[int, int]"
-) -> None:
-    """Give the planner `update`. `write` saves the pack, and is told whether there are edits."""
+def heed_edits(e: Edits) -> None:
+    """Give the planner `update`, and have it save the edits."""
     a, w = e.parts, e.w
-    e.pending = saved
+    amounts, ours = a.amounts, ((b"EVAL", e.values),)
+    if a.save:
+        learner: Learner = a.cycle.learner  # pyright: ignore[reportAssignmentType]
+        learner.sections += ours
+        write = _learning_writer(learner.keeper, a.save)
+    else:
+        write = _plain_writer(e.pack, ours + ((b"LRND", b""),))
     w.shut_gates = lambda: _settle(e)
     a.update = lambda changes, end: _update(e, changes, end)
     a.closed_by = lambda action: _closed_by(e, action)
@@ -79,15 +85,13 @@ def heed_edits(
         amounts.value = lambda i: of_fluent(i) if i < first else _ratio(_value(e, i - first))
 
 
-def plain_writer(pack: "Pack", sections: "Any") -> "Callable[[bool], bool]":
+def _plain_writer(pack: "Pack", sections: "Any") -> "Callable[[bool], bool]":
     """For a planner that does not learn."""
-    from caseplan.saving import Saver
-
     saver = Saver(pack)
     return lambda edited: edited and not saver.save(sections)
 
 
-def learning_writer(keeper: Keeper, save: "Callable[[], bool]") -> "Callable[[bool], bool]":
+def _learning_writer(keeper: Keeper, save: "Callable[[], bool]") -> "Callable[[bool], bool]":
     """For one that does, so that cases and edits are written together."""
 
     def write(edited: bool) -> bool:
@@ -190,7 +194,7 @@ def _read(e: Edits, name: "Any", value: "Any") -> "tuple[int, int]":
         return at // e.stride, int(value)
     exact = (value, 1)
     if type(value) is not int:
-        from caseplan.model.decimals import ratio
+        from caseplan.numbers.decimals import ratio
 
         exact = ratio(value) or (-1, 1)
     return at // e.stride, as_decimal(exact[0] * e.scale, exact[1])

@@ -53,7 +53,7 @@ def _spell(names: Names, fact: int) -> str:
     if fact < 0:
         return "not " + _spell(names, -1 - fact)
     if fact >= w.sizes.positives + w.sizes.negations:
-        from caseplan.field.comparisons import spell_test
+        from caseplan.numbers.comparisons import spell_test
 
         return spell_test(w.model, names, fact)  # pyright: ignore[reportArgumentType]
     atom = w.terms[w.terms[fact] : w.terms[fact + 1]]

@@ -1,6 +1,6 @@
 """Going on with a problem that has its answer, perhaps from part of the way along the plan."""
 
-from caseplan.cycle import DONE, IMPROVING, PLANNING, Cycle
+from caseplan.cycle import DONE, FINDING, IMPROVING, Cycle
 from caseplan.model.events import STARTED, notify
 from caseplan.model.routines import FOUND, abandon, restart
 from caseplan.model.solution import NO_PLAN, keep
@@ -25,8 +25,8 @@ def go_on(c: Cycle, rival: int) -> None:
         if f.solution.cost == NO_PLAN:
             return
         stage = IMPROVING
-    if not f.rival and f.reuser:
-        stage = PLANNING  # after effort=0, search has yet to have its turn
+    if not f.rival and f.doubts:
+        stage = FINDING  # after effort=0, search has yet to have its turn
     f.rival = f.rival or rival or 1
     c.effort = UNLIMITED
     if stage != c.stage or not c.depth:

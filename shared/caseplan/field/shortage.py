@@ -8,10 +8,10 @@ that leaves an operator free, the zone grows by one of its conditions.
 
 from caseplan.compat import const
 from caseplan.frame import Kernel, Words, inline, kernel
-from caseplan.model.numbers import BIAS, stored
-from caseplan.model.routines import FULL, IMPOSSIBLE, Part, launch
+from caseplan.model.routines import FULL, IMPOSSIBLE, Way, launch
 from caseplan.model.states import copy, fill, holds, include
 from caseplan.model.workspace import Workspace
+from caseplan.numbers.state import BIAS, stored
 from caseplan.search.best_first import Search
 from caseplan.search.relaxed import GIVEN, begin, explore, extract
 
@@ -37,7 +37,7 @@ _NO_CUT = const(0xFFFF)
 _SWEEPS = const(10)  # are allowed for each goal, and as many more
 
 
-class Shortage(Part):
+class Shortage(Way):
     """The first way to a plan. It finds none, but may prove that there is none."""
 
     resources: int
@@ -60,9 +60,10 @@ def start_of(s: Shortage, resource: int, row: int) -> int:
     return s.table[RESOURCE * resource + row]
 
 
-def launch_shortage(s: Shortage, w: Workspace) -> None:
-    """Make `s` ready to be called."""
+def launch_shortage(s: Shortage, w: Workspace) -> Shortage:
+    """`s`, ready to be called."""
     launch(s, w, _prove)
+    return s
 
 
 def _prove(s: Shortage) -> "Routine":

@@ -7,9 +7,9 @@ steps go in and out under the new name, and facts are respelled before they are 
 from caseplan.compat import const
 from caseplan.frame import Frame
 from caseplan.model.names import split
-from caseplan.model.numbers import BIAS, UNSET
 from caseplan.model.spelling import Names
 from caseplan.model.states import include
+from caseplan.numbers.state import BIAS, UNSET
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ meet others by chance, so what a result says of them is read from the plan itsel
 """
 
 from caseplan.compat import const, words
-from caseplan.cycle import PLANNING, Cycle
+from caseplan.cycle import FINDING, Cycle
 from caseplan.frame import Kernel, Words
 from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import check_clock, goal_facts, read_problem, split
-from caseplan.model.numbers import Numbers
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, abandon, launch
 from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
 from caseplan.model.spelling import Names
 from caseplan.model.states import copy, exclude, holds, include, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED
+from caseplan.numbers.state import Numbers
 from caseplan.parts import Assembly
 
 TYPE_CHECKING = False
@@ -119,7 +119,7 @@ def _read_wish(
     first_test = w.sizes.positives + w.sizes.negations
     if max(facts + [-1]) < first_test:
         return [(fact, None) for fact in facts]
-    from caseplan.model.numbers import bound_of, passes, set_bound
+    from caseplan.numbers.state import bound_of, passes, set_bound
 
     v.bound_of = bound_of
     v.set_bound = set_bound  # pyright: ignore[reportAttributeAccessIssue]
@@ -171,7 +171,7 @@ def _wish(v: Wishes) -> "Routine":
             copy(best.goal, w.goal, w.width)
             c.effort = max(c.effort, v.effort)
             c.finder.rival = max(c.finder.rival, v.rival)
-            c.stage = PLANNING
+            c.stage = FINDING
             v.decided = True
         yield c
         yield FOUND
@@ -182,7 +182,7 @@ def _trial(v: Wishes) -> Cycle:
     v.effort = max(v.effort, c.effort)
     v.rival = max(v.rival, c.finder.rival)
     c.effort = c.finder.rival = 0
-    c.stage = PLANNING
+    c.stage = FINDING
     return c
 
 

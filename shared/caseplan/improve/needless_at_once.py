@@ -6,14 +6,14 @@ That takes actions whose effects have no conditions and no numbers.
 
 from caseplan.compat import const
 from caseplan.frame import kernel
-from caseplan.improve.tidy import Tidy
+from caseplan.improve.action_elimination import Elimination
 
 _TRIALS = const(16)
 
 
 @kernel
-def find_at_once(t: Tidy) -> int:
-    """The `finder` of a `Tidy`."""
+def find_at_once(t: Elimination) -> int:
+    """The `find_needless` of an `Elimination`."""
     w = t.w
     pre = w.pre
     add = w.add

@@ -1,14 +1,14 @@
 """Finding a needless step by running the plan without it. That suits any kind of action."""
 
 from caseplan.frame import kernel
-from caseplan.improve.tidy import Tidy
+from caseplan.improve.action_elimination import Elimination
 from caseplan.model.actions import run
 from caseplan.model.states import copy, meets
 
 
 @kernel
-def find_in_turn(t: Tidy) -> int:
-    """The `finder` of a `Tidy`."""
+def find_in_turn(t: Elimination) -> int:
+    """The `find_needless` of an `Elimination`."""
     w = t.w
     copy(w.trial, w.state, w.size)
     stop = t.at

@@ -3,7 +3,7 @@
 from caseplan.cases.writing import Writer, abstract
 from caseplan.compat import const
 from caseplan.frame import Words
-from caseplan.improve.tidy import Tidy
+from caseplan.improve.action_elimination import Elimination
 from caseplan.learn.episodes import (
     EPISODE,
     FACT,
@@ -49,7 +49,7 @@ class Learner(Part):
 
 
 def load_learner(
-    search: Search, tidy: Tidy, solution: Solution, writer: Writer, pack: "Pack"
+    search: Search, elimination: Elimination, solution: Solution, writer: Writer, pack: "Pack"
 ) -> "tuple[Learner, Callable[[], bool]]":
     """The learner, which is observing from now on, and the function that saves."""
     w, store = search.w, writer.cases.store
@@ -60,7 +60,7 @@ def load_learner(
     writer.draft = keeper.draft
     probes = load_probes(writer, keeper, pack)
     episodes = lr.episodes = load_episodes(probes, search.relaxed)
-    lr.retainer = load_retainer(writer, probes, tidy)
+    lr.retainer = load_retainer(writer, probes, elimination)
     lr.search = search
     lr.solution = solution
     lr.sections = (

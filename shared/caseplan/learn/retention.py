@@ -3,7 +3,7 @@
 from caseplan.cases.layout import body_of
 from caseplan.cases.writing import Writer
 from caseplan.compat import const
-from caseplan.improve.tidy import Tidy, tidy_for
+from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.learn.probes import HELD, Probes, accepted
 from caseplan.memory.admission import OVERSIZE, Keeper, admit, find_draft, offer, shrink, tally
 from caseplan.memory.record import (
@@ -41,15 +41,15 @@ class Retainer(Part):
     writer: Writer
     keeper: Keeper
     probes: Probes
-    tidy: Tidy
+    elimination: Elimination
 
 
-def load_retainer(writer: Writer, probes: Probes, tidy: Tidy) -> Retainer:
+def load_retainer(writer: Writer, probes: Probes, elimination: Elimination) -> Retainer:
     r = Retainer()
     r.writer = writer
     r.keeper = probes.keeper
     r.probes = probes
-    r.tidy = tidy
+    r.elimination = elimination
     launch(r, writer.w, _retain)
     return r
 
@@ -71,7 +71,7 @@ def _retain(r: Retainer) -> "Routine":
         if w.length > writer.most_steps:
             _cut_to_fit(r)
         if r.source == SOLVED and not writer.whole:
-            yield tidy_for(r.tidy, writer.origin, writer.aim, False)
+            yield eliminate(r.elimination, writer.origin, writer.aim, False)
 
         # Each ending of a plan for one goal is a case too. The shortest comes first.
         writer.first = w.length

@@ -176,7 +176,7 @@ def check_clock(n: Names) -> None:
 
 def refuse(n: Names, item: "Any", what: str) -> "Any":
     """Raise ValueError, unless `item` is a well-formed fact or step that the pack lacks."""
-    from caseplan.model.mistakes import explain
+    from caseplan.model.errors import explain
 
     return explain(n, item, what)
 

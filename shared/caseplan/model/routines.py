@@ -43,6 +43,16 @@ class Part(Frame):
     running: "Routine"
 
 
+class Way(Part):
+    """A way to a first plan. It is called with an empty plan, and with the goal as `w.target`.
+
+    It answers FOUND with a plan in `w.plan`, or IMPOSSIBLE, or else leaves the problem to the next.
+    """
+
+    finished: int  # whether its plans have no needless steps, and so skip action elimination
+    doubted: int  # whether the later ways get some work to beat its plan
+
+
 class Runner(Part):
     """The outermost part."""
 

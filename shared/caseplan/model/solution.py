@@ -18,6 +18,7 @@ class Solution(Frame):
     untried: int  # endings of them, for `take_up`
     furthest: int  # the most steps of one that ran
     resumed: int  # and where that one begins
+    version: int  # changes with the steps, so that a pass knows if it may go on where it was
     seed: int  # of the random choices that are made to improve them
     w: Workspace
     steps: Words
@@ -51,6 +52,7 @@ def keep(s: Solution, rough: int) -> int:
         copy(s.steps, w.plan, length)
         copy(s.goal, w.goal, w.width)
         s.length = length
+        s.version = s.version + 1 & 0xFFFFFF
         s.cost = price
     return price
 

@@ -55,7 +55,7 @@ class Workspace(Frame):
 
     # The problem, and the plan that is being made for it.
     initial: Words
-    origin: Words  # where cases begin: `initial`, unless they are skeletons (reuse/skeleton.py)
+    origin: Words  # where cases begin: `initial`, unless they are skeletons (routes/skeleton.py)
     goal: Words
     forbidden: Words  # negative goals on facts that have no negation
     plan: Words

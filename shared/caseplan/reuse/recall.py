@@ -2,7 +2,7 @@
 
 from caseplan.cases.layout import NOTHING, Cases
 from caseplan.model.events import CLOSED, LOOKED_UP, notify
-from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
+from caseplan.model.routines import EXHAUSTED, FOUND, Way, launch
 from caseplan.model.states import copy
 from caseplan.reuse.script import Follower, load_follower
 from caseplan.search.best_first import Search
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
 
-class Recall(Part):
+class Recall(Way):
     """Retrieves the nearest case, and searches the way to it, through its gaps and on from it."""
 
     cases: Cases
@@ -21,6 +21,7 @@ class Recall(Part):
 
 def load_recall(search: Search, cases: Cases) -> Recall:
     r = Recall()
+    r.doubted = True
     r.cases = cases
     r.follower = load_follower(search.w, cases.script, search, search)
     launch(r, search.w, _recall)

@@ -7,11 +7,12 @@ over its successors: the helpful actions first, then, at a worse priority, all t
 from caseplan.compat import const, words
 from caseplan.frame import Kernel, Words, inline, kernel
 from caseplan.model.actions import lift_bars, protect, run
+from caseplan.model.events import REWOUND, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING, Part, launch
 from caseplan.model.states import copy, fill, holds, meets, move
 from caseplan.model.workspace import PROTECTED, Workspace, spent
 from caseplan.search.lookahead import look_ahead
-from caseplan.search.proofs import contradictory
+from caseplan.search.mutexes import contradictory
 from caseplan.search.relaxed import Relaxed, begin, explore, extract
 
 TYPE_CHECKING = False
@@ -85,6 +86,23 @@ def load_search(w: Workspace, pack: "Pack", heuristic: Relaxed) -> Search:
 def at_odds(s: Search) -> int:
     """Whether the goals provably never hold together."""
     return contradictory(s.w, s.groups, s.relaxed.stuck)
+
+
+def aim_at_goal(s: Search, allowed: int) -> Search:
+    """`s`, set to go on to the whole goal."""
+    copy(s.w.target, s.w.goal, s.w.width)
+    s.allowed = allowed
+    s.negatives = s.w.negatives
+    return s
+
+
+def from_the_start(s: Search, allowed: int) -> Search:
+    """The same, with an empty plan. If that is EXHAUSTED, the problem has no plan."""
+    w = s.w
+    w.length = 0
+    copy(w.state, w.initial, w.size)
+    notify(w, REWOUND, 0, 0)
+    return aim_at_goal(s, allowed)
 
 
 def _search(s: Search) -> "Routine":

@@ -13,10 +13,10 @@ from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, RUNNING,
 from caseplan.model.solution import NO_PLAN, ROUGH, Solution
 from caseplan.model.states import copy, fill, holds, missing, solves
 from caseplan.model.workspace import UNLIMITED, allow
-from caseplan.search.best_first import Search
-from caseplan.search.breadth import explore_by_breadth
+from caseplan.search.best_first import Search, from_the_start
 from caseplan.search.relaxed import begin, extract
-from caseplan.search.restarts import PATIENCE, Persistent, patient
+from caseplan.search.relaxed_breadth import explore_by_breadth
+from caseplan.search.restarts import PATIENCE, Persistent, patient, worth_going_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +50,6 @@ _EXPANSION = const(600)
 class Novelty(Persistent):
     """`w.plan` and `w.state` are those of the root, the last node that all others come from."""
 
-    opening: int  # whether this is the way that comes before a search that fills the arena
     daring: int  # whether novelty alone counts in this run
     nearest: int  # the least estimate of this run
     stale: int  # expansions since then
@@ -75,13 +74,11 @@ class Novelty(Persistent):
     explorer: Kernel
 
 
-def load_novelty(search: Search, solution: Solution, opening: bool) -> Novelty:
-    """The `opening` way gives best-first search a short turn, and then makes a few runs."""
+def load_novelty(search: Search, solution: Solution) -> Novelty:
     w = search.w
     n = Novelty()
     n.search = search
     n.solution = solution
-    n.opening = opening
     n.child = words(w.size)
     # Heeding costs takes several times as long, and leads astray where some actions are free.
     n.explorer = explore_by_breadth if w.size == w.width else search.relaxed.explorer
@@ -95,39 +92,45 @@ def load_novelty(search: Search, solution: Solution, opening: bool) -> Novelty:
 
 
 def _novelty(n: Novelty) -> "Routine":
+    # The opening gives best-first search a short turn, and makes a few runs. Then that search may
+    # fill the arena, and then runs go on for as long as there is patience.
     w, search = n.w, n.search
     while True:
         status = FULL
-        if n.opening and n.solution.cost >= ROUGH:
-            search.allowed = max(_BRIEF, w.facts)
-            status = yield search
-        end = search.expansions + PATIENCE
-        runs = 0
-        limit = _SHORT
-        n.dice = n.opening
-        while status == FULL and patient(n, end):
-            runs += 1
-            n.daring = not runs % _ROUND
-            n.limit = min(_LONG // _ROUND * runs, UNLIMITED) if n.daring else limit
-            _begin_run(n)
-            status = RUNNING
-            while not status and n.stale < n.limit and patient(n, end):
-                allow(w, UNLIMITED)
-                begin(search.relaxed, w.goal, w.negatives)
-                while not n.explorer(search.relaxed):
-                    yield
-                _estimate(n)
-                while (status := _expand(n)) < 0:
-                    yield
-                while not status and (status := _advance(n)) < 0:
-                    status = RUNNING
-                    yield
-            few_states = status == FULL and not n.dropped
-            status = status or FULL
-            if n.opening and (few_states or search.expansions >= end):
+        for opening in range(1, -1, -1):
+            if not opening or n.solution.cost >= ROUGH:
+                status = yield from_the_start(
+                    search, max(_BRIEF, w.facts) if opening else UNLIMITED
+                )
+            end = search.expansions + PATIENCE
+            runs = 0
+            limit = _SHORT
+            n.dice = opening
+            while status == FULL and patient(n, end):
+                runs += 1
+                n.daring = not runs % _ROUND
+                n.limit = min(_LONG // _ROUND * runs, UNLIMITED) if n.daring else limit
+                _begin_run(n)
+                status = RUNNING
+                while not status and n.stale < n.limit and patient(n, end):
+                    allow(w, UNLIMITED)
+                    begin(search.relaxed, w.goal, w.negatives)
+                    while not n.explorer(search.relaxed):
+                        yield
+                    _estimate(n)
+                    while (status := _expand(n)) < 0:
+                        yield
+                    while not status and (status := _advance(n)) < 0:
+                        status = RUNNING
+                        yield
+                few_states = status == FULL and not n.dropped
+                status = status or FULL
+                if opening and (few_states or search.expansions >= end):
+                    break
+                # Among dead ends, short runs undo an early mistake. Elsewhere a plateau is ahead.
+                limit = min(limit + (_LONG if n.safety > 0 else _SHORT // _ROUND), UNLIMITED)
+            if not worth_going_on(n, status):
                 break
-            # Among dead ends, short runs undo an early mistake. Elsewhere it is a plateau to cross.
-            limit = min(limit + (_LONG if n.safety > 0 else _SHORT // _ROUND), UNLIMITED)
         yield IMPOSSIBLE if status == EXHAUSTED else status
 
 

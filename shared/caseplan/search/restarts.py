@@ -1,16 +1,17 @@
-"""Going on once the arena has filled: search again, from near where the last search ended.
+"""The last way to a plan: best-first search, with restarts once the arena has filled.
 
-What the earlier searches visited is forgotten, so this proves nothing.
+A restart goes on from near where the last search ended. What the earlier searches visited is
+forgotten, so it proves nothing.
 """
 
 from caseplan.compat import const
 from caseplan.frame import inline
 from caseplan.model.actions import extend
-from caseplan.model.routines import FOUND, FULL, Part, launch
+from caseplan.model.routines import EXHAUSTED, FOUND, FULL, IMPOSSIBLE, Way, launch
 from caseplan.model.solution import NO_PLAN, ROUGH, Solution
 from caseplan.model.states import copy
-from caseplan.model.workspace import UNLIMITED, allow
-from caseplan.search.best_first import Search, trace_back
+from caseplan.model.workspace import UNLIMITED, allow, spent
+from caseplan.search.best_first import Search, from_the_start, trace_back
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _LEGS = const(12)  # before the plan is begun anew
 _TRY = const(100)  # work
 
 
-class Persistent(Part):
+class Persistent(Way):
     """A way to a first plan that has no end of its own."""
 
     dice: int
@@ -51,11 +52,25 @@ def thrown(dice: int) -> int:
     return (dice + 1) * 75 % 65537 - 1
 
 
+@inline
+def worth_going_on(p: Persistent, status: int) -> bool:
+    """Whether to try another search after one that answered `status`."""
+    return status == FULL and not (spent(p.w) and p.solution.cost != NO_PLAN)
+
+
 def _restart(p: Persistent) -> "Routine":
     w, search = p.w, p.search
     while True:
+        lookahead = search.lookahead
+        status = yield search
+        if worth_going_on(p, status):  # the other kind of search goes astray on other problems
+            search.lookahead = not lookahead
+            status = yield from_the_start(search, UNLIMITED)
+        if not worth_going_on(p, status):
+            yield IMPOSSIBLE if status == EXHAUSTED else status
+            continue
+        from_the_start(search, UNLIMITED)
         end = search.expansions + PATIENCE
-        status = FULL
         dice = legs = 0
         while status != FOUND and patient(p, end):
             allow(w, UNLIMITED)

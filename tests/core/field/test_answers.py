@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from caseplan.model.strategy import VARY
+from caseplan.model.strategy import LOCAL_SEARCH
 from tests.core.planning.worlds import build
 
 HERE = Path(__file__).parent
@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 def kitchen(tmp_path_factory):
     world = [(HERE / f"kitchen/{name}.pddl").read_text() for name in ("domain", "sample")]
     path = tmp_path_factory.mktemp("kitchen") / "p.cpk"
-    return build(path, world, "lifted", ["mains"], passes=VARY, effort=20_000)
+    return build(path, world, "lifted", ["mains"], passes=LOCAL_SEARCH, effort=20_000)
 
 
 @pytest.mark.parametrize(("name", "rounds"), [("cpython", 16), ("unix32", 8)])

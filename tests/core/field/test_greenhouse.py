@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from caseplan import Planner, aio
-from caseplan.model.strategy import VARY
+from caseplan.model.strategy import LOCAL_SEARCH
 from caseplan_host.cli import app
 from tests.core.field.interrupting import interruptions
 from tests.core.planning.worlds import build
@@ -24,7 +24,7 @@ WET = [f"not {fact}" for fact in STATE[:3]]
 def pack(tmp_path_factory):
     world = [(FILES / f"{name}.pddl").read_text() for name in ("domain", "sample0")]
     sensed = ["mains-water", "raining", "dark", "dry", "hungry"]
-    passes = {"passes": VARY, "effort": 20_000}
+    passes = {"passes": LOCAL_SEARCH, "effort": 20_000}
     return build(tmp_path_factory.mktemp("greenhouse") / "p.cpk", world, "lifted", sensed, **passes)
 
 

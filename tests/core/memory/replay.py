@@ -7,6 +7,7 @@ import struct
 import sys
 from binascii import crc32, unhexlify
 
+from caseplan.loading.check_store import check_store
 from caseplan.memory.admission import (
     PENDING,
     Keeper,
@@ -17,7 +18,6 @@ from caseplan.memory.admission import (
     offer,
     set_cover,
 )
-from caseplan.memory.checking import check_store
 from caseplan.memory.record import KEY_LENGTH, field, size_of
 from caseplan.memory.store import Store, load_store
 from caseplan.pack import Pack

@@ -76,7 +76,7 @@ def test_a_wrong_pack_is_refused_or_harmless(rung, mutants):
 
 
 def test_a_plan_that_fails_its_replay_is_not_returned(tmp_path):
-    planner = Planner(build(tmp_path / "p.cpk", ROOMS, "whole", ["shut"], search_polish=0))
+    planner = Planner(build(tmp_path / "p.cpk", ROOMS, "whole", ["shut"], merging=False))
     w = planner.parts.w
     planner.observe(lambda event, *_: event == PLANNED and setattr(w, "length", w.length - 1))
     planner.start(["at hall"], ["at store"])

@@ -16,7 +16,7 @@ import caseplan
 from caseplan import Planner, aio
 from caseplan.model.actions import protect
 from caseplan.model.events import PLANNED
-from caseplan.model.strategy import EXHAUST, VARY
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH
 from caseplan.model.workspace import PROTECTED
 from caseplan_host.planning import packs
 from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
@@ -60,15 +60,15 @@ STATE = ["at p0", "in a p1", "in b p2", "in c p3", "in d p4"]
 GOAL = ["in a p6", "in b p5", "in c p5", "in d p6"]
 CHEAPEST = 14  # one trip down the line, and eight boxes lifted
 WORLDS = {"rooms": ROOMS, "towers": TOWERS, "bag": BAG}
-ONE_BY_ONE = {"polish": 0, "search_polish": 0, "search_agenda": 1, "rival": 0}
+ONE_BY_ONE = {"merging": False, "search_agenda": 1, "rival": 0}
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packs")
-    build(folder / "van.cpk", VAN, "lifted", passes=VARY, effort=400_000, **ONE_BY_ONE)
+    build(folder / "van.cpk", VAN, "lifted", passes=LOCAL_SEARCH, effort=400_000, **ONE_BY_ONE)
     for name, world in WORLDS.items():
-        settings = {"passes": VARY | EXHAUST, "effort": 300_000, "rival": 50_000}
+        settings = {"passes": LOCAL_SEARCH | BRANCH_AND_BOUND, "effort": 300_000, "rival": 50_000}
         build(folder / f"{name}.cpk", world, "ground", ["shut"] * (world is ROOMS), **settings)
     return folder
 
@@ -175,7 +175,9 @@ def test_a_result_is_right_while_a_waiting_search_bars_its_steps(tmp_path):
 
 
 def test_a_whole_plan_is_retained_as_it_was_improved(tmp_path):
-    pack = build(tmp_path / "p.cpk", VAN, "whole", passes=VARY, effort=2_000_000, **ONE_BY_ONE)
+    pack = build(
+        tmp_path / "p.cpk", VAN, "whole", passes=LOCAL_SEARCH, effort=2_000_000, **ONE_BY_ONE
+    )
     planner = Planner(pack, learn=True)
     planner.plan(STATE, GOAL)
     planner.save()
@@ -218,7 +220,7 @@ def ferrying(count):
 
 @pytest.mark.parametrize("world", [ROOMS, BAG, FUELLED], ids=["rooms", "bag", "fuelled"])
 def test_tiny_problems_get_the_optimum_and_its_proof(tmp_path, world):
-    settings = ONE_BY_ONE | {"passes": EXHAUST, "effort": 2_000_000, "arena_words": 16384}
+    settings = ONE_BY_ONE | {"passes": BRANCH_AND_BOUND, "effort": 2_000_000, "arena_words": 16384}
     pack = build(tmp_path / "p.cpk", world, "ground", ["shut"] * (world is ROOMS), **settings)
     task, cheaper = packs.load(pack).task, 0
     for state, goal in ferrying(12) if world is FUELLED else problems(world, 20):

@@ -55,7 +55,7 @@ def puzzle(cells):
 def pack(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     worlds = {cells: puzzle(cells) for cells in EXCHANGED}
-    settings = {"passes": WAYS[request.param], "polish": 0, "search_polish": 0}
+    settings = {"passes": WAYS[request.param], "merging": False}
     return {n: build(folder / f"{n}.cpk", w, "whole", **settings) for n, w in worlds.items()}
 
 

@@ -3,15 +3,13 @@
 import random
 
 from caseplan.model.strategy import (
-    DROP,
-    EXHAUST,
+    BRANCH_AND_BOUND,
     GROUND_GOALS,
-    HOIST,
     LIFTED_GOALS,
-    MERGE,
+    LOCAL_SEARCH,
+    MERGING,
     NOVELTY,
     ROUTES,
-    VARY,
     WHOLE_PLANS,
 )
 from caseplan_host import pddl
@@ -21,7 +19,7 @@ from caseplan_host.planning.route_tables import route_sections
 from caseplan_host.planning.tables import Layout
 
 KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
-IMPROVING = {"passes": VARY | EXHAUST | NOVELTY, "effort": 16384}
+IMPROVING = {"passes": LOCAL_SEARCH | BRANCH_AND_BOUND | NOVELTY, "effort": 16384}
 """For `build`: the passes and the searches that any domain may have."""
 
 # Section 4 of the planning paper: act(x, y) deletes x and inserts y.
@@ -133,14 +131,16 @@ LANE = (
 )
 
 
-def build(path, world, kind, sensed=(), settings=None, editable=(), spares=None, **strategy):
+def build(
+    path, world, kind, sensed=(), settings=None, editable=(), spares=None, merging=True, **strategy
+):
     """Write a pack with an empty store, and return its path."""
     domain, sample = pddl.Source("domain.pddl", world[0]), pddl.Source("sample.pddl", world[1])
     task = pddl.compile_task(domain, [sample], sensed, editable, spares)
     layout = Layout(task)
     plain = len(layout.operators.all) == len(task.actions) and not task.fluents
-    polish = HOIST | MERGE << 2 if plain else DROP
-    usual = {"reach": 2, "stride": 6, "polish": polish, "search_polish": polish}
+    strategy["passes"] = strategy.get("passes", 0) | MERGING * (plain and merging)
+    usual = {"reach": 2, "stride": 6}
     usual |= {"arena_words": 4096, "most_steps": 256}
     routes = route_sections(layout) if strategy.get("passes", 0) & ROUTES else {}
     packs.save(

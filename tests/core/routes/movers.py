@@ -81,7 +81,7 @@ def robot(name):
 
 def routed(path, world, lessons=(), **strategy):
     """Write a pack that plans with routes, and has learned from `lessons`."""
-    usual = {"passes": ROUTES, "effort": 200_000, "polish": 0, "search_polish": 0}
+    usual = {"passes": ROUTES, "effort": 200_000, "merging": False}
     build(path, world, "lifted", ["open", "at"] * ("(open " in world[0]), **usual | strategy)
     planner = Planner(path, learn=True)
     for lesson in lessons:

@@ -93,8 +93,13 @@ def test_an_exception_at_every_line_leaves_routes_usable(rung, tmp_path):
     pack = routed(tmp_path / "p.cpk", world, effort=16_000, arena_words=1024)
     (problem,) = spelled(pack, [replace(small(0, True), battery=12)])
     easy = problem[0], ["robot-at w1-2"]
-    files = ["improve/trip.py", "improve/reroute.py", "reuse/survey.py", "search/routes.py"]
-    files += ["reuse/errand.py", "reuse/rethread.py", "model/solution.py", "model/numbers.py"]
+    files = [
+        "routes/first_plan.py",
+        "routes/local_search.py",
+        "routes/reachability.py",
+        "routes/shortest_paths.py",
+    ]
+    files += ["routes/subplans.py", "routes/completion.py", "model/solution.py", "numbers/state.py"]
     script, session = HERE.parent / "safety/every_line.py", json.dumps([problem, easy])
     *failures, tried = rung("cpython").run(script, [pack, 1, *files], stdin=session).splitlines()
     assert not failures, "\n".join(failures[:30])

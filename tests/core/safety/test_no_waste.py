@@ -47,9 +47,7 @@ def test_the_simulator_finds_each_flaw(tmp_path):
         assert found == flaw
 
 
-@pytest.mark.parametrize(
-    ("effort", "polish"), [(0, {"polish": 0, "search_polish": 0}), (1, IMPROVING)]
-)
+@pytest.mark.parametrize(("effort", "polish"), [(0, {"merging": False}), (1, IMPROVING)])
 @pytest.mark.parametrize(
     ("name", "kind"), [(n, k) for n in WORLDS for k in KINDS if (n, k) != ("bag", "lifted")]
 )

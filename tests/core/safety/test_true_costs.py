@@ -8,7 +8,7 @@ import pytest
 
 from caseplan import Planner
 from caseplan.model.costs import INFINITE, combine
-from caseplan.model.strategy import EXHAUST, ROUTES
+from caseplan.model.strategy import BRANCH_AND_BOUND, ROUTES
 from caseplan_host import pddl, train
 from caseplan_host.planning import packs
 from caseplan_host.planning.pricing import decode
@@ -58,7 +58,7 @@ def test_sums_and_differences_of_costs_are_right_to_seven_digits():
     assert combine(INFINITE, INFINITE, 1) == INFINITE
 
 
-@pytest.mark.parametrize("passes", [EXHAUST, ROUTES])
+@pytest.mark.parametrize("passes", [BRANCH_AND_BOUND, ROUTES])
 @pytest.mark.parametrize("source", ["constant", "sensed", "edited"])
 def test_costs_of_any_size_are_told_apart(tmp_path, source, passes):
     draw, free, usual = Random(source), dict.fromkeys(PLACES, 0), dict.fromkeys(LEGS, 2)

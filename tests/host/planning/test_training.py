@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from caseplan import Planner
-from caseplan.model.strategy import EXHAUST, VARY, WHOLE_PLANS
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, WHOLE_PLANS
 from caseplan_host.board import load_board
 from caseplan_host.errors import InputError
 from caseplan_host.planning import packs
@@ -47,7 +47,10 @@ def test_a_pack_that_solves_no_sample_is_not_written(tmp_path):
 
 @pytest.mark.parametrize("example", ["cart", "arm"])
 def test_the_examples_load_the_small_pass_only(trained, example):
-    assert Planner(trained(example)).parts.strategy.passes & (VARY | EXHAUST) == VARY
+    assert (
+        Planner(trained(example)).parts.strategy.passes & (LOCAL_SEARCH | BRANCH_AND_BOUND)
+        == LOCAL_SEARCH
+    )
 
 
 def test_whole_plans_that_lose_to_search_serve_only_their_own_tasks(trained):

@@ -1,0 +1,66 @@
+"""Putting a planner together from the features that its pack uses, and no others."""
+
+from caseplan.compat import collect, room, unload
+from caseplan.cycle import Cycle, Finder, launch_finder, think
+from caseplan.improve.action_elimination import load_elimination
+from caseplan.loading.features import FEATURES
+from caseplan.model.routines import launch_runner
+from caseplan.model.strategy import NO_CASES, load_strategy
+from caseplan.model.workspace import UNLIMITED
+from caseplan.pack import PLANNING, Pack
+from caseplan.parts import Assembly
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.loading.features import Steps
+
+
+def open_and_assemble(
+    path: str, learn: bool, use_cases: bool, arena: "int | None"
+) -> "tuple[Pack, Assembly]":
+    """The parts for the pack at `path`. The caller is to make the arena."""
+    a = Assembly()
+    a.learning = learn
+    a.amendments = []
+    with Pack(path, PLANNING) as pack:
+        strategy = a.strategy = load_strategy(pack)
+        stored = strategy.kind
+        if not use_cases:
+            strategy.kind = NO_CASES
+        # Training has not seen the cases that were learned later, so search always checks those.
+        if learn or b"LRND" in pack.tags:
+            strategy.rival = UNLIMITED
+
+        # All code comes first: an ESP32 takes machine code from what the buffers have left over.
+        features = [feature(a, pack) for feature in FEATURES]
+        features = [steps for steps in features if _advance(steps)]
+        from caseplan.loading.tables import load_tables
+
+        load_tables(a, pack, stored, arena)
+        unload("caseplan.loading_tables")
+        collect()
+        _make_cycle(a, pack)
+        for steps in features:
+            _advance(steps)
+    return pack, a
+
+
+def _advance(steps: "Steps") -> bool:
+    for _ in steps:
+        return True
+    return False
+
+
+def _make_cycle(a: Assembly, pack: Pack) -> None:
+    w = a.w
+    w.plan = room(w.most_steps)
+    cycle = a.cycle = Cycle()
+    f = cycle.finder = Finder()
+    cycle.passes, f.passes, f.ways = [], [], []
+    f.path = pack.path
+    f.lookahead = a.strategy.lookahead
+    f.search = a.search
+    f.solution = a.solution
+    f.elimination = load_elimination(w)
+    launch_finder(f)
+    launch_runner(cycle, w, think)

@@ -1,0 +1,273 @@
+"""The table of features: all that one pack may need and another does without.
+
+A feature is a generator. If the pack wants it, it imports the code that stays, and yields. When it
+is resumed, the common tables have been checked and the cycle has been made. It then reads and
+checks its own tables, and makes its parts. Features are resumed from top to bottom, which is the
+order in which ways and passes are tried.
+"""
+
+from caseplan.compat import unload
+from caseplan.model.strategy import (
+    BRANCH_AND_BOUND,
+    GROUND_GOALS,
+    LIFTED_GOALS,
+    LOCAL_SEARCH,
+    MERGING,
+    NOVELTY,
+    ROUTES,
+    WHOLE_PLANS,
+)
+from caseplan.parts import Assembly
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from caseplan.pack import Pack
+
+    Steps = Iterator[None]
+    Feature = Callable[[Assembly, Pack], Steps]
+
+FEATURES: "list[Feature]" = []
+
+
+def _feature(feature: "Feature") -> None:
+    FEATURES.append(feature)
+
+
+def _has_routes(a: Assembly) -> int:
+    return a.strategy.kind != WHOLE_PLANS and a.strategy.passes & ROUTES
+
+
+# What actions do and cost.
+
+
+@_feature
+def _heuristic(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"COST"):
+        from caseplan.search.relaxed_additive import by_cost as choose
+    else:
+        from caseplan.search.relaxed_breadth import by_breadth as choose
+    yield
+    choose(a.search.relaxed)
+
+
+@_feature
+def _action_elimination(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"RULE") or pack.size(b"WTCH", True):
+        from caseplan.improve.needless_in_turn import find_in_turn as find
+    else:
+        from caseplan.improve.needless_at_once import find_at_once as find
+    yield
+    a.cycle.finder.elimination.find_needless = find
+
+
+@_feature
+def _conditional_effects(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"RULE"):
+        from caseplan.model.rules import with_rules
+
+        yield
+        with_rules(a.w)
+
+
+@_feature
+def _amounts(a: Assembly, pack: "Pack") -> "Steps":
+    if b"AMNT" in pack.tags:
+        from caseplan.numbers.amounts import heed_amounts
+
+        yield
+        from caseplan.loading.amounts import load_amounts
+
+        a.amounts = heed_amounts(load_amounts(a, pack), a.amendments)
+        unload("caseplan.loading_amounts")
+
+
+@_feature
+def _numbers(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"WTCH", True):
+        from caseplan.numbers.heuristic import heed_resources
+        from caseplan.numbers.parsing import heed_readings
+        from caseplan.numbers.state import heed_numbers
+
+        yield
+        from caseplan.loading.numbers import load_numbers
+
+        readings = load_numbers(a.w, a.names, pack)
+        unload("caseplan.loading_numbers")
+        n = a.numbers = readings.n
+        assert a.amounts  # or else the workspace has no fluents, and the pack has been refused
+        heed_numbers(n)
+        heed_readings(readings, a.amounts)
+        heed_resources(a.search)
+
+
+@_feature
+def _costs_from_numbers(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"PRIC", True):
+        from caseplan.numbers.costs import heed_prices
+
+        yield
+        if a.numbers:
+            heed_prices(a.numbers)
+
+
+@_feature
+def _exact_values(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"WTCH", True) and pack.size(b"PAYS") + pack.size(b"TIME"):
+        from caseplan.numbers.exact import heed_exact_values
+
+        yield
+        assert a.numbers and a.amounts
+        heed_exact_values(a.numbers, a.amounts)
+
+
+@_feature
+def _cases(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.kind == WHOLE_PLANS:
+        from caseplan.cases.whole import load_whole_plans as load
+    elif a.strategy.kind == GROUND_GOALS:
+        from caseplan.cases.ground import load_ground as load
+    elif a.strategy.kind == LIFTED_GOALS:
+        from caseplan.cases.lifted import load_lifted as load
+    else:
+        return
+    yield
+    a.cases = load(a.w, a.store, a.strategy, pack)
+
+
+# Ways to a first plan, and passes.
+
+
+@_feature
+def _merging(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.passes & MERGING:
+        from caseplan.improve.merging import load_merging
+
+        yield
+        a.cycle.finder.passes.append(load_merging(a.w))
+
+
+@_feature
+def _branch_and_bound(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.passes & BRANCH_AND_BOUND:
+        from caseplan.improve.branch_and_bound import load_branch_and_bound
+
+        yield
+        a.cycle.passes.append(load_branch_and_bound(a.solution, a.cycle.finder.elimination))
+
+
+@_feature
+def _shortages(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SHRT", True):
+        from caseplan.field.shortage import launch_shortage
+
+        yield
+        from caseplan.loading.shortage import load_shortage
+
+        a.cycle.finder.ways.append(launch_shortage(load_shortage(a, pack), a.w))
+        unload("caseplan.loading_shortage")
+
+
+@_feature
+def _routes(a: Assembly, pack: "Pack") -> "Steps":
+    if _has_routes(a):
+        from caseplan.routes.local_search import launch_routes
+
+        yield
+        from caseplan.loading.routes import load_routes
+
+        part = launch_routes(load_routes(a, pack), a.w)
+        unload("caseplan.loading_routes")
+        a.cycle.finder.ways.append(part.first_plan)
+        a.cycle.passes.append(part)
+
+
+@_feature
+def _local_search(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.passes & LOCAL_SEARCH:
+        from caseplan.improve.local_search import load_local_search
+
+        yield
+        part = load_local_search(a.search, a.cycle.finder.elimination, a.solution)
+        a.cycle.passes.append(part)
+        a.cycle.finder.repair = part.repair
+
+
+@_feature
+def _whole_plans(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.kind == WHOLE_PLANS:
+        from caseplan.reuse.recall import load_recall
+
+        yield
+        assert a.cases
+        a.cycle.finder.ways.append(load_recall(a.search, a.cases))
+        a.cycle.finder.doubts = True
+
+
+@_feature
+def _goal_by_goal(a: Assembly, pack: "Pack") -> "Steps":
+    strategy = a.strategy
+    from_cases = strategy.kind > WHOLE_PLANS and not _has_routes(a)
+    if from_cases or strategy.search_agenda:
+        from caseplan.reuse.goal_by_goal import load_chain, load_goal_by_goal
+
+        yield
+        f, chain = a.cycle.finder, load_chain(a.search)
+        if from_cases:
+            f.ways.append(load_goal_by_goal(chain, a.cases, strategy.gaps))
+            f.doubts = True
+        if strategy.search_agenda:
+            f.ways.append(load_goal_by_goal(chain, None, strategy.search_gaps))
+
+
+@_feature
+def _search(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.passes & NOVELTY:
+        from caseplan.search.novelty import load_novelty as load
+    else:
+        from caseplan.search.restarts import load_restarts as load
+    yield
+    a.cycle.finder.ways.append(load(a.search, a.solution))
+
+
+# What a robot does besides planning.
+
+
+@_feature
+def _learning(a: Assembly, pack: "Pack") -> "Steps":
+    if a.learning:
+        from caseplan.learn.learner import load_learner
+
+        if a.strategy.kind == LIFTED_GOALS:
+            from caseplan.cases.write_lifted import load_lifted_writer as load_writer
+        else:
+            from caseplan.cases.write_ground import load_ground_writer as load_writer
+        yield
+        assert a.cases
+        writer, f = load_writer(a.cases, a.strategy, pack), a.cycle.finder
+        a.cycle.learner, a.save = load_learner(a.search, f.elimination, a.solution, writer, pack)
+
+
+@_feature
+def _spares(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SPAR", True):
+        from caseplan.field.spares import heed_spares
+
+        yield
+        from caseplan.loading.spares import load_spares
+
+        a.spares = heed_spares(load_spares(a, pack))
+        unload("caseplan.loading_spares")
+
+
+@_feature
+def _edits(a: Assembly, pack: "Pack") -> "Steps":
+    if b"EDIT" in pack.tags:
+        from caseplan.field.edits import heed_edits
+
+        yield
+        from caseplan.loading.edits import load_edits
+
+        heed_edits(load_edits(a, pack))
+        unload("caseplan.loading_edits")

@@ -1,0 +1,1 @@
+"""Numbers in states, goals and costs. A pack that has none loads none of this."""

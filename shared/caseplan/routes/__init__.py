@@ -1,0 +1,1 @@
+"""Planning where things move about a map: main actions first, and shortest paths between them."""
