@@ -12,7 +12,7 @@ quick: .venv/dev
 	$(BIN)/pytest -n auto -m "not slow" $(QUICK)
 
 test: .venv/dev
-	$(BIN)/python -m tools.rungs
+	$(BIN)/python -m tools.interpreters
 	$(BIN)/pytest -n auto
 
 lint: .venv/dev

@@ -11,13 +11,13 @@ import pytest
 import serial
 from filelock import FileLock
 
-from caseplan_host.board.uploading import upload
-from caseplan_host.runtime import Interpreter, ScriptError, micropython
-from tools import rungs
+from caseplan_host.shipping.uploading import upload
+from caseplan_host.toolchain import Interpreter, ScriptError, micropython
+from tools import interpreters
 
 TESTS = Path(__file__).parent
 TIMEOUT = 300
-MICROPYTHONS = {"unix64": micropython, **rungs.RUNGS}
+MICROPYTHONS = {"unix64": micropython, **interpreters.INTERPRETERS}
 USUAL_MICROPYTHONS = ["unix64", "unix32", "armv6m"]  # the others run only the tests that name them
 UNIX_ONLY = re.compile(r"No module named '(fcntl|pty|resource|termios|tty)'")
 SLOW_FIXTURES = {"trained", "start_board", "ipc"}
@@ -68,7 +68,7 @@ def rung():
         if name not in missing:
             try:
                 return Rung(name, MICROPYTHONS[name]())
-            except rungs.MissingRung as error:
+            except interpreters.MissingInterpreter as error:
                 missing[name] = error
         pytest.skip(f"no {name} MicroPython: {missing[name]}")
 
@@ -186,7 +186,9 @@ def pytest_collection_modifyitems(items):
     """Mark as slow whatever trains an example, starts a board, or needs an emulated rung."""
     for item in items:
         given = item.callspec.params.values() if hasattr(item, "callspec") else ()
-        emulated = any(value in rungs.RUNGS for value in given if isinstance(value, str))
+        emulated = any(
+            value in interpreters.INTERPRETERS for value in given if isinstance(value, str)
+        )
         if emulated or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 

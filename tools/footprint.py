@@ -15,15 +15,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from caseplan import Planner
+from caseplan_host import packs
 from caseplan_host.board import board_names, load_board
 from caseplan_host.board.connection import connect
+from caseplan_host.board.heap import reckon
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
-from caseplan_host.planning import packs
-from caseplan_host.planning.heap import reckon
-from caseplan_host.relaxing.container import machine_code
-from caseplan_host.runtime import HeapError, mpy
-from tools import pico, rungs
+from caseplan_host.toolchain import HeapError, mpy
+from caseplan_host.toolchain.thumb.container import machine_code
+from tools import interpreters, pico
 
 _HEAP_PROBE = Path(__file__).with_name("heap_probe.py")
 _SLICE_PROBE = Path(__file__).with_name("slice_probe.py")
@@ -68,7 +68,9 @@ def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
 
     def run(heap: int) -> str:
         # Each module keeps its path in the heap, so all paths are as short as a board's.
-        command, environment = rungs.unix32().invocation(_HEAP_PROBE, ["pack.cpk", learn], heap)
+        command, environment = interpreters.unix32().invocation(
+            _HEAP_PROBE, ["pack.cpk", learn], heap
+        )
         script, core, _ = environment["MICROPYPATH"].split(":")
         with tempfile.TemporaryDirectory() as folder:
             for name, target in (("app", script), ("lib", core), ("pack.cpk", pack.resolve())):

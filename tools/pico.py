@@ -26,8 +26,8 @@ from caseplan_host.board.connection import connect
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import micropython, mpy
-from caseplan_host.runtime.cache import cached
+from caseplan_host.toolchain import micropython, mpy
+from caseplan_host.toolchain.cache import cached
 
 _FLASH_BASE = 0x10000000
 _FLASH_SIZE = 2 << 20

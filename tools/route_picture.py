@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from caseplan import Planner
-from caseplan_host.planning import packs, running
+from caseplan_host import packs
+from caseplan_host.running import answering
 from tools.bench.problem import parse
 from tools.bench.suite import ROOT
 
@@ -82,7 +83,7 @@ def main() -> None:
     parser.add_argument("pack", type=Path, help="the pack of examples/warehouse")
     parser.add_argument("--output", "-o", type=Path, default=ROOT / "docs" / "route.png")
     given = parser.parse_args()
-    (request,) = running.requests(packs.load(given.pack).read_problem(PROBLEM))
+    (request,) = answering.requests(packs.load(given.pack).read_problem(PROBLEM))
     planner, state = Planner(str(given.pack)), request["state"]
     result = planner.plan(state, request["goal"])
     steps = result.steps

@@ -62,10 +62,10 @@ def train(
     from caseplan.pack import PLANNING
     from caseplan_host.board import load_board
     from caseplan_host.carrying.merging import Merger
-    from caseplan_host.memory.budget import parse_coverage
     from caseplan_host.outputs import check_pack
-    from caseplan_host.planning.compiling import train_pack
-    from caseplan_host.planning.training import Options
+    from caseplan_host.packs.budget import parse_coverage
+    from caseplan_host.training.report import train_pack
+    from caseplan_host.training.selection import Options
 
     if reserve is not None and board is None:
         raise InputError("--reserve needs --board, to say whose heap")

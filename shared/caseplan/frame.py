@@ -24,8 +24,10 @@ if TYPE_CHECKING:
     Words = array[int]
     Ints = array[int]
     Kernel = Callable[..., int]
-else:
-    Bytes = Words = Ints = Kernel = object
+AS_WRITTEN = True  # the build step leaves this part out
+if AS_WRITTEN:  # noqa: SIM102
+    if not TYPE_CHECKING:
+        Bytes = Words = Ints = Kernel = object
 
 # The build step sets these.
 WIDE = const(0)  # 1 where an address takes two slots

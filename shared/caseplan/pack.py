@@ -8,7 +8,7 @@ from caseplan.compat import const, room
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
-    from typing import Any
+    from typing import Any, BinaryIO
 
 VERSION = const(3)  # the newest format; every older one opens too
 PLANNING = const(1)
@@ -38,7 +38,7 @@ def stream(file: "Any", size: int, chunk: memoryview, crc: int = 0, copy: "Any" 
     return crc
 
 
-def flaw(file: "Any", chunk: memoryview) -> str:
+def flaw(file: "BinaryIO", chunk: memoryview) -> str:
     """Why `file` is not a whole pack, or "" if it is."""
     end = file.seek(0, 2) - 4
     file.seek(0)
@@ -119,7 +119,7 @@ class Pack:
             file.seek(-4, 2)
             self.checksum = bytearray(file.read(4))
 
-    def open(self, file: "Any" = None) -> "Any":
+    def open(self, file: "BinaryIO | None" = None) -> "Any":
         """The file, opened unless it is given. It must still be the one that was checked."""
         file = file or open(self.file, "rb")
         file.seek(max(0, file.seek(0, 2) - 4))
@@ -160,7 +160,7 @@ class Pack:
             return 0, 0
         raise self.damaged("section %s is missing" % tag.decode())
 
-    def _scan(self, file: "Any") -> None:
+    def _scan(self, file: "BinaryIO") -> None:
         end = file.seek(0, 2) - 4
         file.seek(0)
         _, self.version, self.kind, count = struct.unpack(HEADER, file.read(8))

@@ -24,6 +24,7 @@ from caseplan.model.names import (
     refuse,
     spell_steps,
 )
+from caseplan.model.result import Result
 from caseplan.model.routines import IMPOSSIBLE, RUNNING, abandon, advance, restart
 from caseplan.model.solution import NO_PLAN, ROUGH
 from caseplan.model.states import holds
@@ -32,7 +33,7 @@ from caseplan.search.relaxed import reached
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from caseplan.parts import Assembly
@@ -47,26 +48,6 @@ _TIMED_SLICE = const(2000)
 _FAST_SLICE = const(100000)
 _LONGEST_SLICE = const(0x1000000)
 _NO_PROBLEM = const(-1)
-
-
-class Result:
-    """What came of a problem."""
-
-    dropped: "Sequence[Any]" = ()  # the wishes that the plan leaves out
-    given_up: "Sequence[Any]" = ()  # those of them that are not proved to be out of reach
-    durations: "Sequence[float]" = ()  # of each step, if the domain has durative actions
-    exact: "Any" = None  # the cost and the durations as ratios, if the pack has such
-    reason = ""  # why "no_plan_found" is not "unsolvable"
-
-    def __init__(self) -> None:
-        self.status = "out_of_time"  # docs/api.md lists the others
-        self.steps: list[tuple[str, ...]] = []
-        self.cost: float = 0
-        self.unreachable: list[Any] = []  # the goals that cannot be reached even alone
-        self.expansions = 0
-
-    def __repr__(self) -> str:
-        return "<Result %s, %d steps, cost %s>" % (self.status, len(self.steps), self.cost)
 
 
 class Planner:

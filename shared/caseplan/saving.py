@@ -16,7 +16,7 @@ from caseplan.pack import SECTION, flaw, stream
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any
+    from typing import Any, BinaryIO
 
     from caseplan.pack import Pack
 
@@ -70,8 +70,9 @@ class Saver:
 
     def _attempt(self, sections: "Sections", cut: bytes, size: int) -> "int | None":
         # An error is made inside the reserve, so only its number may leave this frame.
+        pack: Pack = self.pack
         try:
-            _save(self.pack.path, self, sections, cut, size)
+            _save(pack.path, self, sections, cut, size)
         except OSError as error:
             if not self.size:
                 raise
@@ -79,11 +80,12 @@ class Saver:
 
 
 def _save(path: str, saver: Saver, sections: "Sections", cut: bytes, size: int) -> None:
-    pack, chunk = saver.pack, saver.chunk
+    pack: Pack = saver.pack
+    chunk = saver.chunk
     staged = path + ".new"
     while True:
         # Whatever has decayed in the flash must not get a fresh checksum.
-        source = pack.verified(chunk)
+        source: BinaryIO = pack.verified(chunk)
         if pack.file == pack.path:
             break
         source.close()
@@ -116,7 +118,7 @@ def _save(path: str, saver: Saver, sections: "Sections", cut: bytes, size: int) 
     pack.checksum[:] = saver.pending
 
 
-def _copy_others(source: "Any", file: "Any", sections: "Sections", chunk: memoryview) -> int:
+def _copy_others(source: "BinaryIO", file: "Any", sections: "Sections", chunk: memoryview) -> int:
     # Writes the header, and the sections that stay. A first pass counts them.
     count = len(sections)
     crc = 0

@@ -11,7 +11,7 @@ from random import Random
 
 from caseplan import Planner
 from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY, ROUTES
-from caseplan_host.memory.records import Settings
+from caseplan_host.packs.records import Settings
 from tests.core.field import test_shortage, test_warehouse
 from tests.core.planning import test_full_arena, worlds
 from tests.core.planning.worlds import BAG, GARDEN, IMPROVING, LANE, ROOMS, TOOLS, TOWERS, build

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from caseplan import Planner
-from caseplan_host.planning import packs
+from caseplan_host import packs
 
 
 def test_each_public_part_of_the_package_can_be_imported_from_it(interpreter, tmp_path):

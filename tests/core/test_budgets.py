@@ -12,10 +12,10 @@ import pytest
 
 from caseplan import Planner
 from caseplan.pack import Pack
+from caseplan_host import packs
 from caseplan_host.board import board_names, load_board
-from caseplan_host.planning import packs
-from caseplan_host.planning.heap import reckon
-from caseplan_host.runtime import mpy
+from caseplan_host.board.heap import reckon
+from caseplan_host.toolchain import mpy
 from tools import footprint
 from tools.footprint import KB
 
@@ -52,7 +52,7 @@ def test_least_heap(rung, trained, example, learn):
     planner, pico = Planner(trained(example), learn), load_board("pico")
     assert reckon(planner, pico).least <= HEAP_KB[example, learn] * KB
     estimate = reckon(planner, replace(pico, port="unix")).least  # which imports in another order
-    assert estimate == pytest.approx(needed, rel=0.06), "fit planning/heap.py to a Pico again"
+    assert estimate == pytest.approx(needed, rel=0.06), "fit board/heap.py to a Pico again"
 
 
 def test_the_source_as_written_is_refused_by_name(rung):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from caseplan_host.board import board_names, load_board
-from caseplan_host.runtime import ScriptError, mpy
+from caseplan_host.toolchain import ScriptError, mpy
 from tools.emitters import faults
 
 ROOT = Path(__file__).parents[2]

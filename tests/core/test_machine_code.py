@@ -11,11 +11,11 @@ import pytest
 
 from caseplan.pack import Pack
 from caseplan_host.board import board_names, load_board
-from caseplan_host.runtime import ScriptError, mpy
 from caseplan_host.tetris import SHIPPED
+from caseplan_host.toolchain import ScriptError, mpy
 from tests.conftest import TIMEOUT
 from tests.core.scenarios import SCENARIOS
-from tools.rungs import coverage
+from tools.interpreters import coverage
 
 HERE = Path(__file__).parent
 SCRIPT = HERE / "on_board.py"

@@ -10,8 +10,8 @@ import pytest
 import serial
 
 from caseplan import Planner
-from caseplan_host.board.uploading import upload
-from caseplan_host.planning import packs
+from caseplan_host import packs
+from caseplan_host.shipping.uploading import upload
 
 SERVICE = Path(__file__).parents[2] / "firmware/service.py"
 HEAPS = {"unix32": 135_000, "unix64": 200_000}  # room for the service, but not for any request

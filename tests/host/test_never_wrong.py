@@ -20,12 +20,12 @@ from unified_planning.io import PDDLReader
 
 from caseplan import Planner
 from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan_host import packs
 from caseplan_host.errors import InputError
 from caseplan_host.pddl.writer import write_timed_plan
-from caseplan_host.planning import packs
-from caseplan_host.planning.compiling import train_pack
-from caseplan_host.planning.running import Run, answers
-from caseplan_host.planning.training import Options
+from caseplan_host.running.answering import Run, answers
+from caseplan_host.training.report import train_pack
+from caseplan_host.training.selection import Options
 from tests.host.random_domains import (
     CHANGING,
     EXTRAS,

@@ -12,12 +12,11 @@ import pytest
 
 from caseplan import Planner
 from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, ROUTES
-from caseplan_host import pddl
+from caseplan_host import grounding, packs, pddl
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs
-from caseplan_host.planning.route_tables import route_sections
-from caseplan_host.planning.running import Run, answers
-from caseplan_host.planning.tables import Layout
+from caseplan_host.packs.route_tables import route_sections
+from caseplan_host.packs.tables import Layout
+from caseplan_host.running.answering import Run, answers
 from tests.core.planning.worlds import KINDS, build
 from tests.host.formula_semantics import (
     CHANGING,
@@ -62,7 +61,7 @@ class Field:
         spares = {"gadget": 2} if self.spares else None
         try:
             domain, sample = (pddl.Source("given.pddl", each) for each in world)
-            layout = Layout(pddl.compile_task(domain, [sample], sensed, self.editable, spares))
+            layout = Layout(grounding.compile_task(domain, [sample], sensed, self.editable, spares))
             kind = kind if layout.liftable else kind.replace("lifted", "ground")
             routed = routes and kind != "whole" and route_sections(layout)
             passes = {

@@ -13,8 +13,8 @@ from caseplan import Planner
 from caseplan.pack import Pack, PackError
 from caseplan_host.cli import app
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import Interpreter
 from caseplan_host.tetris import SHIPPED
+from caseplan_host.toolchain import Interpreter
 from tests.core.planning.worlds import ROOMS, build
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
+from caseplan_host import packs
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs, solve
-from caseplan_host.runtime import HeapError, ScriptError, install, micropython, mpy
+from caseplan_host.packs import solve
+from caseplan_host.toolchain import HeapError, ScriptError, install, micropython, mpy
 
 VIPER = """
 from caseplan.compat import micropython

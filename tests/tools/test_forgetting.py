@@ -5,7 +5,7 @@ import json
 import pytest
 
 from caseplan_host.memory.policies import BY_NAME
-from caseplan_host.memory.records import Settings, records, tallies
+from caseplan_host.packs.records import Settings, records, tallies
 from tests.core.planning.worlds import TOWERS, build, problems
 from tools.forgetting import cost, drift
 from tools.forgetting.runs import learn

@@ -14,9 +14,9 @@ from dataclasses import fields
 from itertools import repeat
 
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note, say
-from tools import rungs
+from caseplan_host.toolchain import micropython
+from tools import interpreters
 from tools.bench import product, report, suite
 from tools.bench.figures import faults
 from tools.bench.trial import PARTS, Settings, Trial, parts_of
@@ -37,10 +37,10 @@ def main() -> int:
     micropython32 = None
     if "heap" in settings.parts:
         try:
-            rung = rungs.unix32()
+            rung = interpreters.unix32()
             micropython32 = product.launcher(rung.command, settings.work / "micropython32")
             method.append(f"Least heaps are found by bisection under 32-bit {rung.version}.")
-        except rungs.MissingRung as reason:
+        except interpreters.MissingInterpreter as reason:
             method.append(f"No 32-bit MicroPython, so no least heaps: {reason}")
 
     trials = [Trial.of(name, settings) for name in names]

@@ -14,9 +14,10 @@ from statistics import median
 from typing import Any
 
 from caseplan import Planner
-from caseplan_host.planning import packs, running
-from caseplan_host.runtime import micropython
+from caseplan_host import packs
+from caseplan_host.running import answering
 from caseplan_host.terminal import note, say
+from caseplan_host.toolchain import micropython
 from tools.bench import product, report
 from tools.bench.robots import machines
 from tools.bench.suite import ROOT, Files
@@ -46,7 +47,7 @@ def lay_out(size: tuple[int, int, int], folder: Path, count: int) -> Files:
 
 def requests(pack: Path, problem: Path) -> dict[str, dict[str, Any]]:
     """What the serial service is sent for each feature. Some follow the first plan."""
-    (asked,) = running.requests(packs.load(pack).read_problem(problem))
+    (asked,) = answering.requests(packs.load(pack).read_problem(problem))
     task = {"state": asked["state"], "goal": asked["goal"]}
     timed = task | {"timeout_ms": _LONG_MS}
     return {

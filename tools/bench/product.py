@@ -9,9 +9,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 
-from caseplan_host.planning import running, solve
-from caseplan_host.planning.packs import PlanningPack
-from caseplan_host.runtime import micropython
+from caseplan_host.packs import solve
+from caseplan_host.packs.files import PlanningPack
+from caseplan_host.running import answering
+from caseplan_host.toolchain import micropython
 from tools.bench.attempt import Attempt
 from tools.bench.suite import Files
 
@@ -42,7 +43,7 @@ def cold(
     pack: PlanningPack, path: Path, effort: int, cases: bool, timeout_ms: int | None = None
 ) -> Attempt:
     """Plan in a new MicroPython process, so that no earlier plan helps, and in CPU time."""
-    (request,) = running.requests(pack.read_problem(path))
+    (request,) = answering.requests(pack.read_problem(path))
     line = json.dumps(request | {"timeout_ms": timeout_ms, "effort": effort}) + "\n"
     arguments = [pack.path, *["no-cases"] * (not cases)]
     output = micropython().run(_SCRIPT, arguments, _HEAP, line, [Path(solve.__file__)])

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tools.bench import peers, product, suite
 from tools.bench.attempt import Attempt, typical
 from tools.bench.suite import Files, Kind

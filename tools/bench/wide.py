@@ -14,12 +14,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from caseplan_host import pddl
+from caseplan_host import grounding, packs, pddl
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs
-from caseplan_host.problems.world import World, members
-from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note, say
+from caseplan_host.toolchain import micropython
+from caseplan_host.training.problems.world import World, members
 from tools.bench import peers, product, report
 from tools.bench.attempt import Attempt, mean_ratio, plan_ratio, speed_up, typical
 from tools.bench.problem import parse
@@ -52,7 +51,7 @@ def lay_out(source: Path, work: Path) -> Files:
     instances = sorted(set(source.glob("*.pddl")) - {domain})
     if not domain.exists() or len(instances) != 1:
         raise InputError(f"{source} must hold domain.pddl and one instance")
-    task = pddl.compile_task(pddl.read_source(domain), [pddl.read_source(instances[0])])
+    task = grounding.compile_task(pddl.read_source(domain), [pddl.read_source(instances[0])])
     world, own, written = World(task), task.samples[0], parse(instances[0].read_text())
     starts = {world.state(own.state): 0}
     for steps in WALKS:

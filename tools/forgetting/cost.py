@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import median
 
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note
+from caseplan_host.toolchain import micropython
 from tools.forgetting.runs import PATCHING
 from tools.forgetting.streams import Workshop
 from tools.forgetting.tables import table, verdict

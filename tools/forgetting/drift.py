@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from statistics import mean
 
-from caseplan_host.memory import budget
 from caseplan_host.memory.policies import BY_NAME
-from caseplan_host.memory.records import LARGEST_BUDGET, POLICIES, Settings, records
+from caseplan_host.packs import budget
+from caseplan_host.packs.records import LARGEST_BUDGET, POLICIES, Settings, records
 from caseplan_host.terminal import note
 from tools.forgetting.runs import Run, learn
 from tools.forgetting.streams import Workshop

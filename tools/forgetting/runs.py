@@ -12,7 +12,7 @@ from caseplan.memory.record import COVER, KEY_LENGTH, USES, field, size_of
 from caseplan.memory.store import Store
 from caseplan.memory.utility import utility
 from caseplan_host.memory.policies import Candidate, Policy, victims
-from caseplan_host.runtime import micropython
+from caseplan_host.toolchain import micropython
 
 PATCHING = Path(__file__).with_name("patching.py")
 _SCRIPT = Path(__file__).with_name("learn.py")

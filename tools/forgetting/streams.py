@@ -12,8 +12,8 @@ from random import Random
 from caseplan import Planner
 from caseplan.pack import PLANNING
 from caseplan.saving import write
-from caseplan_host.memory.records import Settings
-from caseplan_host.planning import packs
+from caseplan_host import packs
+from caseplan_host.packs.records import Settings
 from caseplan_host.terminal import note
 from tools.bench import suite
 from tools.bench.problem import Problem, parse

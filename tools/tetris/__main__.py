@@ -15,10 +15,10 @@ from pathlib import Path
 from caseplan_host.board.connection import connect
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
-from caseplan_host.runtime import micropython
 from caseplan_host.tetris import SHIPPED, features, games, session
 from caseplan_host.tetris.results import Summary
-from tools import pico, rungs
+from caseplan_host.toolchain import micropython
+from tools import interpreters, pico
 from tools.footprint import KB, least_heap
 
 HERE = Path(__file__).parent
@@ -57,12 +57,17 @@ def endurance(packs: Sequence[Path], moves: int, peer_moves: int, seed: int) -> 
 def speed(pack: Path, uf2: Path | None) -> None:
     """A move's time on 10x20 beside Dellacherie's, and the least heap."""
     script, peer = HERE / "timing.py", [HERE / "dellacherie.py"]
-    for name, interpreter in (("64-bit unix", micropython()), ("32-bit unix", rungs.unix32())):
+    for name, interpreter in (
+        ("64-bit unix", micropython()),
+        ("32-bit unix", interpreters.unix32()),
+    ):
         # Blocks are short and the middle one counts, so that other processes' turns drop out.
         times = _columns(interpreter.run(script, [pack, 20, 1000, 200], modules=peer))
         _report(name, [statistics.median(column) / 200 for column in times])
     arguments = [pack, 20, 0, 1, 1000, 0, 0]
-    heap = least_heap(lambda b: rungs.unix32().run(Path(session.__file__), arguments, b), 512 * KB)
+    heap = least_heap(
+        lambda b: interpreters.unix32().run(Path(session.__file__), arguments, b), 512 * KB
+    )
     print(f"32-bit unix: the least heap is {heap // KB} KB", flush=True)
     if not uf2:
         return

@@ -14,8 +14,8 @@ from mpremote.transport_serial import SerialTransport
 
 from caseplan_host.board.ports import find_port
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import HeapError, ScriptError
 from caseplan_host.terminal import note
+from caseplan_host.toolchain import HeapError, ScriptError
 
 DEVICE = Path(__file__).with_name("device")
 """The scripts that the host runs on a board."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from caseplan.pack import HEADER, TETRIS, Pack
 from caseplan_host.board.connection import Connection
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import mpy
+from caseplan_host.toolchain import mpy
 
 LIBRARY = "/lib"
 PACKAGE = "/lib/caseplan"

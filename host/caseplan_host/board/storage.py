@@ -51,7 +51,7 @@ def in_uf2(image: bytes, board: Board) -> Place | None:
     if marker != _INFO_END:
         return None
     for pointer in range(first, min(end, first + _INFO_WITHIN), 4):
-        kind, _, address, size, _, flags = words(*words(pointer, 1), 6)
+        kind, _, address, size, _, flags = words(words(pointer, 1)[0], 6)
         if struct.pack("<I", kind) == _BLOCK_DEVICE and flags & _WRITABLE:
             return Place(address - images.RP2_FLASH, size)
     return None

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from caseplan_host.board.connection import DEVICE, Connection, FlashFull
 from caseplan_host.board.installed import PACKAGE, digest, download
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import mpy
+from caseplan_host.toolchain import mpy
 
 STAGING = f"{PACKAGE}/_new"
 """Holds each staged file under its final path."""

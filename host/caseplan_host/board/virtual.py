@@ -23,7 +23,7 @@ from caseplan.desktop import check_writable
 from caseplan_host.board.catalog import Board
 from caseplan_host.board.connection import DEVICE
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import Interpreter, install, mpy
+from caseplan_host.toolchain import Interpreter, install, mpy
 
 _BLOCK = 4096
 _STALL_SECONDS = 0.5  # how long a Pico waits for the host to read, before it drops its output

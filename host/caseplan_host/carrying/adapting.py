@@ -12,9 +12,9 @@ from caseplan.model.routines import FOUND
 from caseplan.model.states import copy
 from caseplan.model.workspace import UNLIMITED
 from caseplan_host.carrying.instances import Binding, Index, bind, instances
-from caseplan_host.carrying.spelling import Case, Pattern, Step, with_kinds, write_case
-from caseplan_host.carrying.tables import NOT, Tables, as_words, row
-from caseplan_host.memory.records import Record, decode
+from caseplan_host.packs.cases import Case, Pattern, Step, with_kinds, write_case
+from caseplan_host.packs.named import NOT, Tables, as_words, row
+from caseplan_host.packs.records import Record, decode
 from caseplan_host.pddl.syntax import bracketed
 
 TOO_LARGE = "too large for the new store"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from caseplan_host.carrying.spelling import Pattern
+from caseplan_host.packs.cases import Pattern
 from caseplan_host.task import Atom
 
 Binding = dict[int, str]

@@ -17,7 +17,10 @@ from caseplan.model.strategy import WHOLE_PLANS
 from caseplan.pack import PLANNING
 from caseplan.saving import write
 from caseplan_host.carrying.adapting import TOO_LARGE, Adapter, Carried
-from caseplan_host.carrying.spelling import (
+from caseplan_host.memory.demand import weighted_covers
+from caseplan_host.memory.policies import Candidate
+from caseplan_host.memory.pruning import abstracted, survivors
+from caseplan_host.packs.cases import (
     PROBES_AT,
     Probe,
     read_case,
@@ -25,11 +28,8 @@ from caseplan_host.carrying.spelling import (
     write_case,
     write_probe,
 )
-from caseplan_host.carrying.tables import Tables
-from caseplan_host.memory.demand import weighted_covers
-from caseplan_host.memory.policies import Candidate
-from caseplan_host.memory.pruning import abstracted, survivors
-from caseplan_host.memory.records import Record, Settings, records, sections, tallies
+from caseplan_host.packs.named import Tables
+from caseplan_host.packs.records import Record, Settings, records, sections, tallies
 from caseplan_host.pddl.syntax import counted
 
 NO_ROOM = "no room in the budget"

@@ -65,7 +65,7 @@ def upload(
     ] = False,
 ) -> None:
     """Put the core and a pack on a board, and test them there."""
-    from caseplan_host.board import uploading
+    from caseplan_host.shipping import uploading
 
     if pack == Path("tetris") and not pack.is_file():
         from caseplan_host.tetris import SHIPPED

@@ -20,7 +20,7 @@ def explain(
 ) -> None:
     """Say why a plan has each of its steps, or what would give a problem a plan."""
     from caseplan_host.explaining import report
-    from caseplan_host.planning.packs import load
+    from caseplan_host.packs.files import load
 
     facts = report.explain(load(pack), problem)
     say(json.dumps(facts) if as_json else "\n".join(report.lines(facts)))

@@ -20,13 +20,13 @@ def check(
     plan: Annotated[Path, typer.Argument(metavar="PLAN", help="Steps, as `plan` prints them.")],
 ) -> None:
     """Say whether a plan solves a problem, or else which step fails and what it lacks."""
+    from caseplan_host import packs
+    from caseplan_host.grounding.validation import Validator
+    from caseplan_host.packs.numbers import spell_bound
     from caseplan_host.pddl import read_source
     from caseplan_host.pddl.domain import read_domain
     from caseplan_host.pddl.instance import read_instance
     from caseplan_host.pddl.plans import read_plan
-    from caseplan_host.pddl.validation import Validator
-    from caseplan_host.planning import packs
-    from caseplan_host.planning.numbers import spell_bound
 
     loaded = packs.load(pack)
     domain = read_domain(loaded.domain, loaded.samples)

@@ -34,8 +34,8 @@ def budget(
     as_json: AsJson = False,
 ) -> None:
     """Find the memory for a coverage guarantee, or the guarantee for a memory."""
-    from caseplan_host.memory.budget import parse_coverage
     from caseplan_host.memory.sizing import guarantee_for, memory_for
+    from caseplan_host.packs.budget import parse_coverage
 
     limits = parse_size(min_case), parse_size(max_case)
     if coverage is not None and memory is None:
@@ -64,8 +64,8 @@ def prune(
     as_json: AsJson = False,
 ) -> None:
     """Copy a pack with fewer cases, and report the coverage that it kept."""
-    from caseplan_host.memory.budget import parse_coverage
     from caseplan_host.memory.pruning import Pruner
+    from caseplan_host.packs.budget import parse_coverage
 
     pruner = Pruner(pack)
     check_pack(output, PLANNING, pack)
@@ -103,7 +103,7 @@ def profile(
     from caseplan_host.memory import chart, policies, profiling
     from caseplan_host.memory.pruning import Pruner
     from caseplan_host.memory.unseen import unseen_problems
-    from caseplan_host.planning.packs import load
+    from caseplan_host.packs.files import load
 
     if output.suffix.lower() not in chart.FORMATS:
         raise InputError(f"-o names the plot, so it must end in {', '.join(chart.FORMATS)}")

@@ -34,7 +34,7 @@ class Kind(StrEnum):
 @app.command()
 def demo() -> None:
     """Train a bundled example, and plan with it under real MicroPython."""
-    from caseplan_host.planning.demo import run_demo
+    from caseplan_host.demo import run_demo
 
     run_demo()
 
@@ -137,8 +137,8 @@ def plan(
     ] = None,
 ) -> None:
     """Solve PDDL problems, and print the plans in the IPC format."""
-    from caseplan_host.planning.packs import load
-    from caseplan_host.planning.running import Run, answers
+    from caseplan_host.packs.files import load
+    from caseplan_host.running.answering import Run, answers
 
     heap_bytes, chosen = simulated(heap, board, port)
     arena_bytes = None if arena is None else parse_size(arena)
@@ -177,7 +177,7 @@ def inspect(pack: PackFile, as_json: AsJson = False) -> None:
     if Pack(str(pack)).kind == TETRIS:
         from caseplan_host.tetris.inspection import describe, lines
     else:
-        from caseplan_host.planning.inspection import describe, lines
+        from caseplan_host.running.inspection import describe, lines
 
     facts = describe(pack)
     say(json.dumps(facts) if as_json else "\n".join(lines(facts)))
@@ -208,7 +208,7 @@ def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
 
 
 def _warn_if_too_short(reply: dict[str, Any]) -> None:
-    from caseplan_host.explaining.flaws import too_short
+    from caseplan_host.grounding.flaws import too_short
 
     steps = zip(map(tuple, reply["steps"]), reply["durations"], strict=True)
     if flaw := too_short([step for step in steps if step[1] is not None]):

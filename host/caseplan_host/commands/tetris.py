@@ -96,7 +96,7 @@ def play(
     pack = _find(pack)
     if chosen:
         from caseplan.tetris import load
-        from caseplan_host.planning.fit import check_pieces
+        from caseplan_host.board.fit import check_pieces
 
         check_pieces(chosen, load(str(pack)))
     moves = max_moves or (_SLOW_MOVES if watch or port else _MOVES)

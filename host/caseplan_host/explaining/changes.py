@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from caseplan_host.explaining.invariants import Invariants
-from caseplan_host.explaining.relaxation import Relaxation
+from caseplan_host.grounding.relaxation import Relaxation
 from caseplan_host.pddl import flags
 from caseplan_host.pddl.syntax import bracketed
 from caseplan_host.pddl.writer import write_number

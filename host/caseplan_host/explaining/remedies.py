@@ -10,14 +10,14 @@ from pathlib import Path
 
 from caseplan import Planner
 from caseplan.planner import MOST_ARENA
-from caseplan_host import pddl
+from caseplan_host import grounding, pddl
 from caseplan_host.explaining.changes import Change, Changes, changed
 from caseplan_host.explaining.invariants import Invariants
 from caseplan_host.explaining.purposes import spell_goal
-from caseplan_host.explaining.relaxation import Reach, Relaxation
 from caseplan_host.explaining.viewing import as_seen
-from caseplan_host.planning.running import requests
-from caseplan_host.planning.solve import Scene
+from caseplan_host.grounding.relaxation import Reach, Relaxation
+from caseplan_host.packs.solve import Scene
+from caseplan_host.running.answering import requests
 from caseplan_host.task import Problem, Task
 
 MOST_REMEDIES = 3
@@ -172,7 +172,7 @@ class Doctor:
         return self._relaxation.widened(reach, (x for each in changes for x in each.literals))
 
     def _in_reach(self, reach: Reach) -> bool:
-        return any(reach.literals.issuperset(goal) for goal in self._problem.goals)
+        return any(reach.literals.keys() >= set(goal) for goal in self._problem.goals)
 
     def _solves(self, changes: Sequence[Change], work: int) -> bool | None:
         problem = changed(self._problem, changes)
@@ -180,7 +180,7 @@ class Doctor:
             problem.bound or problem.edits
         ):  # which follow from the rest of the state
             text = pddl.Source("changed", pddl.write_problem(self._task, problem))
-            problem = pddl.read_problem(text, pddl.signature(self._task))
+            problem = grounding.read_problem(text, grounding.signature(self._task))
         return self._plan(problem, work)
 
     def _plan(self, problem: Problem, work: int) -> bool | None:

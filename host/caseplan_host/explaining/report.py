@@ -9,24 +9,25 @@ from pathlib import Path
 from typing import Any
 
 from caseplan import Planner
-from caseplan_host import pddl
+from caseplan_host import grounding, pddl
 from caseplan_host.errors import InputError
 from caseplan_host.explaining.invariants import Invariants, lack
 from caseplan_host.explaining.purposes import purposes
 from caseplan_host.explaining.remedies import Doctor, Remedy
 from caseplan_host.explaining.sources import SEARCH, Source, Tracer
 from caseplan_host.explaining.viewing import as_seen
-from caseplan_host.memory.records import records
+from caseplan_host.packs import solve
+from caseplan_host.packs.files import PlanningPack
+from caseplan_host.packs.named import Tables
+from caseplan_host.packs.records import records
 from caseplan_host.pddl.arithmetic import plain
 from caseplan_host.pddl.syntax import bracketed
 from caseplan_host.pddl.writer import write_number
-from caseplan_host.planning import solve
-from caseplan_host.planning.inspection import read_case
-from caseplan_host.planning.packs import PlanningPack
-from caseplan_host.planning.running import Run, answers, requests
-from caseplan_host.planning.untrained import write_untrained
+from caseplan_host.running.answering import Run, answers, requests
+from caseplan_host.running.inspection import describe_case
 from caseplan_host.task import Problem
 from caseplan_host.terminal import as_pddl
+from caseplan_host.training.untrained import write_untrained
 
 _MOST_CONSTANT_FACTS = 2500  # that one predicate may have, if it is to be tried as changing
 
@@ -83,7 +84,7 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
     return {
         "cost": cost if isinstance(cost, int) else float(cost),
         "steps": steps,
-        "cases": [read_case(planner, by_offset[offset]) for offset in used],
+        "cases": [describe_case(Tables(planner), by_offset[offset]) for offset in used],
         "cases_beaten": beaten,
         "dropped": [" ".join(map(as_pddl, wish)) for wish in reply.get("dropped", ())],
     }
@@ -121,10 +122,10 @@ def _with_other_constants(pack: PlanningPack, path: Path) -> list[tuple[Remedy, 
             break
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                wider = pddl.compile_task(
+                wider = grounding.compile_task(
                     pack.domain, pack.samples, [*pack.sensed, name], pack.editable, pack.spares
                 )
-                problem = pddl.read_problem(source, pddl.signature(wider))
+                problem = grounding.read_problem(source, grounding.signature(wider))
                 write_untrained(wider, Path(scratch, "wider.cpk"))
             except InputError:  # too large
                 continue

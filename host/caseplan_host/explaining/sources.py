@@ -7,7 +7,7 @@ from typing import NamedTuple
 from caseplan import Planner
 from caseplan.model.events import BEATEN, GUARDED, LOOKED_UP, PLANNED, REWOUND, STARTED
 from caseplan.model.workspace import GAP
-from caseplan_host.carrying.tables import Tables
+from caseplan_host.packs.named import Tables
 
 SEARCH, ROUTE, IMPROVEMENT = "search", "route", "improvement"
 

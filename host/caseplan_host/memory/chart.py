@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from caseplan_host.memory.profiling import Point
-from caseplan_host.memory.records import POLICIES
+from caseplan_host.packs.records import POLICIES
 from caseplan_host.terminal import printable
 
 FORMATS = (".png", ".svg", ".pdf")

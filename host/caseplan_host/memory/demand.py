@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
-from caseplan_host.memory.records import Record
+from caseplan_host.packs.records import Record
 
 _BITS = 4096
 

@@ -11,11 +11,12 @@ from statistics import mean, median
 from typing import Any
 
 from caseplan_host.errors import InputError
-from caseplan_host.memory import budget, lookups
+from caseplan_host.memory import lookups
 from caseplan_host.memory.pruning import Pruned, Pruner
-from caseplan_host.planning.running import Run, answers, requests
-from caseplan_host.runtime import micropython
+from caseplan_host.packs import budget
+from caseplan_host.running.answering import Run, answers, requests
 from caseplan_host.task import Problem
+from caseplan_host.toolchain import micropython
 
 TIMEOUT_MS = 1000
 

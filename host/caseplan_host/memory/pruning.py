@@ -19,11 +19,14 @@ from caseplan.memory.store import lookups
 from caseplan.memory.utility import utility
 from caseplan.pack import PLANNING
 from caseplan.saving import write
+from caseplan_host import packs
 from caseplan_host.errors import InputError
-from caseplan_host.memory import budget, policies
-from caseplan_host.memory.budget import percent
+from caseplan_host.memory import policies
 from caseplan_host.memory.demand import weighted_covers
-from caseplan_host.memory.records import (
+from caseplan_host.memory.unseen import trial_cases
+from caseplan_host.packs import budget
+from caseplan_host.packs.budget import percent
+from caseplan_host.packs.records import (
     Record,
     Settings,
     covered,
@@ -32,8 +35,6 @@ from caseplan_host.memory.records import (
     sections,
     tallies,
 )
-from caseplan_host.memory.unseen import trial_cases
-from caseplan_host.planning import packs
 
 
 @dataclass(frozen=True)

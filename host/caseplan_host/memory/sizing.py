@@ -5,9 +5,9 @@ from math import ceil
 from typing import Any
 
 from caseplan_host.errors import InputError
-from caseplan_host.memory import budget
-from caseplan_host.memory.budget import percent
-from caseplan_host.memory.records import POLICIES
+from caseplan_host.packs import budget
+from caseplan_host.packs.budget import percent
+from caseplan_host.packs.records import POLICIES
 
 Answer = tuple[dict[str, Any], list[str]]
 """The figures for JSON, and the lines for a reader."""

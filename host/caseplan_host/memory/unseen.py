@@ -7,14 +7,14 @@ from pathlib import Path
 from caseplan import Planner
 from caseplan.pack import PLANNING
 from caseplan.saving import write
-from caseplan_host.memory.records import Record, records
-from caseplan_host.planning.packs import PlanningPack, empty_store
-from caseplan_host.planning.rig import ROOMY
-from caseplan_host.planning.schooling import FIRST_LESSONS
-from caseplan_host.planning.teaching import Teacher
-from caseplan_host.planning.trial import ONE_PROBLEM, attempt
-from caseplan_host.problems import Generator
+from caseplan_host.packs.files import PlanningPack, empty_store
+from caseplan_host.packs.records import Record, records
 from caseplan_host.task import Problem
+from caseplan_host.training.candidates import ROOMY
+from caseplan_host.training.cases import FIRST_LESSONS
+from caseplan_host.training.curriculum import Curriculum
+from caseplan_host.training.evaluation import ONE_PROBLEM, attempt
+from caseplan_host.training.problems import Generator
 
 _FIRST_SEED = 1 << 64  # beyond those that people train with
 
@@ -33,7 +33,7 @@ def trial_cases(pack: PlanningPack) -> list[Record]:
         path = os.fspath(Path(scratch, "roomy.cpk"))
         write(path, PLANNING, store, original.pack)
         planner = Planner(path, learn=True)
-    Teacher(_generator(pack, 0), (), 1, lambda _: None).teach(planner, FIRST_LESSONS)
+    Curriculum(_generator(pack, 0), (), 1, lambda _: None).teach(planner, FIRST_LESSONS)
     return records(planner.parts.store)
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from caseplan_host.errors import InputError
 from caseplan_host.pddl.domain import Domain
-from caseplan_host.pddl.expansion import Universe
 from caseplan_host.pddl.instance import Instance
 from caseplan_host.pddl.syntax import Source, canonical, unknown
+from caseplan_host.pddl.universe import Universe
 from caseplan_host.task import Atom
 
 _NUMBER = r"([-+]?(?:\d{1,100}\.?\d{0,100}|\.\d{1,100})(?:[eE][-+]?\d\d?)?)"

@@ -7,8 +7,8 @@ from fractions import Fraction
 from itertools import product, zip_longest
 
 from caseplan_host.pddl import flags
-from caseplan_host.pddl.expansion import Universe
 from caseplan_host.pddl.syntax import bracketed
+from caseplan_host.pddl.universe import Universe
 from caseplan_host.task import Atom, Bound, Literal, Problem, Task
 
 GAP = Fraction(1, 100)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from caseplan_host.board import load_board
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import micropython, mpy
 from caseplan_host.shipping import freezing, mip
 from caseplan_host.shipping.parts import split
 from caseplan_host.tetris import SHIPPED
+from caseplan_host.toolchain import micropython, mpy
 
 VIRTUAL = "sim"
 """In place of a board's name: the virtual board, which runs this computer's machine code."""

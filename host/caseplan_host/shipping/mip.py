@@ -3,8 +3,8 @@
 import json
 from importlib.metadata import version
 
-from caseplan_host.runtime import mpy
 from caseplan_host.shipping.parts import ROOT, Sources, compiled_name
+from caseplan_host.toolchain import mpy
 
 _THUMB = ("armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp")  # each runs those before it
 

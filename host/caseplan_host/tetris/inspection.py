@@ -6,7 +6,7 @@ from typing import Any
 
 from caseplan.tetris import load
 from caseplan.tetris.summed import SummedPlayer
-from caseplan_host.planning.buffers import buffers
+from caseplan_host.packs.buffers import buffers
 
 
 def describe(path: Path) -> dict[str, Any]:

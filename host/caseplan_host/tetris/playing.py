@@ -52,7 +52,7 @@ def play(match: Match, listeners: Sequence[Listener] = ()) -> tuple[str, Iterato
 
         output = run_on_board(match.port, script, [match.pack, *settings])
     else:
-        from caseplan_host.runtime import micropython
+        from caseplan_host.toolchain import micropython
 
         output = micropython().run(script, [os.path.abspath(match.pack), *settings], match.heap)
     runtime, *lines = output.splitlines()

@@ -21,13 +21,12 @@ from unified_planning.engines.mixins import OneshotPlannerMixin
 from unified_planning.model import AbstractProblem, DurativeAction, ProblemKind
 from unified_planning.plans import Plan, SequentialPlan, TimeTriggeredPlan
 
-from caseplan_host import pddl
+from caseplan_host import grounding, packs, pddl
 from caseplan_host.errors import InputError
 from caseplan_host.pddl.syntax import read_definition
 from caseplan_host.pddl.writer import GAP
-from caseplan_host.planning import packs
-from caseplan_host.planning.running import Run, answers
-from caseplan_host.planning.untrained import write_untrained
+from caseplan_host.running.answering import Run, answers
+from caseplan_host.training.untrained import write_untrained
 from caseplan_host.unified.writing import Written, supported_kind
 
 _STATUSES = {
@@ -97,10 +96,10 @@ class CaseplanEngine(Engine, OneshotPlannerMixin):
             written = Written(problem, signature.vocabulary.domain.removesuffix("-domain"))
             if _rules(written.domain) != _rules(self._pack.domain):
                 raise InputError(f"{path} was trained on another model")
-            read = pddl.read_problem(written.problem, signature)
+            read = grounding.read_problem(written.problem, signature)
         else:
             written = Written(problem)
-            task = pddl.compile_task(written.domain, [written.problem])
+            task = grounding.compile_task(written.domain, [written.problem])
             write_untrained(task, path)
             (read,) = task.samples
         left = None if deadline is None else max(0, int(1000 * (deadline - time.monotonic())))

@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from caseplan.numbers.state import Numbers
+
 
 def lacks(a: Assembly, step: "list[Any]", goal: "Any") -> str:
     """A condition that fails in `w.state`: of the one `step`, or with none of the goal."""
@@ -55,6 +57,7 @@ def _spell(names: Names, fact: int) -> str:
     if fact >= w.sizes.positives + w.sizes.negations:
         from caseplan.numbers.comparisons import spell_test
 
-        return spell_test(w.model, names, fact)  # pyright: ignore[reportArgumentType]
+        n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
+        return spell_test(n, names, fact)
     atom = w.terms[w.terms[fact] : w.terms[fact + 1]]
     return "not " * (fact >= w.sizes.positives) + " ".join(names.words[word] for word in atom)

@@ -11,6 +11,7 @@ from caseplan.cycle import FINDING, Cycle
 from caseplan.frame import Kernel, Words
 from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import check_clock, goal_facts, read_problem, split
+from caseplan.model.result import Result
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, abandon, launch
 from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
 from caseplan.model.spelling import Names
@@ -294,7 +295,7 @@ def _set_bound(v: Wishes, fact: int, bound: int) -> None:
     exclude(v.w.initial, fact)  # until the numbers are settled
 
 
-def _tell(v: Wishes, result: "Any") -> None:
+def _tell(v: Wishes, result: Result) -> None:
     result.expansions += v.expansions
     if result.status != "solved":
         return
@@ -302,7 +303,7 @@ def _tell(v: Wishes, result: "Any") -> None:
     state = _outcome(v) if lost else v.w.state
     lost = [i for i in lost if not _meets(v, i, state)]
     # What would keep "unsolvable" from being a proof does the same to a refuted wish.
-    refusal = type(result)()
+    refusal = Result()
     refusal.status = "unsolvable"
     for amend in v.parts.amendments if lost else ():
         amend(refusal)

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     Routine = Generator[Any, Any, None]
-else:
-    Routine = None
 
 # What a part answers. A kernel that has not finished answers RUNNING.
 RUNNING = const(0)

@@ -7,6 +7,7 @@ fluent with its weight.
 
 from caseplan.compat import const
 from caseplan.frame import Frame
+from caseplan.model.result import Result
 from caseplan.model.solution import Solution
 from caseplan.model.states import copy
 
@@ -87,7 +88,7 @@ def _rewind(a: Amounts) -> None:
     a.values = a.given.copy()
 
 
-def _amend(a: Amounts, result: "Any") -> None:
+def _amend(a: Amounts, result: Result) -> None:
     if result.status == "unsolvable":
         result.reason = a.doubt or (a.spoiler() if a.spoiler else "")
         if result.reason:

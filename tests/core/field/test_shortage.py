@@ -8,7 +8,7 @@ import pytest
 
 from caseplan import Planner
 from caseplan.pack import Pack
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tests.core.planning.worlds import ROOMS, TOWERS, build
 
 SEEDS = range(*map(int, os.environ.get("CASEPLAN_SEEDS", "0:4").split(":")))

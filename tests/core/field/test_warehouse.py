@@ -12,10 +12,10 @@ import pytest
 from caseplan import Planner
 from caseplan.model.strategy import ROUTES
 from caseplan.pack import Pack
-from caseplan_host.board.uploading import upload
+from caseplan_host import packs
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs
-from caseplan_host.planning.running import Run, answers
+from caseplan_host.running.answering import Run, answers
+from caseplan_host.shipping.uploading import upload
 from tests.core.field.interrupting import interruptions
 from tests.core.planning.test_damage import COUNT, STRAIN, mutate
 from tests.core.planning.worlds import ROOMS, build

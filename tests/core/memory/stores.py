@@ -5,8 +5,8 @@ from random import Random
 
 from caseplan import pack, saving
 from caseplan.memory.admission import ADMITTED
-from caseplan_host.memory.budget import guarantee
-from caseplan_host.memory.records import Record, Settings, records, sections
+from caseplan_host.packs.budget import guarantee
+from caseplan_host.packs.records import Record, Settings, records, sections
 from tests.core.memory.replay import admit_whole, open_keeper
 
 

@@ -19,8 +19,8 @@ from caseplan.memory.admission import (
 )
 from caseplan.memory.forgetfulness import next_to_abstract
 from caseplan.memory.store import lookups
-from caseplan_host.memory.budget import summary
-from caseplan_host.memory.records import POLICIES, records, sections
+from caseplan_host.packs.budget import summary
+from caseplan_host.packs.records import POLICIES, records, sections
 from tests.core.memory.replay import open_keeper, open_store
 from tests.core.memory.stores import (
     case,

@@ -9,9 +9,9 @@ import pytest
 
 from caseplan.memory import admission, editing, injury
 from caseplan.memory.admission import ADMITTED
-from caseplan_host.memory.budget import formula7_bytes, guarantee, required_bytes
 from caseplan_host.memory.policies import Candidate, minimal_injury, victims
-from caseplan_host.memory.records import POLICIES, records
+from caseplan_host.packs.budget import formula7_bytes, guarantee, required_bytes
+from caseplan_host.packs.records import POLICIES, records
 from tests.core.memory.stores import (
     BrokenGuarantee,
     case,

@@ -15,8 +15,9 @@ from caseplan.learn import episodes, learner, probes, retention
 from caseplan.memory import admission, injury
 from caseplan.model.events import LOOKED_UP, STARTED
 from caseplan_host.cli import app
-from caseplan_host.memory.records import POLICIES, TALLIES, Settings, records, tallies
-from caseplan_host.planning.inspection import read_case
+from caseplan_host.packs.named import Tables
+from caseplan_host.packs.records import POLICIES, TALLIES, Settings, records, tallies
+from caseplan_host.running.inspection import describe_case
 from tests.core.memory.stores import BrokenGuarantee, check_store, probes_of
 from tests.core.planning.worlds import ROOMS, TOWERS, build, problems
 
@@ -102,7 +103,7 @@ class Audit:
         """The probes that `cases` cover, which must be what their bits say."""
         whole = set()
         for record in cases:
-            text = read_case(self.planner, record)
+            text = describe_case(Tables(self.planner), record)
             wi, wf = atoms(text["wi"]), atoms(text["wf"])
             own = {n for n, p in self.probes.items() if retrievable(wi, wf, *p, self.reach)}
             assert own == probes_of([record]), text

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from caseplan import pack, saving
-from caseplan_host.memory.records import LARGEST_BUDGET, LARGEST_CASE, records, sections
+from caseplan_host.packs.records import LARGEST_BUDGET, LARGEST_CASE, records, sections
 from tests.core.memory.replay import open_keeper, open_store
 from tests.core.memory.stores import case, check_store, offer, plain, random_cases, write
 

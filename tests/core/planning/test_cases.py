@@ -6,9 +6,10 @@ from caseplan import Planner
 from caseplan.field.steps import find_actions
 from caseplan.memory import admission
 from caseplan.model.actions import run
-from caseplan.model.routines import FOUND, Part, launch
-from caseplan_host.memory.records import TALLIES, Settings, records, tallies
-from caseplan_host.planning.inspection import read_case
+from caseplan.model.routines import FOUND, Way, launch
+from caseplan_host.packs.named import Tables
+from caseplan_host.packs.records import TALLIES, Settings, records, tallies
+from caseplan_host.running.inspection import describe_case
 from tests.core.planning import worlds
 from tests.core.planning.worlds import BAG, PAPER, ROOMS, TOWERS, build
 
@@ -17,7 +18,7 @@ DETAILED = ["(act a g)", "(act g h)", "(act h j)", "(act j c)", "(act b d)"]
 
 
 def cases(planner):
-    return [read_case(planner, record) for record in records(planner.parts.store)]
+    return [describe_case(Tables(planner), record) for record in records(planner.parts.store)]
 
 
 def abstract(planner, number=0):
@@ -33,7 +34,7 @@ def abstract(planner, number=0):
 
 def teach(planner, state, goal, steps):
     """Have the planner retain this very plan, as though search had found it."""
-    parts, teacher = planner.parts, Part()
+    parts, teacher = planner.parts, Way()
     w, finder = parts.w, parts.cycle.finder
 
     def dictate(_):
@@ -44,7 +45,7 @@ def teach(planner, state, goal, steps):
         yield FOUND
 
     launch(teacher, w, dictate)
-    ways, finder.ways = finder.ways, [(teacher, False, ())]
+    ways, finder.ways = finder.ways, [teacher]
     assert planner.plan(state, goal).status == "solved"
     finder.ways = ways
     planner.plan(state, [])  # or the next plan would be what remains of this one

@@ -11,7 +11,7 @@ import pytest
 from caseplan import Planner
 from caseplan.model.events import PLANNED
 from caseplan.pack import PLANNING, Pack, PackError
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tests.core.planning import worlds
 from tests.core.planning.worlds import BAG, GARDEN, ROOMS, TOWERS, build
 

@@ -18,7 +18,7 @@ from caseplan.model.actions import protect
 from caseplan.model.events import PLANNED
 from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH
 from caseplan.model.workspace import PROTECTED
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
 from tests.core.safety.robots import atoms
 from tests.host.task_semantics import moves
@@ -253,7 +253,7 @@ def test_after_an_exception_at_any_line_the_plan_in_hand_is_valid(folder, name):
     state, goal = (STATE, GOAL) if name == "van" else (["at hall", "in red lab"], ["in red store"])
     avoid = [("go", "p1", "p2")] if name == "van" else [("go", "lab", "store")]
     referee = Planner(folder / f"{name}.cpk")
-    files = ("cycle.py", "vary.py", "mend.py", "exhaust.py", "solution.py")
+    files = ("cycle.py", "local_search.py", "repair.py", "branch_and_bound.py", "solution.py")
 
     def interrupted(place):
         seen = Counter()
@@ -278,7 +278,10 @@ def test_after_an_exception_at_any_line_the_plan_in_hand_is_valid(folder, name):
         return planner, +seen
 
     lines = interrupted(None)[1]
-    assert {Path(file).name for file, _ in lines} >= set(files) - {"exhaust.py", "vary.py"}
+    assert {Path(file).name for file, _ in lines} >= set(files) - {
+        "branch_and_bound.py",
+        "local_search.py",
+    }
     for line, count in lines.items():
         planner, _ = interrupted((line, (count + 1) // 2))
         in_hand, final = planner.result(), planner.finish()

@@ -10,10 +10,11 @@ import pytest
 from caseplan import Planner, aio
 from caseplan.model.strategy import NOVELTY
 from caseplan.search import novelty, restarts
+from caseplan.search.best_first import from_the_start
 from caseplan.search.restarts import PATIENCE
-from caseplan_host.planning import packs
-from caseplan_host.planning.arena import Room
-from caseplan_host.planning.trial import Outcome
+from caseplan_host import packs
+from caseplan_host.training.arena import Room
+from caseplan_host.training.evaluation import Outcome
 from tests.core.planning.worlds import BAG, build, problems
 from tests.host.task_semantics import successors
 
@@ -180,11 +181,10 @@ def test_an_exception_at_any_line_leaves_the_planner_usable(pack):
     assert steps == expected
 
 
-def test_novelty_heeds_conditional_effects_and_negative_goals(tmp_path):
+def test_novelty_heeds_conditional_effects_and_negative_goals(tmp_path, monkeypatch):
     path = build(tmp_path / "bag.cpk", BAG, "whole", passes=NOVELTY)
     planner = Planner(path, cases=False)
-    finder = planner.parts.cycle.finder
-    finder.ways = [way for way in finder.ways if isinstance(way[0], novelty.Novelty)][-1:]
+    monkeypatch.setattr(novelty, "from_the_start", lambda s, _: from_the_start(s, 0))
     for state, goal in problems(BAG, 10):
         result = planner.plan(state, [*goal, "not packed key", "not bag-at gym"], effort=0)
         assert result.status == "solved"

@@ -10,7 +10,7 @@ from caseplan import Planner
 from caseplan.model.events import LOOKED_UP
 from caseplan.pack import Pack
 from caseplan_host.errors import InputError
-from caseplan_host.planning.inspection import describe
+from caseplan_host.running.inspection import describe
 from tests.core.planning.worlds import GARDEN, ROOMS, build
 
 READINGS = Path(__file__).with_name("readings.py")

@@ -8,8 +8,8 @@ import pytest
 
 from caseplan import Planner
 from caseplan.pack import Pack
-from caseplan_host.planning import packs
-from caseplan_host.planning.inspection import describe
+from caseplan_host import packs
+from caseplan_host.running.inspection import describe
 
 FOLDER = Path(__file__).with_name("version1")
 FORMAT_2 = json.loads(FOLDER.with_name("version2").joinpath("answers.json").read_text())

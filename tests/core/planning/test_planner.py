@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
-from caseplan_host.memory.records import TALLIES
-from caseplan_host.planning import packs
+from caseplan_host import packs
+from caseplan_host.packs.records import TALLIES
 from tests.core.planning import worlds
 from tests.core.planning.worlds import BAG, IMPROVING, KINDS, LANE, ROOMS, TOOLS, TOWERS, build
 from tests.host.task_semantics import successors

@@ -12,11 +12,10 @@ from caseplan.model.strategy import (
     ROUTES,
     WHOLE_PLANS,
 )
-from caseplan_host import pddl
-from caseplan_host.memory.records import Settings
-from caseplan_host.planning import packs
-from caseplan_host.planning.route_tables import route_sections
-from caseplan_host.planning.tables import Layout
+from caseplan_host import grounding, packs, pddl
+from caseplan_host.packs.records import Settings
+from caseplan_host.packs.route_tables import route_sections
+from caseplan_host.packs.tables import Layout
 
 KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
 IMPROVING = {"passes": LOCAL_SEARCH | BRANCH_AND_BOUND | NOVELTY, "effort": 16384}
@@ -136,7 +135,7 @@ def build(
 ):
     """Write a pack with an empty store, and return its path."""
     domain, sample = pddl.Source("domain.pddl", world[0]), pddl.Source("sample.pddl", world[1])
-    task = pddl.compile_task(domain, [sample], sensed, editable, spares)
+    task = grounding.compile_task(domain, [sample], sensed, editable, spares)
     layout = Layout(task)
     plain = len(layout.operators.all) == len(task.actions) and not task.fluents
     strategy["passes"] = strategy.get("passes", 0) | MERGING * (plain and merging)

@@ -4,8 +4,7 @@ import random
 
 from caseplan import Planner
 from caseplan.model.strategy import ROUTES
-from caseplan_host import pddl
-from caseplan_host.planning import packs
+from caseplan_host import grounding, packs, pddl
 from tests.core.planning.worlds import build
 from tools.bench.robots.machines import domain_of, draw
 
@@ -93,5 +92,7 @@ def routed(path, world, lessons=(), **strategy):
 def spelled(pack, problems):
     """Problems that give their PDDL to `str`, as `Planner.plan` takes them."""
     signature = packs.load(pack).signature
-    read = [pddl.read_problem(pddl.Source("p.pddl", str(each)), signature) for each in problems]
+    read = [
+        grounding.read_problem(pddl.Source("p.pddl", str(each)), signature) for each in problems
+    ]
     return [(packs.spell_state(each), packs.spell_goal(each, 0)) for each in read]

@@ -10,7 +10,7 @@ import pytest
 
 from caseplan import Planner
 from caseplan.pack import PLANNING, Pack
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tests.core.planning.test_damage import COUNT, STRAIN, mutate
 from tests.core.routes.movers import CLINIC, clinic_problems, robot, routed, spelled
 from tools.bench.robots import machines

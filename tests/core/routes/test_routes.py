@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
-from caseplan_host.memory.records import records
-from caseplan_host.planning import packs
-from caseplan_host.planning.movers import find_chores, find_kin, find_movers
+from caseplan_host import packs
+from caseplan_host.packs.movers import find_chores, find_movers, find_variants
+from caseplan_host.packs.records import records
 from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build
 from tests.core.routes.movers import CLINIC, clinic_problems, robot, routed, spelled
 from tests.host.task_semantics import moves, start_of
@@ -189,7 +189,7 @@ EXPECTED = {}
 
 
 @pytest.mark.parametrize(
-    ("world", "places", "chores", "kin"),
+    ("world", "places", "chores", "variants"),
     [
         (ROOMS, [{"at"}], set(), set()),
         (robot("warehouse-slots"), [{"robot-at"}], set(), {"pick", "drop"}),
@@ -201,7 +201,7 @@ EXPECTED = {}
     ],
     ids=["rooms", "slots", "warehouse", "pipettor", "clinic", "towers", "bag"],
 )
-def test_what_moves(tmp_path, world, places, chores, kin):
+def test_what_moves(tmp_path, world, places, chores, variants):
     task = packs.load(build(tmp_path / "p.cpk", world, "ground")).task
     movers = find_movers(task)
     assert [{task.facts[place][0] for place in mover.places} for mover in movers] == places
@@ -209,7 +209,7 @@ def test_what_moves(tmp_path, world, places, chores, kin):
         assert {
             task.actions[chore].name[0] for chore in chain(*find_chores(task, movers))
         } == chores
-        assert {task.actions[group[0]].name[0] for group in find_kin(task, movers)} == kin
+        assert {task.actions[group[0]].name[0] for group in find_variants(task, movers)} == variants
 
 
 def test_a_move_that_drains_nothing_is_part_of_a_route(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tests.host.task_semantics import successors
 
 INPUTS = Path(__file__).with_name("inputs")

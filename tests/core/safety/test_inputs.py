@@ -4,8 +4,8 @@ import pytest
 
 from caseplan import Planner
 from caseplan_host.board import load_board
-from caseplan_host.planning.compiling import train_pack
-from caseplan_host.planning.training import Options
+from caseplan_host.training.report import train_pack
+from caseplan_host.training.selection import Options
 from tests.core.planning.worlds import LANE, ROOMS, TOWERS, build
 
 HALL = {"at hall": True, "in red lab": True}

@@ -8,10 +8,11 @@ import pytest
 from caseplan import Planner
 from caseplan_host.board import load_board
 from caseplan_host.errors import InputError
-from caseplan_host.memory.records import Settings, records
-from caseplan_host.planning.compiling import train_pack
-from caseplan_host.planning.inspection import read_case
-from caseplan_host.planning.training import Options
+from caseplan_host.packs.named import Tables
+from caseplan_host.packs.records import Settings, records
+from caseplan_host.running.inspection import describe_case
+from caseplan_host.training.report import train_pack
+from caseplan_host.training.selection import Options
 from tests.core.planning.worlds import KINDS, ROOMS, TOWERS, build, problems
 from tests.core.safety.robots import (
     INPUTS,
@@ -58,7 +59,7 @@ def rooms(folder, kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_case_that_loses_to_search_is_replaced_or_forgotten(tmp_path, kind):
     def has_the_dear_way():
-        cases = [read_case(planner, record) for record in records(planner.parts.store)]
+        cases = [describe_case(Tables(planner), record) for record in records(planner.parts.store)]
         return any(len(case["steps"]) == 1 and case["uses"] > 1 for case in cases)
 
     def first_cost():

@@ -5,8 +5,8 @@ from random import Random
 import pytest
 
 from caseplan import Planner
-from caseplan_host.planning.compiling import train_pack
-from caseplan_host.planning.training import Options
+from caseplan_host.training.report import train_pack
+from caseplan_host.training.selection import Options
 from tests.core.planning.worlds import BAG, IMPROVING, KINDS, ROOMS, TOWERS, build, problems
 from tests.core.safety.robots import INPUTS, Simulator, cart_orders, old_pack, request
 

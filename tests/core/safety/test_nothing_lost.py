@@ -11,7 +11,7 @@ from random import Random
 import pytest
 
 from caseplan import Planner
-from caseplan_host.memory.records import Settings
+from caseplan_host.packs.records import Settings
 from tests.core.planning.worlds import BAG, IMPROVING, KINDS, ROOMS, TOWERS, build, problems
 
 HERE = Path(__file__).parent

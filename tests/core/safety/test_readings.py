@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from caseplan import Planner
-from caseplan_host.planning import packs
+from caseplan_host import packs
 from tests.core.planning.worlds import GARDEN, build
 from tests.core.safety.robots import INPUTS, request
 from tests.host.task_semantics import moves

@@ -9,9 +9,8 @@ import pytest
 from caseplan import Planner
 from caseplan.model.costs import INFINITE, combine
 from caseplan.model.strategy import BRANCH_AND_BOUND, ROUTES
-from caseplan_host import pddl, train
-from caseplan_host.planning import packs
-from caseplan_host.planning.pricing import decode
+from caseplan_host import grounding, packs, pddl, train
+from caseplan_host.packs.pricing import decode
 from tests.core.planning.worlds import build
 from tests.core.routes import yards
 from tests.core.routes.movers import routed, spelled
@@ -39,7 +38,9 @@ def roads(lengths, tolls):
 
 
 def optimum(domain, problem):
-    task = pddl.compile_task(pddl.Source("d.pddl", domain), [pddl.Source("p.pddl", problem)], ())
+    task = grounding.compile_task(
+        pddl.Source("d.pddl", domain), [pddl.Source("p.pddl", problem)], ()
+    )
     return least_cost(task, task.samples[0])
 
 
@@ -87,7 +88,9 @@ def test_a_thriftier_route_is_taken_if_it_saves_a_recharge(tmp_path, seed):
     pack = routed(tmp_path / "p.cpk", (yards.DOMAIN, problems[0]), effort=288 * 1024)
     loaded = packs.load(pack)
     for text, problem in zip(problems, spelled(pack, problems), strict=True):
-        best = least_cost(loaded.task, pddl.read_problem(pddl.Source("p", text), loaded.signature))
+        best = least_cost(
+            loaded.task, grounding.read_problem(pddl.Source("p", text), loaded.signature)
+        )
         result = Planner(pack).plan(*problem)
         assert (result.cost if result.status == "solved" else None) == best
 

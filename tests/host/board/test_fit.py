@@ -9,12 +9,12 @@ import pytest
 
 from caseplan import Planner
 from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS
-from caseplan_host.board import load_board
+from caseplan_host import packs
+from caseplan_host.board import fit, load_board
 from caseplan_host.board.catalog import recognise
+from caseplan_host.board.heap import reckon
 from caseplan_host.errors import InputError
-from caseplan_host.planning import fit, packs
-from caseplan_host.planning.heap import reckon
-from caseplan_host.planning.rig import Options, Rig
+from caseplan_host.training.candidates import Candidates, Options
 from tests.core.routes.movers import robot, routed
 
 CART = Path(__file__).parents[3] / "examples/cart"
@@ -76,19 +76,19 @@ def test_a_reserve_is_left_and_honoured(tmp_path):
 def test_a_pack_is_judged_by_the_tables_that_it_will_load(trained, tmp_path):
     # Cases with variables need an index, for which this board has no room.
     task = packs.load(trained("arm")).task
-    roomy = Rig(task, Options(2048, board=load_board("pico")), tmp_path)
+    roomy = Candidates(task, Options(2048, board=load_board("pico")), tmp_path)
     lean = reckon(Planner(tmp_path / "0.cpk", arena=4096), load_board("pico")).least
     small = replace(load_board("pico"), heap=lean + 500)
-    squeezed = Rig(task, Options(2048, board=small, reserve=0), tmp_path)
+    squeezed = Candidates(task, Options(2048, board=small, reserve=0), tmp_path)
     assert (roomy.per_goal, squeezed.per_goal) == (LIFTED_GOALS, GROUND_GOALS)
 
 
 def test_a_store_above_32_kb_suits_a_pico_and_no_esp32(trained, tmp_path):
     task = packs.load(trained("cart")).task
     for board, budget in (("pico", 32769), ("esp32-s3", 32768)):
-        assert Rig(task, Options(budget, board=load_board(board)), tmp_path).most_arena
+        assert Candidates(task, Options(budget, board=load_board(board)), tmp_path).most_arena
     with pytest.raises(InputError, match="case store needs 32,769 bytes in one piece"):
-        Rig(task, Options(32769, board=load_board("esp32-s3")), tmp_path)
+        Candidates(task, Options(32769, board=load_board("esp32-s3")), tmp_path)
 
 
 def test_train_refuses_before_it_trains_and_names_the_largest_action(ipc, tmp_path):

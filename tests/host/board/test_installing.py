@@ -16,14 +16,14 @@ from typer.testing import CliRunner
 from caseplan import Planner
 from caseplan.tetris import Board, load
 from caseplan_host.board import load_board
-from caseplan_host.board.uploading import upload
 from caseplan_host.cli import app
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import mpy
 from caseplan_host.shipping import build, mip
 from caseplan_host.shipping.parts import ROOT as INIT
+from caseplan_host.shipping.uploading import upload
 from caseplan_host.tetris import SHIPPED
-from tools.rungs import debian
+from caseplan_host.toolchain import mpy
+from tools.interpreters import debian
 
 ROOT = Path(__file__).parents[3]
 MANUAL = (ROOT / "docs/installing.md").read_text(encoding="utf-8")
@@ -150,10 +150,6 @@ def test_the_parts_freeze_apart(freeze, built):
         assert frozen_names(freeze(manifest, built)) == {
             p.replace(".mpy", ".py") for p, _ in listed
         }
-
-
-def test_the_old_manifest_says_what_to_do(freeze, tmp_path):
-    assert "run `caseplan build" in freeze(f"include('{ROOT}/boards/manifest.py')", tmp_path)
 
 
 def test_only_an_earlier_build_is_written_over(tmp_path):

@@ -10,7 +10,7 @@ from caseplan.pack import PLANNING
 from caseplan.saving import write
 from caseplan_host.board import transaction
 from caseplan_host.board.connection import Connection, connect
-from caseplan_host.runtime import ScriptError, micropython, mpy
+from caseplan_host.toolchain import ScriptError, micropython, mpy
 
 FORMATS = ["littlefs", 512, 4096]
 

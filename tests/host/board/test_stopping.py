@@ -8,11 +8,11 @@ import pytest
 import serial
 
 from caseplan.pack import Pack
+from caseplan_host import packs
 from caseplan_host.board.pulling import pull
-from caseplan_host.board.uploading import upload
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs
 from caseplan_host.resources import bundled
+from caseplan_host.shipping.uploading import upload
 from tests.host.board.test_upload import board, learn, pack, put, variant  # noqa: F401
 
 # ruff: noqa: F811 (the fixtures are imported)

@@ -13,15 +13,16 @@ import serial
 
 from caseplan.pack import PLANNING, Pack
 from caseplan.saving import write
+from caseplan_host import packs
 from caseplan_host.board import installed, transaction
 from caseplan_host.board.connection import Connection, connect
 from caseplan_host.board.pulling import pull
 from caseplan_host.board.remote import run_on_board
-from caseplan_host.board.uploading import upload
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs, solve
-from caseplan_host.runtime import mpy
+from caseplan_host.packs import solve
+from caseplan_host.shipping.uploading import upload
 from caseplan_host.tetris import SHIPPED
+from caseplan_host.toolchain import mpy
 
 ROOT = Path(__file__).parents[3]
 PROBLEMS = sorted((ROOT / "examples/cart/problems").glob("*.pddl"))

@@ -12,7 +12,7 @@ from caseplan_host.board import connection, load_board, ports
 from caseplan_host.board.connection import connect
 from caseplan_host.board.remote import run_on_board
 from caseplan_host.errors import InputError
-from caseplan_host.runtime import HeapError, ScriptError
+from caseplan_host.toolchain import HeapError, ScriptError
 
 CHATTY = "import time\nwhile True:\n    print('tick')\n    time.sleep(0.02)\n"
 

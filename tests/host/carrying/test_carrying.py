@@ -9,8 +9,8 @@ from caseplan import Planner
 from caseplan_host.carrying.merging import merge_into
 from caseplan_host.cli import app
 from caseplan_host.errors import InputError
-from caseplan_host.memory.records import Settings, records
-from caseplan_host.planning.inspection import describe
+from caseplan_host.packs.records import Settings, records
+from caseplan_host.running.inspection import describe
 from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
 from tests.host.routed import routed
 from tools.forgetting import fleet

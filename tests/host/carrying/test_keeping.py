@@ -6,9 +6,9 @@ import pytest
 
 from caseplan import Planner
 from caseplan_host.board.pulling import pull
-from caseplan_host.board.uploading import upload
 from caseplan_host.errors import InputError
-from caseplan_host.memory.records import Settings, records
+from caseplan_host.packs.records import Settings, records
+from caseplan_host.shipping.uploading import upload
 from tests.core.planning.worlds import ROOMS, build
 
 LEARN = """from caseplan import Planner

@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from caseplan import Planner
+from caseplan_host import packs
 from caseplan_host.cli import app
-from caseplan_host.planning import packs
 from tests.core.planning.worlds import TOWERS, build, problems
 from tests.host.routed import routed
 from tests.host.task_semantics import shortest_plan

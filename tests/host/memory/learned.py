@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from caseplan import Planner
 from caseplan_host.cli import app
-from caseplan_host.memory.records import Settings
+from caseplan_host.packs.records import Settings
 from tests.core.planning.worlds import TOWERS, build, problems
 
 

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 
 from caseplan_host.cli import app
 from caseplan_host.errors import InputError
-from caseplan_host.memory import budget
-from caseplan_host.memory.records import LARGEST_BUDGET, LARGEST_CASE, POLICIES
+from caseplan_host.packs import budget
+from caseplan_host.packs.records import LARGEST_BUDGET, LARGEST_CASE, POLICIES
 
 shares = st.integers(1, 999).map(lambda n: Fraction(n, 1000))
 limits = st.lists(st.integers(1, 3000), min_size=2, max_size=2).map(sorted)

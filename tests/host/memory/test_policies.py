@@ -6,7 +6,7 @@ import pytest
 
 from caseplan.memory.utility import utility
 from caseplan_host.memory.policies import BY_NAME, Candidate, victims
-from caseplan_host.memory.records import POLICIES, records
+from caseplan_host.packs.records import POLICIES, records
 from tests.core.memory.stores import case, keeper_of, keys, offer, plain
 
 

@@ -9,7 +9,7 @@ from caseplan import Planner
 from caseplan.model.events import LOOKED_UP
 from caseplan_host.errors import InputError
 from caseplan_host.memory.policies import BY_NAME
-from caseplan_host.memory.records import Settings
+from caseplan_host.packs.records import Settings
 from tests.core.planning.worlds import TOWERS, build, problems
 from tests.host.memory.learned import learned, run
 

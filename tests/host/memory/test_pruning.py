@@ -10,10 +10,10 @@ import pytest
 from caseplan import Planner
 from caseplan.pack import Pack, PackError
 from caseplan_host.errors import InputError
-from caseplan_host.memory import budget
 from caseplan_host.memory.demand import weighted_covers
 from caseplan_host.memory.policies import BY_NAME
-from caseplan_host.memory.records import Record, records, tallies
+from caseplan_host.packs import budget
+from caseplan_host.packs.records import Record, records, tallies
 from tests.core.memory.stores import check_store, probes_of
 from tests.core.planning.worlds import LANE, TOWERS, build, problems
 from tests.host.memory.learned import learned, run

@@ -4,7 +4,8 @@ import re
 from random import Random
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import Source, compile_task
+from caseplan_host.grounding import compile_task
+from caseplan_host.pddl import Source
 
 TYPES = "(:types room parcel robot - object dock - room)"
 PREDICATES = """(:predicates (at ?x - (either robot parcel) ?r - room) (rung) (door ?a ?b - room)

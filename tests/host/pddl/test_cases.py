@@ -6,15 +6,8 @@ from pathlib import Path
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import (
-    Signature,
-    Source,
-    compile_task,
-    read_problem,
-    read_source,
-    signature,
-    write_problem,
-)
+from caseplan_host.grounding import Signature, compile_task, read_problem, signature
+from caseplan_host.pddl import Source, read_source, write_problem
 from tests.host.pddl.courier import PROBLEM, build, edit
 from tests.host.task_semantics import meets, shortest_plan, start_of, successors
 

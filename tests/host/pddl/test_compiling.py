@@ -7,16 +7,9 @@ import sys
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import (
-    Signature,
-    Source,
-    compile_task,
-    read_problem,
-    read_source,
-    signature,
-    write_problem,
-)
-from caseplan_host.pddl.mutexes import preserves
+from caseplan_host.grounding import Signature, compile_task, read_problem, signature
+from caseplan_host.grounding.mutexes import preserves
+from caseplan_host.pddl import Source, read_source, write_problem
 from caseplan_host.task import Action, Effect
 from tests.host.pddl.courier import DOMAIN, GOAL, PROBLEM, build, edit
 

@@ -9,14 +9,8 @@ from random import Random
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import (
-    Signature,
-    Source,
-    compile_task,
-    read_problem,
-    signature,
-    write_problem,
-)
+from caseplan_host.grounding import Signature, compile_task, read_problem, signature
+from caseplan_host.pddl import Source, write_problem
 from tests.host.random_domains import EXTRAS, holds, random_condition, random_setting, vary_scene
 from tests.host.task_semantics import meets, moves, start_of, successors
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import Source, compile_task, limits, read_problem, signature
+from caseplan_host.grounding import compile_task, read_problem, signature
+from caseplan_host.pddl import Source, limits
 from tests.host.pddl.courier import DOMAIN, PROBLEM, build, edit
 from tests.host.task_semantics import shortest_plan_length
 

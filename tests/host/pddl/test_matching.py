@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import Signature, Source, read_problem, signature
+from caseplan_host.grounding import Signature, read_problem, signature
+from caseplan_host.pddl import Source
 from tests.host.pddl.courier import DOMAIN, GOAL, PROBLEM, build, edit
 
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import Signature, Source, read_problem, signature, write_problem
+from caseplan_host.grounding import Signature, read_problem, signature
+from caseplan_host.pddl import Source, write_problem
 from caseplan_host.task import Bound, Comparison, Linear
 from tests.host.pddl.courier import build, edit
 from tests.host.task_semantics import shortest_plan_length

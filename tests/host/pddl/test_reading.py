@@ -6,7 +6,8 @@ import unicodedata
 import pytest
 
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import compile_task, read_source
+from caseplan_host.grounding import compile_task
+from caseplan_host.pddl import read_source
 from tests.host.pddl.courier import (
     DOMAIN,
     FUNCTIONS,

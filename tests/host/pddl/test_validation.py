@@ -11,12 +11,12 @@ from unified_planning.io import PDDLReader
 
 from caseplan_host.cli import app
 from caseplan_host.errors import InputError
+from caseplan_host.grounding.validation import Validator
+from caseplan_host.packs.numbers import spell_bound
 from caseplan_host.pddl import Source
 from caseplan_host.pddl.domain import read_domain
 from caseplan_host.pddl.instance import read_instance
 from caseplan_host.pddl.plans import read_plan
-from caseplan_host.pddl.validation import Validator
-from caseplan_host.planning.numbers import spell_bound
 from tests.core.planning.worlds import build
 from tests.core.routes.movers import CLINIC
 from tests.host.random_domains import EXTRAS, random_domain, random_scene

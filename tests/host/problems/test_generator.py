@@ -7,16 +7,10 @@ from statistics import mean, median
 
 import pytest
 
-from caseplan_host.pddl import (
-    Source,
-    compile_task,
-    read_problem,
-    read_source,
-    signature,
-    write_problem,
-)
-from caseplan_host.problems import Generator
-from caseplan_host.problems.world import World, mask, members
+from caseplan_host.grounding import compile_task, read_problem, signature
+from caseplan_host.pddl import Source, read_source, write_problem
+from caseplan_host.training.problems import Generator
+from caseplan_host.training.problems.world import World, mask, members
 from tests.host.random_domains import random_setting
 from tests.host.task_semantics import meets, shortest_plan_length
 

@@ -3,7 +3,7 @@
 from random import Random
 from statistics import median
 
-from caseplan_host.problems import Generator
+from caseplan_host.training.problems import Generator
 from tests.host.pddl.courier import build
 from tests.host.random_domains import EXTRAS, random_setting
 from tests.host.task_semantics import shortest_plan_length

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from caseplan import pack, saving
-from caseplan_host.board.uploading import upload
+from caseplan_host.shipping.uploading import upload
 from caseplan_host.tetris import SHIPPED
 
 

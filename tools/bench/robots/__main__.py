@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from caseplan.model.events import IMPROVED
+from caseplan_host import packs
 from caseplan_host.errors import InputError
-from caseplan_host.planning import packs
-from caseplan_host.runtime import micropython
 from caseplan_host.terminal import note, say
+from caseplan_host.toolchain import micropython
 from tools.bench import peers, product
 from tools.bench.robots import machines, optimum, report
 from tools.bench.robots.outsiders import enhsp, judged_cost

@@ -8,14 +8,14 @@ from statistics import mean
 from caseplan import Planner
 from caseplan.model.events import LOOKED_UP
 from caseplan.model.strategy import ROUTES
-from caseplan_host import pddl
-from caseplan_host.memory.budget import choose_limits
-from caseplan_host.memory.records import Settings, records
-from caseplan_host.planning.packs import Strategy
-from caseplan_host.planning.rig import ROOMY, Options, Rig
-from caseplan_host.planning.trial import attempt
+from caseplan_host import grounding, pddl
+from caseplan_host.packs.budget import choose_limits
+from caseplan_host.packs.files import Strategy
+from caseplan_host.packs.records import Settings, records
 from caseplan_host.task import Problem
 from caseplan_host.terminal import say
+from caseplan_host.training.candidates import ROOMY, Candidates, Options
+from caseplan_host.training.evaluation import attempt
 from tools.bench.robots import machines
 
 _LESSONS = 40
@@ -28,29 +28,38 @@ def compare(robot: str, budget: int, scratch: Path) -> None:
     def sources(seed: int | str, count: int) -> list[pddl.Source]:
         return [pddl.Source("job.pddl", str(job)) for job in machines.draw(robot, seed, count)]
 
-    task = pddl.compile_task(pddl.read_source(machines.domain_of(robot)), sources("sample", 3), ())
+    task = grounding.compile_task(
+        pddl.read_source(machines.domain_of(robot)), sources("sample", 3), ()
+    )
     lessons, tests = (
-        [pddl.read_problem(source, pddl.signature(task)) for source in sources(seed, count)]
+        [
+            grounding.read_problem(source, grounding.signature(task))
+            for source in sources(seed, count)
+        ]
         for seed, count in ((1, _LESSONS), (0, _TESTS))
     )
-    rig = Rig(task, Options(budget=budget), scratch)
+    candidates = Candidates(task, Options(budget=budget), scratch)
     for label, passes in (("with routes in them", 0), ("without", ROUTES)):
-        strategy = Strategy(kind=rig.per_goal, stride=6, passes=passes, most_steps=256)
+        strategy = Strategy(kind=candidates.per_goal, stride=6, passes=passes, most_steps=256)
         # As in training, a roomy store first shows the sizes that the real one must suit.
-        trial = _taught(rig, strategy, ROOMY, lessons[:10])
+        trial = _taught(candidates, strategy, ROOMY, lessons[:10])
         sizes = [case.size(ROOMY.probes) for case in records(trial.parts.store)]
-        limits = choose_limits(budget, rig.options.coverage, rig.options.policy, sizes)
-        learner = _taught(rig, strategy, Settings(budget, *limits), lessons)
+        limits = choose_limits(
+            budget, candidates.options.coverage, candidates.options.policy, sizes
+        )
+        learner = _taught(candidates, strategy, Settings(budget, *limits), lessons)
         learner.save()
         store = learner.parts.store
         say(f"{store.count} cases {label}, in {store.end:,} bytes:")
-        _test(Planner(learner.pack.path), tests, rig.one_problem)
+        _test(Planner(learner.pack.path), tests, candidates.one_problem)
 
 
-def _taught(rig: Rig, strategy: Strategy, settings: Settings, lessons: list[Problem]) -> Planner:
-    planner = rig.load(strategy, settings, learn=True)
+def _taught(
+    candidates: Candidates, strategy: Strategy, settings: Settings, lessons: list[Problem]
+) -> Planner:
+    planner = candidates.load(strategy, settings, learn=True)
     for lesson in lessons:
-        attempt(planner, lesson, rig.one_problem)
+        attempt(planner, lesson, candidates.one_problem)
     return planner
 
 

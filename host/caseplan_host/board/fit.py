@@ -1,0 +1,128 @@
+"""Whether a board has the memory for a pack, and how large an arena it leaves room for."""
+
+import struct
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from caseplan import Planner
+from caseplan.pack import Pack
+from caseplan_host.board.heap import LEAST_ARENA, reckon
+from caseplan_host.errors import InputError
+from caseplan_host.packs.buffers import buffers
+from caseplan_host.task import Task
+
+if TYPE_CHECKING:
+    from caseplan_host.board import Board
+
+USUAL_RESERVE = 8192
+"""What training leaves for the user's own program, unless it is told how much."""
+_LEAST_PSRAM = 1 << 20  # a heap this large is in external memory, in one piece
+_VIRTUAL = ("x86", "x64")
+
+
+def reserve_section(reserve: int | None) -> dict[bytes, bytes]:
+    """What a pack keeps of `train --reserve`. A board never loads it."""
+    return {} if reserve is None else {b"ROOM": struct.pack("<I", reserve)}
+
+
+def reserve_of(pack: Pack) -> int:
+    """The heap that the pack was told to leave, or 0."""
+    return int.from_bytes(pack.read(b"ROOM", True), "little")
+
+
+def check(board: "Board", planner: Planner) -> None:
+    """Refuse a planner that the board cannot hold, beside the pack's reserve.
+
+    A run under the board's heap does not show this: the unix port keeps machine code outside it.
+    """
+    check_pieces(board, planner)
+    needed, reserve = reckon(planner, board).least, reserve_of(planner.pack)
+    if needed + reserve > board.heap:
+        beside = f" beside the {reserve:,} reserved" if reserve else ""
+        other = ", or do without learning" if planner.parts.save else ""
+        raise InputError(
+            f"this does not fit the {board.title}: it needs about {needed:,} bytes of heap{beside},"
+            f" and there are {board.heap:,}. Train with --board {board.name}{other}"
+        )
+
+
+def check_attached(loaded: object, machine: str, arch: str, free: int) -> None:
+    """Refuse a planner or a Tetris player that the board on a port has no room for."""
+    from caseplan_host.board.catalog import load_board, recognise
+
+    like = recognise(machine) or replace(load_board("pico"), name="NAME", title="board", arch=arch)
+    if free >= _LEAST_PSRAM:
+        like = replace(like, largest_buffer=free)
+    if like.port == "esp32":
+        check_pieces(like, loaded)
+    if isinstance(loaded, Planner) and reserve_of(loaded.pack):
+        check(replace(like, heap=min(free, like.heap) if arch in _VIRTUAL else free), loaded)
+
+
+def check_pieces(board: "Board", loaded: object) -> None:
+    """Refuse a planner or a Tetris player with a buffer that the board cannot hold in one piece."""
+    name, size = max(buffers(loaded).items(), key=lambda item: item[1])
+    if size > board.largest_buffer:
+        remedy = f"--board {board.name}" if isinstance(loaded, Planner) else "a smaller --budget"
+        raise InputError(f"{_in_pieces(board, name, size)}. Train with {remedy}")
+
+
+def summary(board: "Board", pack: Path) -> str:
+    """How much of the board's heap a pack takes."""
+    planning, learning = (reckon(Planner(str(pack), learn), board).least for learn in (False, True))
+    reserve = reserve_of(Pack(str(pack)))
+    less = f", less {reserve:,} reserved," if reserve else ""
+    fits = "" if learning + reserve <= board.heap else ", so it cannot learn there"
+    return (
+        f"{board.title}: of {board.heap:,} bytes of heap{less} it needs about {planning:,}, "
+        f"and {learning:,} to learn{fits}"
+    )
+
+
+def room_for_arena(board: "Board", reserve: int, planner: Planner) -> int:
+    """The largest arena that `board` has room for beside the rest of `planner`. It may be 0."""
+    others = (size for name, size in buffers(planner).items() if name != "workspace.arena")
+    if max(others) > board.largest_buffer:
+        return 0
+    return min(reckon(planner, board).largest_arena(board.heap - reserve), board.largest_buffer)
+
+
+def refusal(board: "Board", reserve: int, planner: Planner, task: Task) -> InputError:
+    """Why `planner` leaves no room for an arena."""
+    sizes = {name: size for name, size in buffers(planner).items() if name != "workspace.arena"}
+    name, largest = max(sizes.items(), key=lambda item: item[1])
+    if largest > board.largest_buffer:
+        what = "the case store" if name == "store.data" else f"the table {name}"
+        return InputError(f"{_in_pieces(board, what, largest)}. {_largest_action(task)}")
+    need = reckon(planner, board)._replace(arena=LEAST_ARENA)
+    return InputError(
+        f"this does not fit the {board.title}: {need.code:,} bytes of code, {need.data:,} of tables"
+        f" and cases and {reserve:,} reserved are {need.least + reserve - board.heap:,} too many"
+        f" for its heap of {board.heap:,}. {_largest_action(task)}"
+    )
+
+
+def _in_pieces(board: "Board", name: str, size: int) -> str:
+    return (
+        f"this does not fit the {board.title}: {name} needs {size:,} bytes in one piece, "
+        f"and the most to count on is {board.largest_buffer:,}"
+    )
+
+
+def _largest_action(task: Task) -> str:
+    sizes: Counter[str] = Counter()
+    counts = Counter(action.name[0] for action in task.actions)
+    for action in task.actions:
+        for part in (action, *action.conditional):
+            needs = len(part.true) + len(part.false) + (part is not action) * len(action.true)
+            sizes[action.name[0]] += 2 * (3 + 2 * (needs + len(part.add)) + len(part.delete))
+        sizes[action.name[0]] += len(action.name) - 1
+    if not sizes:
+        return "Use a smaller --budget"
+    name, size = sizes.most_common(1)[0]
+    return (
+        f"The action {name} takes the most room: {counts[name]:,} ground actions, about"
+        f" {size:,} bytes. Give it fewer parameters, or use fewer objects or a smaller --budget"
+    )

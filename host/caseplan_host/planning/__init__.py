@@ -1,1 +1,0 @@
-"""Planning on the host: building packs, training them, and running the core on them."""

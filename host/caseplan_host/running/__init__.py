@@ -1,0 +1,1 @@
+"""Solving problems with a pack, and looking into one."""

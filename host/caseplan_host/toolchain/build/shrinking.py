@@ -1,0 +1,101 @@
+"""Sparing a board's heap what the linked files need not keep there."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from caseplan_host.toolchain.build.program import defined, marked
+
+_BUSY_BUILTINS = ("int", "isinstance", "len", "max", "min", "tuple", "type")
+
+Pieces = list[tuple[int, list[ast.stmt]]]
+"""A file: the statements of each module in it, and how far their lines are moved down."""
+
+
+def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[Pieces]) -> set[str]:
+    """Move the functions that only `loader` calls into it, since it is unloaded once it has run.
+
+    `home` is the module name of `resident`. Returns the names of those moved.
+    """
+    functions = {s.name: s for s in _statements(resident) if isinstance(s, ast.FunctionDef)}
+    callers: dict[str, set[str]] = defaultdict(set)
+    moved = {name for name, node in functions.items() if _leaves_nothing(node)}
+    for pieces, default in ((resident, "resident"), (loader, "")):
+        for statement in _statements(pieces):
+            called = {id(n.func) for n in ast.walk(statement) if isinstance(n, ast.Call)}
+            for node in ast.walk(statement):
+                if isinstance(node, ast.Name):
+                    own = default and getattr(statement, "name", default)
+                    callers[node.id].add(own if id(node) in called else "resident")
+    for statement in (s for pieces in others for s in _statements(pieces)):
+        moved -= {node.name for node in ast.walk(statement) if isinstance(node, ast.alias)}
+    while kept := {name for name in moved if callers[name] - moved - {""}}:
+        moved -= kept
+
+    taken = [(at, [s for s in piece if getattr(s, "name", "") in moved]) for at, piece in resident]
+    for _, piece in resident:
+        piece[:] = [s for s in piece if getattr(s, "name", "") not in moved]
+    for _, piece in loader:
+        piece[:] = [s for s in piece if getattr(s, "module", "") != home]
+    # The loader's own lines come after all that it has taken in.
+    loader[:] = taken + [(taken[-1][0] + taken[1][0] + at, piece) for at, piece in loader]
+    used = {n.id for s in _statements(loader) for n in ast.walk(s) if isinstance(n, ast.Name)}
+    own = {name for s in _statements(loader) for name in _bound(s)}
+    there = {name for s in _statements(resident) for name in _bound(s)}
+    names = [ast.alias(name) for name in sorted(used & there - own)]
+    loader[0][1].insert(0, ast.ImportFrom(home, names, 0))
+    return moved
+
+
+def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
+    """Every different name takes heap, so give one name to many things that no traceback shows.
+
+    Those are the arguments of inner functions, and the kernels that only kernels call.
+    """
+    statements = list(_statements(pieces))
+    functions = [s for s in statements if isinstance(s, ast.FunctionDef)]
+    links = {id(n) for s in statements if isinstance(s, ast.Expr) for n in ast.walk(s)}
+    names = [n for s in statements for n in ast.walk(s) if isinstance(n, ast.Name)]
+    wanted = wanted | {name.id for name in names if id(name) not in links}
+    for function in functions:
+        if marked(function, "micropython.viper"):
+            if function.name not in wanted:
+                _rename([n for n in names if id(n) in links], {function.name: "_"})
+                function.name = "_"
+            continue
+        arguments = (n.arg for n in ast.walk(function) if isinstance(n, ast.arg))
+        short = {old: f"_{i}" for i, old in enumerate(dict.fromkeys(arguments))}
+        if keywords.isdisjoint(short) and not function.args.defaults:
+            _rename(ast.walk(function), short)
+
+
+def import_builtins(pieces: Pieces) -> None:
+    """A built-in name is first looked for among the globals, and to miss it takes a whole pass."""
+    used = {n.id for s in _statements(pieces) for n in ast.walk(s) if isinstance(n, ast.Name)}
+    names = [ast.alias(name) for name in _BUSY_BUILTINS if name in used]
+    pieces[0][1].insert(0, ast.ImportFrom("builtins", names, 0))
+
+
+def _rename(nodes: Iterable[ast.AST], names: dict[str, str]) -> None:
+    for node in nodes:
+        if isinstance(node, ast.Name):
+            node.id = names.get(node.id, node.id)
+        elif isinstance(node, ast.arg):
+            node.arg = names.get(node.arg, node.arg)
+
+
+def _leaves_nothing(function: ast.FunctionDef) -> bool:
+    # Machine code, a generator and a closure would each outlive the call.
+    lasting = ast.Yield | ast.Lambda | ast.FunctionDef
+    inner = (node for statement in function.body for node in ast.walk(statement))
+    return not function.decorator_list and not any(isinstance(node, lasting) for node in inner)
+
+
+def _bound(statement: ast.stmt) -> Iterator[str]:
+    yield from defined(statement)
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        yield from (alias.asname or alias.name for alias in statement.names)
+
+
+def _statements(pieces: Pieces) -> Iterator[ast.stmt]:
+    return (statement for _, piece in pieces for statement in piece)

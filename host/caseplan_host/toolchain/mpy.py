@@ -1,0 +1,160 @@
+"""Compiling Python to `.mpy` files with mpy-cross."""
+
+import functools
+import hashlib
+import marshal
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import mpy_cross
+
+import caseplan
+from caseplan_host.errors import InputError
+from caseplan_host.terminal import note
+from caseplan_host.toolchain import build, thumb
+from caseplan_host.toolchain.cache import cached
+
+FORMAT = (6, 3)
+"""The `.mpy` version that mpy-cross writes, which MicroPython reads from 1.23 on."""
+
+BYTECODE = "bytecode"
+"""In place of an architecture: for 64-bit Arm, for which MicroPython emits no machine code."""
+
+# In the order of their numbers in `sys.implementation._mpy`.
+_ARCHITECTURES = (
+    *(BYTECODE, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
+    *("xtensa", "xtensawin", "rv32imc", "rv64imc"),
+)
+
+
+class CompileError(InputError):
+    """mpy-cross refused a module."""
+
+
+def decode_abi(abi: int) -> tuple[tuple[int, int], str]:
+    """Split `sys.implementation._mpy` into the format and the architecture of machine code."""
+    number = abi >> 10 & 15
+    return (abi & 255, abi >> 8 & 3), _ARCHITECTURES[number if number < len(_ARCHITECTURES) else 0]
+
+
+def written_sources() -> dict[str, bytes]:
+    """The modules that a board may need, as they are written, by paths like `caseplan/pack.py`."""
+    package = Path(caseplan.__file__).parent
+    return {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for path in sorted(package.rglob("*.py"))
+        if path != package / "desktop.py"
+    }
+
+
+def core_sources(arch: str) -> dict[str, bytes]:
+    """The same after the build step, ready for mpy-cross."""
+    return _built(arch, "", build.build_core)
+
+
+def built_script(path: Path, arch: str) -> bytes:
+    """A test or a tool, made ready for mpy-cross in the same way if it reaches inside the core."""
+    script = path.read_bytes()
+    if b"from caseplan." not in script:
+        return script
+
+    def make(sources: Mapping[str, bytes], bits: int) -> dict[str, bytes]:
+        return {path.name: build.build_script(sources, bits, path.name, script)}
+
+    return _built(arch, (path.name, script), make)[path.name]
+
+
+def _built(
+    arch: str, what: object, make: Callable[[Mapping[str, bytes], int], dict[str, bytes]]
+) -> dict[str, bytes]:
+    bits = 0 if arch == BYTECODE else 64 if "64" in arch else 32
+    sources = written_sources()
+
+    def fill(folder: Path) -> None:
+        (folder / "files").write_bytes(marshal.dumps(make(sources, bits)))
+
+    folder = cached("built/" + _digest((bits, what, sources, _own_code())), fill)
+    return marshal.loads((folder / "files").read_bytes())
+
+
+@functools.cache
+def _own_code() -> list[bytes]:
+    folders = (Path(package.__file__ or "").parent for package in (build, thumb))
+    return [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
+
+
+def _digest(key: object) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+
+
+def _relaxes() -> bool:
+    return os.environ.get("CASEPLAN_THUMB") != "plain" and _knows_compiler()
+
+
+@functools.cache
+def _knows_compiler() -> bool:
+    process = mpy_cross.run("--version", stdout=subprocess.PIPE, errors="replace")
+    version = process.communicate()[0].partition(";")[0]
+    if not version.startswith(thumb.COMPILER):
+        note(f"This mpy-cross is {version}, so a Pico's code is left as it is, and twice as large.")
+    return version.startswith(thumb.COMPILER)
+
+
+def compile_module(name: str, source: bytes, arch: str) -> bytes:
+    """Compile one module. `name` is what its tracebacks will show."""
+    options = [f"-march={arch}"]
+    if arch == BYTECODE:  # the kernels become plain Python, as they do on CPython
+        options = []
+        source = re.sub(rb"@micropython\.(viper|native)\b", b"", source)
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "in.py").write_bytes(source)
+        arguments = (*options, "-s", name, "-o", "out.mpy", "in.py")
+        process = mpy_cross.run(*arguments, cwd=scratch, stderr=subprocess.PIPE, errors="replace")
+        message = process.communicate()[1].replace("in.py", name)
+        if process.returncode:
+            raise CompileError(f"{name} does not compile for {arch}:\n{message.strip()}")
+        module = Path(scratch, "out.mpy").read_bytes()
+    inner = name.startswith("caseplan/") and not name.startswith("caseplan/tetris/")
+    return thumb.relax(module, inner) if arch == "armv6m" and _relaxes() else module
+
+
+def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -> Path:
+    """Return a cached folder with a `.mpy` file for each source.
+
+    Unless `strict`, a module that does not compile raises its error when it is imported.
+    """
+    compiler = Path(mpy_cross.mpy_cross).stat()
+    key = (
+        arch,
+        strict,
+        compiler.st_size,
+        compiler.st_mtime_ns,
+        arch == "armv6m" and _relaxes(),
+        _own_code(),
+        sorted(sources.items()),
+    )
+
+    def fill(folder: Path) -> None:
+        for name, source in sources.items():
+            try:
+                code = compile_module(name, source, arch)
+            except CompileError as error:
+                if strict:
+                    raise
+                code = compile_module(name, f"raise SyntaxError({str(error)!a})".encode(), arch)
+            target = (folder / name).with_suffix(".mpy")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(code)
+
+    return cached("mpy/" + _digest(key), fill)
+
+
+def compiled_files(sources: Mapping[str, bytes], arch: str) -> dict[str, bytes]:
+    """The contents of each compiled module, by paths such as `caseplan/pack.mpy`."""
+    folder = compile_tree(sources, arch)
+    names = [name.removesuffix(".py") + ".mpy" for name in sources]
+    return {name: (folder / name).read_bytes() for name in names}

@@ -1,0 +1,32 @@
+"""Relaxing a Pico's machine code, as a linker would (docs/core.md).
+
+For the Cortex-M0+, mpy-cross reserves ten bytes for every forward jump, makes each comparison into
+a 0 or a 1 before it tests it, and passes most values through the stack. Taking that out again
+halves the heap that a kernel needs. A function with an instruction that is not known here is left
+as it is.
+"""
+
+from caseplan_host.toolchain.thumb.container import rewrite_kernels
+from caseplan_host.toolchain.thumb.decoding import UnknownCodeError, decode, without_argument_check
+from caseplan_host.toolchain.thumb.encoding import assemble
+from caseplan_host.toolchain.thumb.simplifying import simplify
+
+COMPILER = "MicroPython v1.29"
+"""The mpy-cross whose habits this relies on."""
+
+
+def relax(module: bytes, inner: bool = False) -> bytes:
+    """An armv6m `.mpy` file that does the same in less code.
+
+    The kernels of an `inner` module are called by the core alone, so they need not count their
+    arguments.
+    """
+    return rewrite_kernels(module, lambda code: _relax_function(code, inner))
+
+
+def _relax_function(code: bytes, inner: bool = False) -> bytes:
+    try:
+        ops = decode(code)
+        return assemble(simplify(without_argument_check(ops) if inner else ops))
+    except UnknownCodeError:
+        return code

@@ -1,0 +1,1 @@
+"""Choosing how a pack plans, and filling its store."""

@@ -1,0 +1,73 @@
+"""Giving a learning planner problems until it has little left to learn."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import count
+
+from caseplan import Planner
+from caseplan.model.strategy import WHOLE_PLANS
+from caseplan_host.task import Problem
+from caseplan_host.training.evaluation import ONE_PROBLEM, attempt
+from caseplan_host.training.problems import Generator
+
+_MOST_LESSONS = 600
+_QUIET_LESSONS = 100  # teaching ends when so many in a row needed no search
+_DRAW = 20_000  # work charged for a problem, on top of solving it
+
+
+class Curriculum:
+    """Gives each planner the same lessons, none of which is among the `held_out` problems."""
+
+    def __init__(
+        self,
+        generator: Generator,
+        held_out: Iterable[Problem],
+        scale: float,
+        progress: Callable[[str], None],
+    ) -> None:
+        self.generator = generator
+        self.held_out = {identity(problem) for problem in held_out}
+        self.scale = scale  # of every allowance of work
+        self.progress = progress
+        self.drawn: list[Problem] = []
+
+    def teach(self, planner: Planner, work: float, effort: float = 0) -> int:
+        """Spend about `work` on lessons, each planned with `effort`. Return how many there were.
+
+        Nothing is learned from a failure. So for cases of single goals, the lessons start with
+        few of their goals, and have more after each success and fewer after a failure.
+        """
+        quiet = lessons = 0
+        share = 0.2
+        for number in count():
+            if work < 0 or quiet == _QUIET_LESSONS or number == _MOST_LESSONS:
+                break
+            if number == len(self.drawn):
+                self.drawn.append(self.generator.draw())
+            problem = self.drawn[number]
+            if share < 1 and planner.parts.strategy.kind != WHOLE_PLANS:
+                goal, *bounds = (
+                    part[: 1 + int(share * len(part))]
+                    for part in (problem.goals[0], *problem.bounds[:1])
+                )
+                problem = replace(problem, goals=(goal,), bounds=tuple(bounds))
+            if identity(problem) in self.held_out:
+                continue
+            outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale), effort=effort)
+            lessons += 1
+            work -= outcome.work / self.scale + _DRAW
+            quiet = 0 if outcome.expansions else quiet + 1
+            share = share / 4 if outcome.cost is None else min(1.0, share * 1.3)
+            if lessons % 100 == 0:
+                self.progress(f"  {lessons} problems: {planner.parts.store.count} cases")
+        return lessons
+
+
+def identity(problem: Problem) -> object:
+    """Equal for problems that differ only in their names, or the order of their facts."""
+    return (
+        frozenset(problem.state),
+        frozenset(map(frozenset, problem.goals)),
+        problem.values,
+        problem.bounds,
+    )

@@ -1,0 +1,145 @@
+"""Choosing what a pack does after its first plan: search's turn, the passes, and their work.
+
+Only the cost of the plans counts here. Work is spent until more of it stops paying.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import geometric_mean, median
+
+from caseplan.improve.branch_and_bound import BranchAndBound
+from caseplan.model.strategy import (
+    BRANCH_AND_BOUND,
+    LEAST_EFFORT,
+    LOCAL_SEARCH,
+    MERGING,
+    ROUTES,
+    WORK_UNIT,
+)
+from caseplan_host.packs.files import Strategy
+from caseplan_host.task import Problem
+from caseplan_host.training.candidates import Candidates, Sections
+from caseplan_host.training.evaluation import Outcome, attempt, best
+
+_PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan
+_MOST_STEPS = 100
+_MEASURING = 10_000_000  # work, to see where it stops paying
+_NEAR_ENOUGH = 1.01  # times the cost at the greatest effort
+
+_LEAST_RIVAL = 64 * 1024  # so that search finishes any small problem
+_OF_SAVINGS = 0.9  # the share of search's savings that the rival's work must reach
+_HARDER = 3  # a margin for problems that take more work than any of training
+
+_PROVING = 1_000_000  # work; a problem that takes more is not tiny
+_LEAST_PROVING = 256 * 1024
+
+
+def rival_work(cases: Sequence[Outcome], search: Sequence[Outcome], most: int) -> int:
+    """The work for search to beat a plan from cases, given their outcomes on the same problems."""
+    wins = sorted(
+        (found.work, 1 - found.cost / reused.cost)
+        for reused, found in zip(cases, search, strict=False)
+        if reused.cost and found.cost is not None and found.cost < reused.cost
+    )
+    wanted = _OF_SAVINGS * sum(saving for _, saving in wins)
+    for work, saving in wins:
+        wanted -= saving
+        if wanted <= 0:
+            return max(min(_HARDER * work, most), _LEAST_RIVAL)
+    return _LEAST_RIVAL
+
+
+def merging_pays(
+    candidates: Candidates,
+    strategy: Strategy,
+    store: Sections,
+    problems: Sequence[Problem],
+    *merged: Sequence[Outcome],
+) -> bool:
+    """Whether first plans are worse without that pass: those from cases, or those from search."""
+    plain = replace(strategy, passes=strategy.passes ^ MERGING)
+    return any(
+        best(
+            {
+                False: candidates.run(candidates.load(plain, store, cases=cases), problems),
+                True: outcomes,
+            }
+        )
+        for cases, outcomes in zip((True, False), merged, strict=True)
+    )
+
+
+def paying_effort(outcomes: Sequence[Outcome], most: int) -> int:
+    """Halve `most`, the outcomes' effort, for as long as their plans cost nearly as little."""
+
+    def cost(effort: int) -> float:
+        return geometric_mean([each.cost_after(effort) for each in outcomes if each.cost] or [1])
+
+    effort = most
+    while effort // 2 >= LEAST_EFFORT and cost(effort // 2) <= _NEAR_ENOUGH * cost(most):
+        effort //= 2
+    return effort
+
+
+def choose_passes(
+    candidates: Candidates,
+    strategy: Strategy,
+    store: Sections,
+    problems: Sequence[Problem],
+    first: Sequence[Outcome],
+) -> tuple[Strategy, list[Outcome]]:
+    """Add the passes that the board has room for, and their effort.
+
+    `first` are the problems' first plans. The outcomes that come back are proofs that a plan is
+    the cheapest, for which the arena must have room.
+    """
+    varying = replace(strategy, passes=strategy.passes | LOCAL_SEARCH)
+    if not strategy.passes & ROUTES and candidates.room.holds(candidates.load(varying, store)):
+        strategy = varying
+    steps = median([outcome.length for outcome in first if outcome.length] or [1])
+    most = _PER_STEP * min(int(steps), _MOST_STEPS)
+    effort = most
+    if (
+        strategy.passes & ROUTES or not candidates.task.editable
+    ):  # or else the map will be another one
+        planner = candidates.load(replace(strategy, effort=most), store)
+        effort = paying_effort(
+            candidates.run(planner, problems, _MEASURING / candidates.scale, effort=1), most
+        )
+    if (
+        strategy.passes & LOCAL_SEARCH
+    ):  # its gains come by chance, and so few problems may show none
+        effort = max(effort, most // 8)
+    shortest = sorted(zip(first, problems, strict=False), key=lambda pair: pair[0].length or most)
+    proofs = _proofs(candidates, strategy, store, [problem for _, problem in shortest[::2]])
+    if proofs:
+        # That pass takes at most half of the work, and all ends as soon as it has its proof.
+        effort = max(2 * effort, 2 * _HARDER * max(each.work for each in proofs), _LEAST_PROVING)
+        strategy = replace(strategy, passes=strategy.passes | BRANCH_AND_BOUND)
+    return replace(strategy, effort=effort), proofs
+
+
+def _proofs(
+    candidates: Candidates, strategy: Strategy, store: Sections, problems: Sequence[Problem]
+) -> list[Outcome]:
+    # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
+    exhausting = replace(
+        strategy, passes=strategy.passes | BRANCH_AND_BOUND, effort=_PROVING, rival=0
+    )
+    planner = candidates.load(exhausting, store)
+    if not candidates.room.holds(planner):
+        return []
+    cycle = planner.parts.cycle
+    exhaust = next(part for part in cycle.passes if isinstance(part, BranchAndBound))
+    cycle.passes = [exhaust]
+    proofs: list[Outcome] = []
+    failures = 0
+    for problem in (*candidates.task.samples[:1], *problems):
+        outcome = attempt(planner, problem, candidates.one_problem, effort=1)
+        if outcome.cost and cycle.proved:
+            proofs.append(replace(outcome, arena_words=exhaust.top))
+        elif outcome.cost:
+            failures += 1
+        if failures > 2 + len(proofs):
+            break
+    return proofs

@@ -1,0 +1,245 @@
+"""Training a pack: try each way of planning on problems made from the samples, and keep the best.
+
+Every limit is a count of work, so a seed gives the same pack on any machine. docs/training.md
+works through an example.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from pathlib import Path
+from typing import NamedTuple
+
+from caseplan import Planner
+from caseplan.model.strategy import MERGING, NOVELTY, ROUTES
+from caseplan_host.board import fit
+from caseplan_host.errors import InputError
+from caseplan_host.packs.files import Strategy
+from caseplan_host.packs.records import Settings
+from caseplan_host.task import Problem, Task
+from caseplan_host.training import routes
+from caseplan_host.training.candidates import (
+    ONE_COMPARISON,
+    ONE_SAMPLE,
+    Candidates,
+    Options,
+    Sections,
+)
+from caseplan_host.training.cases import CaseTrainer
+from caseplan_host.training.curriculum import Curriculum, identity
+from caseplan_host.training.effort import choose_passes, merging_pays, rival_work
+from caseplan_host.training.evaluation import ONE_PROBLEM, Outcome, attempt, best
+from caseplan_host.training.problems import Generator
+
+__all__ = ["Comparison", "Options", "Trained", "UnsolvableError", "train"]
+
+_HELD_OUT = 24  # problems to choose by
+_TESTS = 30  # and others to report on
+_IMPROVED_TESTS = 5_000_000  # work
+_QUICK_PROOF = 100_000
+
+
+class UnsolvableError(InputError):
+    """No sample has a plan."""
+
+
+class Comparison(NamedTuple):
+    """The outcomes of the same problems, in the same order."""
+
+    with_cases: list[Outcome]
+    without_cases: list[Outcome]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A pack's sections, and how it did on problems that it was not trained on."""
+
+    sections: Sections
+    strategy: Strategy
+    lessons: int
+    samples: list[Outcome]
+    first: Comparison
+    """At effort 0."""
+    improved: Comparison
+    """At the pack's own effort."""
+    held_out: bool
+    """False if there were too few different problems to keep any from training."""
+
+
+class _Choice(NamedTuple):
+    strategy: Strategy
+    store: Sections
+    settings: Settings
+    lessons: int
+    proofs: list[Outcome]
+    """The arena must have room for these, and within reason for the `others`."""
+    others: list[Outcome]
+
+
+def train(task: Task, options: Options, scratch: Path, progress: Callable[[str], None]) -> Trained:
+    """Train. `scratch` is a folder for trial packs."""
+    candidates = Candidates(task, options, scratch)
+    base = Strategy(arena_words=candidates.most_arena // 2)
+    _refuse_if_unsolvable(candidates.load(base, cases=False), task.samples, _QUICK_PROOF)
+    progress("making problems like the samples")
+    generator = Generator(task, options.seed, _measurer(candidates, base))
+    held_out = [generator.draw() for _ in range(_HELD_OUT)]
+    tests = [generator.draw() for _ in range(_TESTS)]
+    # The samples are always taught. So is all else, if there is hardly anything else.
+    known = set(map(identity, task.samples))
+    fresh = [problem for problem in tests if identity(problem) not in known]
+    varied = 2 * len(set(map(identity, fresh))) > _TESTS
+    tests = fresh if varied else tests
+
+    curriculum = Curriculum(
+        generator, held_out + tests if varied else (), candidates.scale, progress
+    )
+    choice = routed = _with_routes(candidates, base, curriculum, held_out)
+    if not (choice and routes.plainly_pays(candidates, choice[:2], held_out)):
+        choice = _without_routes(candidates, base, curriculum, held_out)
+        if routed and routes.pays(candidates, routed[:2], choice[:2], held_out):
+            choice = routed
+    strategy, store, settings, lessons, proofs, searched = choice
+    if options.empty:
+        store, lessons = settings, 0
+    if options.inherit:
+        store = options.inherit(candidates.load(strategy, store, learn=True))
+
+    progress("testing on new problems")
+    trained, searcher = candidates.load(strategy, store), candidates.load(strategy, cases=False)
+    with_cases = candidates.run(trained, tests, 4 * ONE_COMPARISON)
+    without_cases = candidates.run(searcher, tests[: len(with_cases)])
+    samples = [attempt(trained, sample, ONE_SAMPLE) for sample in task.samples]
+    if all(outcome.cost is None for outcome in samples):
+        _refuse_if_unsolvable(searcher, task.samples, ONE_PROBLEM)
+    strategy = candidates.room.size(
+        strategy,
+        lambda sized, learn: candidates.load(sized, store, learn),
+        with_cases + samples + proofs,
+        without_cases + searched,
+    )
+
+    trained, searcher = candidates.load(strategy, store), candidates.load(strategy, cases=False)
+    improved = candidates.run(trained, tests, _IMPROVED_TESTS, effort=1)
+    alone = candidates.run(searcher, tests[: len(improved)], inf, effort=1)
+    return Trained(
+        candidates.sections(strategy, store) | fit.reserve_section(options.reserve),
+        strategy,
+        lessons,
+        _in_final_arena(trained, task.samples, samples),
+        Comparison(with_cases[: len(without_cases)], without_cases),
+        Comparison(improved, alone),
+        varied,
+    )
+
+
+def _refuse_if_unsolvable(planner: Planner, samples: Sequence[Problem], work: int) -> None:
+    causes = []
+    for sample in samples:
+        for number in range(len(sample.goals) or 1):
+            goals, bounds = sample.goals[number:], sample.bounds[number:]
+            cause = attempt(planner, replace(sample, goals=goals, bounds=bounds), work).refusal
+            if not cause:
+                return
+            causes.append(f"in {sample.name}, {cause}")
+    raise UnsolvableError(f"no sample can be solved: {causes[0]}")
+
+
+def _without_routes(
+    candidates: Candidates, base: Strategy, curriculum: Curriculum, held_out: Sequence[Problem]
+) -> _Choice:
+    curriculum.progress("comparing searches")
+    strategy, searched = _choose_search(
+        candidates, replace(base, passes=candidates.merging), held_out
+    )
+    trainer = CaseTrainer(candidates, curriculum, held_out, searched)
+    strategy, settings, store, lessons, reused = trainer.per_goal(strategy) or trainer.whole(
+        strategy
+    )
+
+    curriculum.progress("choosing the effort")
+    if candidates.merging and not merging_pays(
+        candidates, strategy, store, held_out, reused, searched
+    ):
+        strategy = replace(strategy, passes=strategy.passes ^ MERGING)
+    strategy = replace(strategy, rival=rival_work(reused, searched, candidates.one_problem))
+    strategy, proofs = choose_passes(candidates, strategy, store, held_out, reused)
+    return _Choice(strategy, store, settings, lessons, proofs, searched)
+
+
+def _with_routes(
+    candidates: Candidates, base: Strategy, curriculum: Curriculum, held_out: Sequence[Problem]
+) -> _Choice | None:
+    # None if nothing moves about a map, or if the board has no room for routes.
+    if not (candidates.routes and routes.has_map(candidates.task)):
+        return None
+    base = replace(
+        base, kind=candidates.options.kind or candidates.per_goal, passes=ROUTES, rival=0
+    )
+    if not candidates.room.holds(candidates.load(replace(base, most_steps=256), candidates.empty)):
+        return None
+    strategy, settings, store, lessons, first = CaseTrainer(
+        candidates, curriculum, held_out, ()
+    ).skeletons(base)
+    strategy, proofs = choose_passes(candidates, strategy, store, held_out, first)
+    strategy = routes.within_reason(strategy, candidates.task)
+    room = routes.insertion_room(candidates.load(strategy, store))
+    return _Choice(strategy, store, settings, lessons, proofs, [room])
+
+
+def _measurer(candidates: Candidates, base: Strategy) -> Callable[[Problem], int | None]:
+    # Whichever of two planners solved the last problem gets the first try at the next.
+    base = replace(base, passes=candidates.merging)
+    planners = [
+        candidates.load(replace(base, kind=candidates.per_goal)),
+        candidates.load(base, cases=False),
+    ]
+    if (
+        candidates.routes and candidates.task.fluents
+    ):  # which are slow to search through, move by move
+        planners[0] = candidates.load(replace(base, kind=candidates.per_goal, passes=ROUTES))
+    left = 2 * ONE_COMPARISON
+
+    def length(problem: Problem) -> int | None:
+        nonlocal left
+        for _ in planners:
+            if left < 0:
+                break
+            outcome = attempt(planners[0], problem, ONE_PROBLEM)
+            left -= outcome.work
+            if outcome.cost is not None:
+                return outcome.length
+            planners.reverse()
+        return None
+
+    return length
+
+
+def _choose_search(
+    candidates: Candidates, base: Strategy, held_out: Sequence[Problem]
+) -> tuple[Strategy, list[Outcome]]:
+    tried: dict[Strategy, list[Outcome]] = {}
+
+    def consider(strategy: Strategy) -> None:
+        tried[strategy] = candidates.run(candidates.load(strategy, cases=False), held_out)
+
+    consider(base)
+    for gaps in (0, 1):
+        consider(replace(base, search_agenda=1, search_gaps=gaps))
+    consider(replace(best(tried), lookahead=0))
+    chosen = best(tried)
+    return chosen, tried[chosen]
+
+
+def _in_final_arena(
+    planner: Planner, problems: Sequence[Problem], outcomes: Sequence[Outcome]
+) -> list[Outcome]:
+    # The outcomes, with those tried again that needed a larger arena than the pack has, and those
+    # that failed before it had the novelty search.
+    novel = planner.parts.strategy.passes & NOVELTY
+    return [
+        attempt(planner, problem, ONE_SAMPLE)
+        if (novel if outcome.cost is None else outcome.arena_words >= planner.parts.w.arena_words)
+        else outcome
+        for problem, outcome in zip(problems, outcomes, strict=True)
+    ]
