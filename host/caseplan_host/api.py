@@ -82,6 +82,7 @@ def train(
         board=None if board is None else load_board(board),
         kind=_KINDS[cases],
         inherited_kind=merger.kind,
+        largest_job=merger.largest_job,
         inherit=merger.merge if donors else None,
         empty=empty,
         reserve=None if reserve is None else parse_size(str(reserve)),

@@ -1,7 +1,9 @@
 """Writing to the terminal. Results go to standard output, everything else to standard error."""
 
+import contextlib
 import os
 import sys
+from collections.abc import Callable, Iterator
 from typing import TextIO
 
 
@@ -23,6 +25,19 @@ def say(text: str = "") -> None:
 def note(text: str = "") -> None:
     """Print progress or an error."""
     _print(text, sys.stderr)
+
+
+@contextlib.contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Show a bar on a terminal, and give the function that moves it on."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(escape(printable(title)), total=total)
+        yield lambda more: bar.advance(task, more)
 
 
 def _print(text: str, stream: TextIO | None) -> None:

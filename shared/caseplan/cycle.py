@@ -1,18 +1,19 @@
-"""The reasoning cycle: the last plan, a new one, a rival from search, improvement, learning."""
+"""The reasoning cycle: the last plan, a job, a new plan, improvement, and learning."""
 
 from caseplan.compat import const
 from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.model.actions import lift_bars
-from caseplan.model.events import BEATEN, IMPROVED, PLANNED, STARTED, notify
+from caseplan.model.events import BEATEN, IMPROVED, PLANNED, notify
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, Runner, Way, launch
-from caseplan.model.solution import INVALID, NO_PLAN, ROUGH, Solution, keep, take_up
+from caseplan.model.solution import INVALID, NO_PLAN, ROUGH, Solution, begin_problem, keep, take_up
 from caseplan.model.states import copy, missing, solves
-from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent
+from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent, work_left
 from caseplan.search.best_first import Search, aim_at_goal, from_the_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.model.routines import Routine
+    from caseplan.reuse.recall import Recall
 
 # Where the cycle begins when it is called, or called again after an interrupt.
 FINDING = const(0)
@@ -25,6 +26,7 @@ _FEW_EXPANSIONS = const(100)
 class Finder(Part):
     """Tries the ways to a plan in turn."""
 
+    effort: int  # the work for the passes, less what a recalled job has made needless
     rival: int  # the work for beating a plan that is doubted
     doubts: int  # whether any way is
     hopeless: int  # whether a goal is a fact that no state of the pack holds
@@ -35,7 +37,9 @@ class Finder(Part):
     elimination: Elimination
     ways: "list[Way]"
     passes: "list[Part]"  # that a first plan gets at any effort, before action elimination
-    repair: "Part | None"  # of the last problem's plan
+    recall: "Recall | None"
+    # Makes a plan from old steps, which served the goals in `w.target`: see `Solution.first`.
+    repair: "Way | None"
     path: "str"
 
 
@@ -66,15 +70,15 @@ def think(c: Cycle) -> "Routine":
         if c.stage == IMPROVING and c.status == FOUND and best.cost == NO_PLAN:
             c.stage = FINDING  # an interrupt came while one plan was taking another's place
         if c.stage == FINDING:
-            notify(w, STARTED, 0, 0)
+            begin_problem(best)
             if c.learner:
                 yield c.learner  # which finishes any change to the store that was cut short
             c.turn = best.seed = 0
-            allow(w, c.effort)  # for a repair
+            f.effort = c.effort
             c.status = yield f
             c.stage = IMPROVING
 
-        allow(w, c.effort)
+        allow(w, min(c.effort, f.effort))
         idle = c.proved = 0
         while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < ROUGH:
             if c.proved or spent(w):
@@ -89,12 +93,17 @@ def think(c: Cycle) -> "Routine":
             if best.cost < before:
                 notify(w, IMPROVED, before, 0)
                 idle = 0
+                if c.learner and c.effort == UNLIMITED:  # that may never end
+                    best.worked = UNLIMITED - work_left(w)
+                    allow(w, UNLIMITED)
+                    yield c.learner
             elif not spent(w):
                 idle += 1
                 c.turn = (c.turn + 1) % len(c.passes)
         c.stage = DONE
 
         if c.learner:
+            best.worked = UNLIMITED if c.proved else min(c.effort, f.effort, UNLIMITED - 1)
             allow(w, UNLIMITED)
             yield c.learner
         yield FOUND
@@ -117,14 +126,35 @@ def _find(f: Finder) -> "Routine":
         best.untried = best.length if related else 0
         while not (status := take_up(best)):
             yield
-        if status != FOUND and related and f.repair and best.cost == NO_PLAN and not spent(w):
-            status = yield f.repair
         if status == FOUND:
             _keep(f, True)
             yield _eliminate(f)
             _keep(f, False)
 
         allow(w, UNLIMITED)
+        recall, repair = f.recall, f.repair
+        search.screened, search.expansions = True, 0  # it is for the ways to prove there is no plan
+        recalled = recall and not f.hopeless and (yield recall) == FOUND
+        if recall and recalled:
+            # A job gets twice the effort in all, and more for what differs.
+            owed = max(f.effort - (recall.worked - f.effort), (f.effort >> 4) * recall.differs)
+            f.effort = min(f.effort, owed) if recall.differs < 16 else f.effort
+            f.expansions = search.expansions
+            if not f.effort:
+                yield FOUND
+                continue
+        elif related and repair and best.cost == NO_PLAN and best.length:
+            best.first, best.end = best.resumed, best.length
+            for i in range(w.width):
+                w.target[i] = w.goal[i] & best.goal[i]
+            allow(w, f.effort)
+            if (yield repair) == FOUND:
+                _keep(f, True)
+                if not repair.finished:
+                    yield _eliminate(f)
+                _keep(f, False)
+
+        allow(w, max(f.rival, f.effort) if recalled else UNLIMITED)
         search.screened = search.expansions = 0
         f.expansions = doubted = -1  # `doubted` is the cost of such a plan
         if f.hopeless:  # search is only to find the other unreachable goals

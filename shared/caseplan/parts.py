@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from caseplan.cases.layout import Cases
     from caseplan.numbers.amounts import Amounts
     from caseplan.numbers.state import Numbers
+    from caseplan.routes.local_search import RouteSearch
 
 
 class Assembly(Frame):
@@ -37,5 +38,6 @@ class Assembly(Frame):
     update: "Callable[[Any, Any], Any] | None"  # see field/edits.py
     closed_by: "Callable[[int], str] | None"  # the edit that bars an action
     numbers: "Numbers | None"
+    routes: "RouteSearch | None"
     amounts: "Amounts | None"
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`

@@ -218,6 +218,10 @@ class Planner:
             result.cost = best.length * a.w.sizes.least_cost
             if a.w.weighted:  # if they are wide, an amendment knows better
                 result.cost = sum(a.w.costs[best.steps[i]] for i in range(best.length))
+            result.optimal = bool(a.cycle.proved or not best.cost)
+            recall = a.cycle.finder.recall
+            if recall and recall.record >= 0 and recall.answered == best.problem:
+                result.recalled = "%06x" % recall.signature
         elif status == IMPOSSIBLE:
             result.status = "unsolvable"
             result.unreachable = [goal for goal in self.goal if self._unreachable(goal)]
@@ -253,6 +257,26 @@ class Planner:
             from caseplan.field.lacks import lacks
 
             return index, lacks(self.parts, steps[index : index + 1], self.goal)
+
+    def teach(self, state: "Facts", goal: "Facts", steps: "Iterable[Any]") -> bool:
+        """Store a plan as the case for this job. It ends any problem in progress.
+
+        False if the store has a cheaper one, or no room. ValueError names a step that fails.
+        """
+        from caseplan.field.teaching import teach
+
+        steps = list(steps)
+        if not self.parts.cycle.learner:
+            raise ValueError("only a planner with learn=True can be taught")
+        if failure := self.check(steps, state, goal):
+            index, lack = failure
+            what = "step %d, %r," % (index + 1, steps[index]) if steps[index:] else "the plan's end"
+            raise ValueError("%s lacks: %s" % (what, lack))
+        self._end()
+        try:
+            return teach(self.parts, steps)
+        finally:
+            self._end()
 
     def update(self, changes: "dict[Any, Any] | None") -> "dict[str, Any] | None":
         """Change editable facts and numbers, all or none. It ends any problem in progress.
@@ -292,8 +316,9 @@ class Planner:
         cycle.status = _NO_PROBLEM
         abandon(cycle)
         cycle.stage = DONE
-        cycle.finder.expansions = 0
+        cycle.finder.expansions = cycle.proved = 0
         a.solution.cost = NO_PLAN
+        a.solution.tentative = False
         self.problem = self.problem + 1 & 0xFFFFFF
         lift_bars(a.w, lifted)
 

@@ -11,7 +11,7 @@ from array import array
 from binascii import crc32
 
 from caseplan.compat import collect, const, sync
-from caseplan.pack import SECTION, flaw, stream
+from caseplan.pack import HEADER, MAGIC, SECTION, VERSION, flaw, stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def _copy_others(source: "BinaryIO", file: "Any", sections: "Sections", chunk: m
         source.seek(0)
         header = source.read(8)
         if copying:
-            crc = _put(file, header[:7] + bytes((count,)), 0)
+            crc = _put(file, struct.pack(HEADER, MAGIC, VERSION, header[6], count), 0)
         for _ in range(header[7]):
             header = source.read(8)
             old, size = struct.unpack(SECTION, header)

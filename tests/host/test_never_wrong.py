@@ -19,7 +19,7 @@ from unified_planning.exceptions import UPConflictingEffectsException
 from unified_planning.io import PDDLReader
 
 from caseplan import Planner
-from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.strategy import GROUND_GOALS, JOBS_ONLY, LIFTED_GOALS
 from caseplan_host import packs
 from caseplan_host.errors import InputError
 from caseplan_host.pddl.writer import write_timed_plan
@@ -45,7 +45,7 @@ VALIDATED = 2
 """Problems of each domain whose plans also go to the outside validator, which reads slowly."""
 FEW_STATES = 500
 """The smallest trained arena holds this many. In a larger space, search may say that it is full."""
-KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
+KINDS = {"whole": JOBS_ONLY, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
 READABLE = {"numbers", "durations"}
 """The extras that the outside validator reads."""
 

@@ -26,6 +26,8 @@ class Board:
     """The board's name in MicroPython's downloads."""
     firmware_offset: int
     filesystem: int
+    unit_us: float
+    """The microseconds that a unit of work takes."""
     code_memory: int = 0
     """What machine code can use and the heap cannot. Any more of it comes out of `heap`."""
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+from caseplan.cases.layout import GOAL_STEPS
+from caseplan.cases.write_ground import load_ground_writer
+from caseplan.cases.write_lifted import load_lifted_writer
+from caseplan.cases.writing import Writer
 from caseplan.learn.learner import Learner
 from caseplan.memory.record import size_of
 from caseplan.model.routines import FOUND
@@ -21,13 +25,11 @@ TOO_LARGE = "too large for the new store"
 
 _BROKEN = "its steps no longer reach its goal"
 _MOST_INSTANCES = 40
-_MOST_SPLIT_STEPS = 6
 
 
 @dataclass(frozen=True)
 class Carried:
-    records: tuple[Record, ...]
-    """One, unless a whole plan was split by its goals."""
+    record: Record
     rewritten: bool
 
 
@@ -51,15 +53,24 @@ class Adapter:
     def _indexes(self) -> tuple[Index, Index]:
         return Index(self.new.atoms), Index(self.new.actions)
 
+    @cached_property
+    def _writer(self) -> Writer:
+        planner = self.new.planner
+        assert planner.parts.cases
+        load = load_lifted_writer if self.new.lifted else load_ground_writer
+        writer = load(planner.parts.cases, planner.pack)
+        writer.draft = bytearray(writer.longest)
+        return writer
+
     def carry(self, old: Tables, case: Case) -> Carried | str:
         """The case as records of the new pack, or why it has none."""
         new = self.new
-        if new.whole and not old.whole:
+        if new.jobs_only and not case.record.job:
             return "for single goals, and the new pack holds whole plans"
-        if not old.lifted:
+        if case.record.job or not old.lifted:
             case = replace(case, steps=tuple(map(self._unless_lost_move, case.steps)))
-        if old.whole and not new.whole:
-            return self._split(case)
+        if case.record.job:
+            return self._gone(case) or self._carry_job(old, case)
         if gone := self._gone(case):
             return gone
         atoms, actions = self._indexes
@@ -84,23 +95,20 @@ class Adapter:
         moves = step and step.pattern[0] in self._route_schemas
         return None if step and moves and step.pattern not in self.new.action_numbers else step
 
-    def _split(self, case: Case) -> Carried | str:
-        # A case for each goal of a whole plan: the last step to add it, and those that lead there.
-        new, w = self.new, self.new.w
-        known = (new.action_numbers.get(bind(action, {})) for action in case.actions)
-        main = [each for each in known if each and not new.is_route(each[0])]
-        records: list[Record] = []
-        for goal in (new.atom_numbers.get(bind(atom, {}), w.facts) for atom in case.wf):
-            wanted, steps = {goal}, []
-            for choice in reversed(main):
-                if len(steps) < _MOST_SPLIT_STEPS and wanted.intersection(row(w.add, choice[0])):
-                    wanted = wanted.difference(row(w.add, choice[0])).union(row(w.pre, choice[0]))
-                    wanted = {fact for fact in wanted if fact < new.first_test}
-                    steps.insert(0, choice)
-            if steps and (replay := self._replay(set(), steps, {goal})):
-                carried = self._rewritten(case, replay)
-                records += carried.records if isinstance(carried, Carried) else ()
-        return Carried(tuple(records), True) if records else self._gone(case) or _BROKEN
+    def _carry_job(self, old: Tables, case: Case) -> Carried | str:
+        new, facts = self.new, self.new.w.facts
+        tables = [(t.atoms[: t.w.facts], t.actions, t.symmetry, t.routed) for t in (old, new)]
+        choices = [new.action_numbers[bind(action, {})] for action in case.actions]
+        wi = tuple(atom for atom in case.wi if new.atom_numbers.get(bind(atom, {}), facts) < facts)
+        if not (old.routed or new.routed or None in case.steps):
+            replay = self._replay(self._facts(wi, {}), choices, self._facts(case.wf, {}))
+            if replay is None:
+                return _BROKEN
+        if tables[0] == tables[1]:
+            return Carried(replace(case.record, cover=0), False)
+        # Its signature is of the old numbering, so it will be found as a job near the problem is.
+        record = write_case(new, replace(case, wi=wi))
+        return Carried(record, False) if record else TOO_LARGE
 
     def _gone(self, case: Case) -> str:
         new, (atoms, actions) = self.new, self._indexes
@@ -133,7 +141,7 @@ class Adapter:
         replay = self._replay(origin, main, goal)
         if None in case.steps and not (new.routed and replay and not old.routed):
             # Search fills the gaps, so only the last step can be held to anything.
-            ends = case.steps[-1] is None or new.whole or self._may_add(choices[-1], goal)
+            ends = case.steps[-1] is None or self._may_add(choices[-1], goal)
             if not (unchanged and ends):
                 return "abstract, and no longer right"
             return self._as_it_is(old, case, ())
@@ -195,14 +203,14 @@ class Adapter:
         if new.lifted and old.kinds != new.kinds:
             case = with_kinds(new, case)
         record = write_case(new, case, actions)
-        return Carried((record,), False) if record else TOO_LARGE
+        return Carried(record, False) if record else TOO_LARGE
 
     def _rewritten(self, case: Case, replay: _Replay) -> Carried | str:
         # The pack's own writer works out Wi, the variables and the levels.
-        w, writer = self.new.w, self.learner.retainer.writer
-        if not (writer.whole or self._may_add(replay.actions[-1:], replay.goal)):
+        w, writer = self.new.w, self._writer
+        if not self._may_add(replay.actions[-1:], replay.goal):
             return _BROKEN
-        if len(replay.actions) > min(w.most_steps, writer.most_steps):
+        if len(replay.actions) > min(w.most_steps, GOAL_STEPS):
             return TOO_LARGE
         copy(writer.origin, as_words(replay.origin, w.size), w.size)
         copy(writer.aim, as_words(replay.goal, w.width), w.width)
@@ -216,4 +224,4 @@ class Adapter:
             writer.draft[: size_of(writer.draft, 0)], self.learner.keeper.store.probes
         )
         old = case.record
-        return Carried((replace(record, uses=old.uses, saving=old.saving, cover=0),), True)
+        return Carried(replace(record, uses=old.uses, saving=old.saving, cover=0), True)

@@ -13,8 +13,7 @@ from caseplan.learn.probes import accepted
 from caseplan.memory.record import MOST_USES
 from caseplan.memory.store import lookups
 from caseplan.memory.utility import utility
-from caseplan.model.strategy import WHOLE_PLANS
-from caseplan.pack import PLANNING
+from caseplan.pack import PLANNING, VERSION
 from caseplan.saving import write
 from caseplan_host.carrying.adapting import TOO_LARGE, Adapter, Carried
 from caseplan_host.memory.demand import weighted_covers
@@ -61,12 +60,19 @@ class Merger:
         ]
 
     @property
+    def largest_job(self) -> int:
+        """In bytes."""
+        return max(
+            (c.size(d.tables.store.probes) for d in self.donors for c in d.cases if c.job),
+            default=0,
+        )
+
+    @property
     def kind(self) -> int | None:
         """The kind of case that a new pack needs if it is to take most of theirs, if any."""
         held: Counter[int] = Counter()
         for donor in self.donors:
-            held[donor.tables.planner.parts.strategy.kind] += len(donor.cases)
-        del held[WHOLE_PLANS]  # which any kind can take
+            held[donor.tables.planner.parts.strategy.kind] += sum(not c.job for c in donor.cases)
         return held.most_common(1)[0][0] if held.total() else None
 
     def merge(self, planner: Planner) -> dict[bytes, bytes]:
@@ -76,14 +82,14 @@ class Merger:
         pool: dict[bytes, Record] = {}
         for donor in self.donors:
             _check(donor, adapter)
-            for record in (record for each in donor.carried for record in each.records):
+            for record in (each.record for each in donor.carried):
                 pool[record.key] = _joined(record, pool.get(record.key))
 
         # What boards have met comes before what training made up, unless it is news to them all.
         own = [case for case in records(store) if case.key not in pool]
         learned = b"LRND" in planner.pack.tags
         news = [case for case in own if learned or self._is_news(new, case)]
-        met = [read_probes(d.tables, new) for d in self.donors if d.tables.whole == new.whole]
+        met = [read_probes(d.tables, new) for d in self.donors]
         probes = _interleaved([*met, read_probes(new, new)] if news else met)
         looked_up = sum(lookups(each.tables.planner.parts.store) for each in self.donors)
         looked_up = max(looked_up, lookups(store))
@@ -94,7 +100,7 @@ class Merger:
 
         keys = {case.key for case in kept}
         for donor in self.donors:
-            stayed = [each for each in donor.carried if keys & {r.key for r in each.records}]
+            stayed = [each for each in donor.carried if each.record.key in keys]
             donor.lost += Counter({NO_ROOM: len(donor.carried) - len(stayed)})
             donor.carried = stayed
         probes += [] if news else read_probes(new, new)
@@ -105,7 +111,7 @@ class Merger:
     def lines(self) -> Iterator[str]:
         """For each pack, how many of its cases were kept, and why the rest went."""
         for donor in self.donors:
-            uses = sum(each.records[0].uses for each in donor.carried)
+            uses = sum(each.record.uses for each in donor.carried)
             rewritten = sum(each.rewritten for each in donor.carried)
             yield (
                 f"Carried    {donor.name}: kept {len(donor.carried):,} of"
@@ -123,6 +129,8 @@ class Merger:
                 yield f"           it also has {counted(len(updates), 'saved update')} of its map"
 
     def _is_news(self, new: Tables, record: Record) -> bool:
+        if record.job:
+            return True
         case = read_case(new, record)
         alike = (d.tables for d in self.donors if d.tables.lifted == new.lifted)
         return not any(write_case(tables, case) for tables in alike)
@@ -152,7 +160,7 @@ def carry_updates(old: Path, new: Path) -> Iterator[str]:
 def merge_into(path: Path, donors: Sequence[Path], output: Path) -> Merger:
     """Write the pack at `path` to `output`, with the cases of `donors` in its store."""
     merger, planner = Merger(donors), Planner(os.fspath(path), learn=True)
-    write(os.fspath(output), PLANNING, merger.merge(planner), planner.pack)
+    write(os.fspath(output), PLANNING, merger.merge(planner), planner.pack, VERSION)
     return merger
 
 
@@ -164,18 +172,21 @@ def _check(donor: Donor, adapter: Adapter) -> None:
         if isinstance(carried, str):
             donor.lost[carried] += 1
             continue
-        fitted = (abstracted(adapter.learner, each, store.max_case) for each in carried.records)
-        if fitting := tuple(each for each in fitted if each.size(store.probes) <= store.max_case):
-            donor.carried.append(replace(carried, records=fitting))
+        fitted = abstracted(adapter.learner, carried.record, store.max_case)
+        if fitted.size(store.probes) <= store.max_case:
+            donor.carried.append(replace(carried, record=fitted))
         else:
             donor.lost[TOO_LARGE] += 1
 
 
 def _joined(one: Record, other: Record | None) -> Record:
-    # Two cases with one Wi and Wf: the more detailed, and then the shorter, has the uses of both.
+    # Two cases with one Wi and Wf: the more detailed, and then the shorter or the more worked on,
+    # has the uses of both.
     if other is None:
         return one
-    better = min(one, other, key=lambda case: (case.abstracted, case.body[0], -case.uses))
+    better = min(
+        one, other, key=lambda c: (c.abstracted, -c.body[0] if c.job else c.body[0], -c.uses)
+    )
     return replace(better, uses=one.uses + other.uses)
 
 
@@ -200,7 +211,7 @@ class _Chooser:
 
     def covering(self, case: Record) -> Record:
         """The case with a bit for each probe that retrieval would accept it for."""
-        ring = self.learner.episodes.probes
+        ring = self.learner.probes
         own, ring.sample = ring.sample, self.sample
         data = self._encoded(case)
         cover = sum(accepted(ring, data, 0, probe) << probe for probe in range(self.count))
@@ -229,7 +240,7 @@ class _Chooser:
 
 
 def _sections(chooser: _Chooser, cases: Sequence[Record]) -> dict[bytes, bytes]:
-    store, ring = chooser.store, chooser.learner.episodes.probes
+    store, ring = chooser.store, chooser.learner.probes
     # The counts are halved together when they outgrow their fields, as on a board.
     most = max([chooser.looked_up, *(case.uses for case in cases)])
     halvings = max(0, most.bit_length() - MOST_USES.bit_length())

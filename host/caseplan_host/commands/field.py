@@ -21,18 +21,9 @@ def check(
 ) -> None:
     """Say whether a plan solves a problem, or else which step fails and what it lacks."""
     from caseplan_host import packs
-    from caseplan_host.grounding.validation import Validator
-    from caseplan_host.packs.numbers import spell_bound
-    from caseplan_host.pddl import read_source
-    from caseplan_host.pddl.domain import read_domain
-    from caseplan_host.pddl.instance import read_instance
-    from caseplan_host.pddl.plans import read_plan
+    from caseplan_host.running.checking import check_plan
 
-    loaded = packs.load(pack)
-    domain = read_domain(loaded.domain, loaded.samples)
-    instance = read_instance(read_source(problem), domain.vocabulary)
-    steps = read_plan(read_source(plan), domain, instance)
-    fault = Validator(domain, instance, loaded.signature.ignored, spell_bound).fault(steps)
+    _, fault = check_plan(packs.load(pack), problem, plan)
     say(fault or "the plan holds")
     if fault:
         raise typer.Exit(1)

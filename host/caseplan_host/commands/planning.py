@@ -170,6 +170,24 @@ def plan(
 
 
 @app.command()
+def teach(
+    pack: PackFile,
+    problems: Annotated[list[Path], typer.Argument(metavar="PROBLEM...")],
+    plan: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The plan to store, from any planner.")
+    ] = None,
+) -> None:
+    """Store a plan as the case for each problem. Without --plan, work long and hard for one."""
+    from caseplan_host.memory.teaching import teach
+
+    outcomes = list(teach(pack, problems, plan))
+    for _, line in outcomes:
+        say(line)
+    if not all(kept for kept, _ in outcomes):
+        raise typer.Exit(1)
+
+
+@app.command()
 def inspect(pack: PackFile, as_json: AsJson = False) -> None:
     """Show a pack's cases, its bytes by part, and its guarantee."""
     from caseplan.pack import TETRIS, Pack
@@ -192,7 +210,8 @@ def _plain(number: Fraction | int) -> float:
 
 
 def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
-    copied = ("cost", "durations", "reason", "unreachable", "expansions", "us", "runtime")
+    copied = ("cost", "optimal", "durations", "recalled", "reason", "unreachable", "expansions")
+    copied += ("us", "runtime")
     reply = reply | {"cost": _plain(reply["cost"])}
     if reply.get("durations"):
         reply["durations"] = [_plain(duration or 0) for duration in reply["durations"]]

@@ -24,7 +24,7 @@ from caseplan_host.pddl.arithmetic import plain
 from caseplan_host.pddl.syntax import bracketed
 from caseplan_host.pddl.writer import write_number
 from caseplan_host.running.answering import Run, answers, requests
-from caseplan_host.running.inspection import describe_case
+from caseplan_host.running.inspection import describe_case, title
 from caseplan_host.task import Problem
 from caseplan_host.terminal import as_pddl
 from caseplan_host.training.untrained import write_untrained
@@ -85,6 +85,8 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
         "cost": cost if isinstance(cost, int) else float(cost),
         "steps": steps,
         "cases": [describe_case(Tables(planner), by_offset[offset]) for offset in used],
+        "recalled": reply.get("recalled"),
+        "optimal": reply.get("optimal", False),
         "cases_beaten": beaten,
         "dropped": [" ".join(map(as_pddl, wish)) for wish in reply.get("dropped", ())],
     }
@@ -165,7 +167,8 @@ def _plan_lines(facts: dict[str, Any]) -> Iterator[str]:
     if facts["cases_beaten"]:
         yield "the cases gave a plan too, but search found a cheaper one"
     for number, case in enumerate(facts["cases"], 1):
-        yield f"\ncase {number}: {case['form']}, {case['uses']} uses"
+        what = title(case) if case["job"] else case["form"]
+        yield f"\ncase {number}: {what}, {case['uses']} uses"
         for label, part in (("Wi", "wi"), ("do", "steps"), ("Wf", "wf")):
             yield f"  {label} {' '.join(case[part])}"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from caseplan import Planner
-from caseplan.model.events import BEATEN, GUARDED, LOOKED_UP, PLANNED, REWOUND, STARTED
+from caseplan.model.events import BEATEN, GUARDED, LOOKED_UP, PLANNED, RECALLED, REWOUND, STARTED
 from caseplan.model.workspace import GAP
 from caseplan_host.packs.named import Tables
 
@@ -76,6 +76,8 @@ class Tracer:
         elif event == PLANNED and self._open:
             self._plans.append(_Plan(self._attributed(w.plan[: w.length]), False))
             self._open = False
+        elif event == RECALLED:
+            self._plans.append(_Plan([(step, a) for step in best.steps[: best.length]], False))
         elif event == BEATEN:
             self._plans[-1:] = [_Plan([(step, SEARCH) for step in best.steps[: best.length]], True)]
 

@@ -18,8 +18,11 @@ def main() -> None:
     planner = Planner(sys.argv[1])
     parts: Assembly = planner.parts
     w, store, cases = parts.w, parts.store, parts.cases
-    assert cases
+    recall = parts.cycle.finder.recall
     met = []
+    offsets = [0]
+    while offsets[-1] < store.end:
+        offsets.append(offsets[-1] + size_of(store.data, offsets[-1]))
 
     def observe(event: int, record: int, fact: int) -> None:
         if event == LOOKED_UP:
@@ -29,15 +32,15 @@ def main() -> None:
     while line := sys.stdin.readline():
         request = json.loads(line)
         planner.plan(request["state"], request["goal"], (), request["timeout_ms"], effort=0)
-        copy(w.target, w.goal, w.width)
+        if recall and store.jobs < store.end:
+            print(json.dumps([p for p, at in enumerate(offsets) if at == recall.own]))
         for state, fact in met:
             copy(w.trial, state, w.size)
-            accepted = []
-            at = 0
-            for position in range(store.count):
-                if cases.accepts(cases, store.data, at, fact):
-                    accepted.append(position)
-                at += size_of(store.data, at)
+            accepted = [
+                position
+                for position, at in enumerate(offsets)
+                if cases and at < store.jobs and cases.accepts(cases, store.data, at, fact)
+            ]
             print(json.dumps(accepted))
         met.clear()
 

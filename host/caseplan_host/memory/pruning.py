@@ -17,7 +17,7 @@ from caseplan.memory.admission import shrink
 from caseplan.memory.record import size_of
 from caseplan.memory.store import lookups
 from caseplan.memory.utility import utility
-from caseplan.pack import PLANNING
+from caseplan.pack import PLANNING, VERSION
 from caseplan.saving import write
 from caseplan_host import packs
 from caseplan_host.errors import InputError
@@ -69,7 +69,11 @@ class Pruner:
     def prune(self, size: int, policy: str, coverage: Fraction | None = None) -> Pruned:
         """The cases that `policy` keeps in `size` bytes, and limits that guarantee `coverage`."""
         settings = replace(self.settings, budget=size, coverage=coverage or self.settings.coverage)
-        settings = self._with_limits(settings, policy)
+        return self.within(self._with_limits(settings, policy), policy)
+
+    def within(self, settings: Settings, policy: str) -> Pruned:
+        """The cases that `policy` keeps under these settings."""
+        size = settings.budget
         fitted = [abstracted(self.learner, case, settings.max_case) for case in self.cases]
         fitting = [case for case in fitted if case.size(settings.probes) <= settings.max_case]
         kept = self._survivors(fitting, size, settings.min_case, policy)
@@ -78,7 +82,8 @@ class Pruner:
     def save(self, pruned: Pruned, path: Path) -> None:
         """Write the pack, with `pruned` in place of its store."""
         store = sections(pruned.settings, pruned.cases, lookups(self.store), self.tallies)
-        write(os.fspath(path), PLANNING, store, self.planner.pack)
+        store[b"PROB"] = bytes(self.learner.probes.sample)
+        write(os.fspath(path), PLANNING, store, self.planner.pack, VERSION)
 
     def report(self, pruned: Pruned, policy: str) -> tuple[dict[str, Any], list[str]]:
         """The figures for JSON, and the lines for a reader."""
@@ -156,7 +161,7 @@ class Pruner:
     def _candidate(self, case: Record, min_case: int, policy: str) -> policies.Candidate:
         probes = self.store.probes
         # A pack keeps no times. Its probes are in the order met, so the newest covered stands in.
-        oldest = self.learner.episodes.probes.sample[OLDEST]
+        oldest = self.learner.probes.sample[OLDEST]
         by_age = case.cover >> oldest | (case.cover & (1 << oldest) - 1) << probes - oldest
         return policies.Candidate(
             max(case.size(probes), min_case),

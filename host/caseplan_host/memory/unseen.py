@@ -5,15 +5,15 @@ import tempfile
 from pathlib import Path
 
 from caseplan import Planner
-from caseplan.pack import PLANNING
+from caseplan.pack import PLANNING, VERSION
 from caseplan.saving import write
 from caseplan_host.packs.files import PlanningPack, empty_store
-from caseplan_host.packs.records import Record, records
+from caseplan_host.packs.records import Record
 from caseplan_host.task import Problem
 from caseplan_host.training.candidates import ROOMY
 from caseplan_host.training.cases import FIRST_LESSONS
 from caseplan_host.training.curriculum import Curriculum
-from caseplan_host.training.evaluation import ONE_PROBLEM, attempt
+from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator
 from caseplan_host.training.problems import Generator
 
 _FIRST_SEED = 1 << 64  # beyond those that people train with
@@ -31,17 +31,17 @@ def trial_cases(pack: PlanningPack) -> list[Record]:
     store = empty_store(original.parts.w.facts, original.parts.strategy.kind, ROOMY)
     with tempfile.TemporaryDirectory() as scratch:
         path = os.fspath(Path(scratch, "roomy.cpk"))
-        write(path, PLANNING, store, original.pack)
-        planner = Planner(path, learn=True)
-    Curriculum(_generator(pack, 0), (), 1, lambda _: None).teach(planner, FIRST_LESSONS)
-    return records(planner.parts.store)
+        write(path, PLANNING, store, original.pack, VERSION)
+        learner = Evaluator(Path(path), learn=True)
+        Curriculum(_generator(pack, 0), (), 1, lambda _: None).teach(learner, FIRST_LESSONS)
+        return learner.cases()
 
 
 def _generator(pack: PlanningPack, seed: int) -> Generator:
-    planner = Planner(os.fspath(pack.path))
+    evaluator = Evaluator(pack.path)
 
     def length(problem: Problem) -> int | None:
-        outcome = attempt(planner, problem, ONE_PROBLEM)
+        outcome = evaluator.attempt(problem, ONE_PROBLEM)
         return None if outcome.cost is None else outcome.length
 
     return Generator(pack.task, _FIRST_SEED + abs(seed), length)

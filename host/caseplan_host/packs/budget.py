@@ -103,12 +103,13 @@ def required_bytes(min_case: int, max_case: int, coverage: Fraction, policy: str
 
 
 def choose_limits(
-    budget: int, coverage: Fraction | float, policy: str, sizes: Sequence[int]
+    budget: int, coverage: Fraction | float, policy: str, sizes: Sequence[int], job: int = 0
 ) -> tuple[int, int]:
     """The Cmin and Cmax that `budget` allows and that best suit records of the given sizes.
 
     A low Cmax turns cases away, and a high Cmin charges them for bytes that they do not use. The
     choice maximises the share of `sizes` that fit, times the share of their charge that is used.
+    If it can, it has room for a `job` of that size.
     """
     if budget > LARGEST_BUDGET:
         raise InputError(f"a budget of {budget:,} bytes is above the limit of 1 MB")
@@ -117,7 +118,7 @@ def choose_limits(
     if not 0 < coverage < 1:
         raise InputError("the coverage must lie between 0 and 1, such as 0.63")
     smallest = min(min(sizes), LARGEST_CASE)
-    largest = min(int(max(sizes) * _HEADROOM), LARGEST_CASE)
+    largest = min(max(int(max(sizes) * _HEADROOM), job), LARGEST_CASE)
     if policy == "per-byte":
         choices = [(smallest, min(int(budget * (1 - coverage) / 2), largest))]
     else:
@@ -140,7 +141,7 @@ def choose_limits(
         charged = sum(max(size, limits[0]) for size in fitting)
         return Fraction(len(fitting) * sum(fitting), charged or 1), limits[1]
 
-    return max(choices, key=merit)
+    return max(choices, key=lambda limits: (limits[1] >= job, merit(limits)))
 
 
 def guarantee(store: Store) -> Fraction:
@@ -169,8 +170,8 @@ def summary(store: Store, held: int) -> dict[str, Any]:
         "tallies": dict(zip(TALLIES, tallies(store), strict=True)),
         "meaning": (
             f"Any one admission keeps at least {percent(bound)} of the probes covered before "
-            "it. A probe is a problem met while solving, and is covered when retrieval "
-            f"accepts a stored case for it: {count} of the {held} probes held are covered. "
+            "it. A probe is a job or a goal that was lately asked for. A job is covered if its own "
+            f"plan is stored in full, and a goal if a case fits it: {count} of {held} are. "
             "The bound does not compound over many admissions."
         ),
     }

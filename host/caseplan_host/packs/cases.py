@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from caseplan.cases.layout import (
+    ATOMS,
     FRESH,
     GAP_BYTE,
+    GOALS,
     GROUND,
     OBJECTS,
     ground_atom,
     ground_step,
+    job_atom,
+    job_atoms_end,
     step_level,
     step_schema,
 )
 from caseplan.learn.probes import HELD, OLDEST
+from caseplan.memory.record import JOB
 from caseplan.model.workspace import arity
 from caseplan_host.packs.named import NOT, Tables, as_words, members, row
 from caseplan_host.packs.records import Record
@@ -53,6 +58,8 @@ class Probe(NamedTuple):
 
     state: frozenset[int]
     goal: frozenset[int]
+    signature: int | None = None
+    """In place of those two, for a whole job."""
 
 
 def read_case(tables: Tables, record: Record) -> Case:
@@ -74,6 +81,9 @@ def read_case(tables: Tables, record: Record) -> Case:
             if steps and data[at] == GAP_BYTE:
                 size = 1
                 yield None
+            elif record.job:
+                size = 1 + (tables.w.actions > 255)
+                yield Step(0, tables.actions[ground_step(data, at) if size > 1 else data[at]])
             elif tables.lifted:
                 symbol = step_schema(data, at) if steps else data[at]
                 size = 1 + arity(tables.w.symbols, symbol)
@@ -85,19 +95,34 @@ def read_case(tables: Tables, record: Record) -> Case:
                 yield Step(0, tables.atoms[ground_atom(data, at)])
             at += size
 
-    goals = record.key[0] if tables.whole else 1
-    atoms = tuple(a.pattern for a in items(bytearray(record.key[tables.whole :]), False) if a)
-    steps = tuple(items(bytearray(record.body[1:]), True))
+    if record.job:
+        body, wide = bytearray(record.body), tables.w.facts > 256
+        goals, end = body[GOALS], job_atoms_end(body, 0, wide)
+        atoms = tuple(tables.atoms[job_atom(body, at, wide)] for at in range(ATOMS, end, 1 + wide))
+        end += len(tables.symmetry) // 2
+    else:
+        goals = end = 1
+        atoms = tuple(a.pattern for a in items(bytearray(record.key), False) if a)
+    steps = tuple(items(bytearray(record.body[end:]), True))
     return Case(atoms[:goals], atoms[goals:], steps, tuple(masks), record)
 
 
 def write_case(tables: Tables, case: Case, actions: Sequence[int] = ()) -> Record | None:
     """The record, or None if the pack cannot say it. `actions` chooses among those of one name."""
     try:
-        key, steps = _lifted(tables, case) if tables.lifted else _ground(tables, case, actions)
+        if tables.lifted and not case.record.job:
+            head, steps = _lifted(tables, case)
+        else:
+            head, steps = _ground(tables, case, actions)
     except KeyError:
         return None
-    body = bytearray(case.record.body[:1])
+    key, body = head, bytearray(case.record.body[:1])
+    if case.record.job:
+        key, body = (
+            case.record.key,
+            bytearray([*case.record.body[:GOALS], len(case.wf), len(case.wi)]),
+        )
+        body += head + bytes(range(len(tables.symmetry) // 2))
     for step in case.steps:
         first, *rest = next(steps) if step else (GAP_BYTE,)
         body += bytes([step.level << 6 | first if step else first, *rest])
@@ -108,10 +133,11 @@ def _ground(
     tables: Tables, case: Case, actions: Sequence[int]
 ) -> tuple[bytes, Iterator[Sequence[int]]]:
     parts = (sorted(tables.atom_numbers[atom] for atom in part) for part in (case.wf, case.wi))  # pyright: ignore[reportArgumentType]
-    key = bytes([len(case.wf)] * tables.whole)
-    key += b"".join((GROUND << 8 | fact).to_bytes(2) for part in parts for fact in part)
+    flag, size = (0, 1 + (tables.w.facts > 256)) if case.record.job else (GROUND << 8, 2)
+    key = b"".join((flag | fact).to_bytes(size) for part in parts for fact in part)
     actions = actions or [tables.action_numbers[name][0] for name in case.actions]  # pyright: ignore[reportArgumentType]
-    return key, (action.to_bytes(2) for action in actions)
+    size = 1 + (not case.record.job or tables.w.actions > 255)
+    return key, (action.to_bytes(size) for action in actions)
 
 
 def _lifted(tables: Tables, case: Case) -> tuple[bytes, Iterator[Sequence[int]]]:
@@ -152,24 +178,26 @@ def with_kinds(tables: Tables, case: Case) -> Case:
 def read_probes(old: Tables, new: Tables) -> list[Probe]:
     """The probes of `old`, newest first and in the numbers of `new`, if it has their goals."""
     sample, width = old.planner.pack.read_words(b"PROB"), old.w.width
-    stride = width + (width if old.whole else 1)
+    stride = 1 + (1 if old.jobs_only else width)
     constants = old.atoms[old.w.facts :]
     probes = []
-    for age in range(1, sample[HELD] + 1):
+    for age in range(1, 0 if old.store.migrated else sample[HELD] + 1):
         at = PROBES_AT + (sample[OLDEST] - age) % sample[HELD] * stride
-        rest = sample[at + width : at + stride]
-        goal = [old.atoms[f] for f in (members(rest) if old.whole else rest) if f < old.w.facts]
-        state = [old.atoms[f] for f in members(sample[at : at + width]) if f < old.first_test]
-        if len(facts := _facts(new, goal)) == len(goal):
-            probes.append(Probe(_completed(new, [*state, *constants]), frozenset(facts)))
+        last = sample[at + stride - 1]
+        if last >> 8 == JOB:
+            probes.append(Probe(frozenset(), frozenset(), (last & 255) << 16 | sample[at]))
+        elif not new.jobs_only and (goal := _facts(new, old.atoms[last : last + 1])):
+            state = [old.atoms[f] for f in members(sample[at : at + width]) if f < old.first_test]
+            probes.append(Probe(_completed(new, [*state, *constants]), frozenset(goal)))
     return probes
 
 
 def write_probe(tables: Tables, probe: Probe) -> Sequence[int]:
     """Its words in the section PROB."""
-    width = tables.w.width
-    goal = as_words(probe.goal, width) if tables.whole else probe.goal
-    return [*as_words(probe.state, width), *goal]
+    words = as_words(probe.state, 1 if tables.jobs_only else tables.w.width)
+    if probe.signature is None:
+        return [*words, *probe.goal]
+    return [probe.signature & 0xFFFF, *words[1:], JOB << 8 | probe.signature >> 16]
 
 
 def _facts(tables: Tables, atoms: Iterable[Atom]) -> set[int]:

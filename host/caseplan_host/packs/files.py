@@ -12,7 +12,7 @@ from typing import Any
 
 from caseplan import Planner
 from caseplan.cases.layout import GOAL_STEPS
-from caseplan.model.strategy import WHOLE_PLANS, WORK_UNIT
+from caseplan.model.strategy import JOBS_ONLY, WORK_UNIT
 from caseplan.pack import PLANNING, VERSION, Pack
 from caseplan.planner import LEAST_ARENA
 from caseplan.saving import write
@@ -25,7 +25,7 @@ from caseplan_host.packs.tables import pack_words
 from caseplan_host.task import SPARE, Literal, Problem, Task
 
 KINDS = ("whole plans", "per goal, ground", "per goal, with variables")
-"""What a pack's cases can be, in the order of the pack's numbers."""
+"""What a pack's cases beside its jobs can be, in the order of the pack's numbers."""
 
 MOST_WORK = 65535 * WORK_UNIT
 _MOST_HOST_BYTES = 256 * 1024 * 1024
@@ -35,8 +35,7 @@ _MOST_HOST_BYTES = 256 * 1024 * 1024
 class Strategy:
     """The sections PLAN and EFRT. The core's class of the same name explains the fields."""
 
-    kind: int = WHOLE_PLANS
-    reach: int = 0
+    kind: int = JOBS_ONLY
     stride: int = GOAL_STEPS
     search_agenda: int = 0
     search_gaps: int = 0
@@ -50,15 +49,14 @@ class Strategy:
 
     def section(self) -> dict[bytes, bytes]:
         *settings, rival, effort, passes = astuple(self)
-        settings[3:3] = 0, 0
+        settings = [settings[0], 0, settings[1], 0, 0, *settings[2:]]
         efforts = [-(-min(work, MOST_WORK) // WORK_UNIT) for work in (rival, effort)]
         return {b"PLAN": pack_words(settings), b"EFRT": pack_words([*efforts, passes])}
 
 
 def empty_store(facts: int, kind: int, settings: records.Settings) -> dict[bytes, bytes]:
     """The sections of a case store that has learned nothing, for states of `facts` bits."""
-    width = facts // 16 + 1
-    stride = width + (width if kind == WHOLE_PLANS else 1)
+    stride = 1 + (1 if kind == JOBS_ONLY else facts // 16 + 1)
     return records.sections(settings) | {b"PROB": bytes(2 * (3 + settings.probes * stride))}
 
 
@@ -90,8 +88,7 @@ def _needs(task: Task) -> bytes:
 
 def save(path: Path, sections: dict[bytes, bytes]) -> None:
     """Write a planning pack, atomically."""
-    newer = not sections.keys().isdisjoint((b"AMNT", b"EDIT", b"SPAR"))
-    write(os.fspath(path), PLANNING, sections, version=VERSION if newer else 1)
+    write(os.fspath(path), PLANNING, sections, version=VERSION)
 
 
 def spell(literals: Iterable[Literal]) -> list[str]:

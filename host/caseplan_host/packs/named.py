@@ -7,7 +7,7 @@ from functools import cached_property
 
 from caseplan import Planner
 from caseplan.model.names import spell_steps
-from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.strategy import JOBS_ONLY, LIFTED_GOALS
 from caseplan.routes.shortest_paths import DERIVED
 from caseplan_host.task import Atom
 
@@ -40,8 +40,9 @@ class Tables:
         self.planner = planner
         w = self.w = planner.parts.w
         sizes, self.store = w.sizes, planner.parts.store
-        self.whole = planner.parts.strategy.kind == WHOLE_PLANS
+        self.jobs_only = planner.parts.strategy.kind == JOBS_ONLY
         self.lifted = planner.parts.strategy.kind == LIFTED_GOALS
+        self.symmetry = bytes(planner.pack.read(b"SYMM", True))
         self.first_test = sizes.positives + sizes.negations
         """The state bits from here on stand for comparisons of numbers."""
         self.words = planner.pack.read(b"WORD").decode().split(" ")[:-1]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from os.path import commonprefix
 
-from caseplan.memory.store import DECLINES, MEMO, Store
+from caseplan.memory.record import JOB
+from caseplan.memory.store import DECLINES, HAS_JOBS, MEMO, Store
 
 POLICIES = ("injury", "per-byte")
 """What a board can delete by, in the order of the pack's numbers."""
@@ -60,6 +61,11 @@ class Record:
     """How many more times it can be abstracted."""
     abstracted: int = 0
 
+    @property
+    def job(self) -> str | None:
+        """Its name, if it is a whole job."""
+        return self.key[1:].hex() if self.key[0] == JOB else None
+
     def size(self, probes: int) -> int:
         return _HEADER.size + probes // 8 + len(self.key) + len(self.body)
 
@@ -110,7 +116,7 @@ def sections(
         settings.max_case,
         settings.probes,
         POLICIES.index(settings.policy),
-        settings.decline * DECLINES,
+        settings.decline * DECLINES | HAS_JOBS,
         int(settings.coverage * _MILLION),
         lookups,
         *tallies,

@@ -76,6 +76,10 @@ def _plan(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     }
     if result.dropped:
         reply["dropped"], reply["given_up"] = result.dropped, result.given_up
+    if result.recalled:
+        reply["recalled"] = result.recalled
+    if result.optimal:
+        reply["optimal"] = True
     if result.reason:
         reply["reason"] = result.reason
     if result.exact:  # a board's floats have too few digits for a timed plan

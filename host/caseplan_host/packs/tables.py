@@ -5,6 +5,7 @@ import struct
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
@@ -15,6 +16,7 @@ from caseplan_host.packs.operators import compile_operators, invert
 from caseplan_host.packs.ordering import orderings, ranks
 from caseplan_host.packs.pricing import Pricing
 from caseplan_host.packs.resources import resource_rows
+from caseplan_host.packs.symmetry import symmetry_section
 from caseplan_host.task import Atom, Task
 
 MOST_WORDS = 65535
@@ -147,6 +149,7 @@ class Layout:
             named = [[codes[word] for word in atom] for atom in atoms[first_test::2]]
             slots = _slots(named[: len(task.fluents)])
             tables[b"GHSH"] = [slot and first_test + 2 * slot - 1 for slot in slots]
+        strings |= self._symmetry
         if omitted := self._omitted():
             strings[b"OMIT"] = omitted.encode()
         resources = as_rows(resource_rows(task, operators, self.numbers))
@@ -168,6 +171,10 @@ class Layout:
             b"PARM": self._types(map(self._parameters, self.schemas + self._unused)),
             b"FOLD": " ".join(_other_spellings(self.words)).encode(),
         }
+
+    @cached_property
+    def _symmetry(self) -> dict[bytes, bytes]:
+        return symmetry_section(self.task)
 
     def _number_tables(self, numbers: Numbers) -> dict[bytes, list[int]]:
         rates, prices = self.pricing.rates()

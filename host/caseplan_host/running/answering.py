@@ -108,6 +108,8 @@ def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:
         if any(each.get("given_up") or each["status"] in _PREFERENCE[1:-1] for each in tries):
             reply["given_up"] = reply["given_up"] if len(tries) == 1 else reply["dropped"]
     reply |= _totals(tries)
+    if not all(each.get("optimal") or each["status"] == "unsolvable" for each in tries):
+        reply.pop("optimal", None)
     if not problem.goals:
         reply |= {"status": "unsolvable", "unreachable": spell(problem.impossible)}
     return reply

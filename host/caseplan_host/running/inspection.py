@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from caseplan import Planner
+from caseplan.cases.layout import WORKED
 from caseplan.learn.probes import HELD
 from caseplan.model.strategy import MERGING
 from caseplan.numbers.state import GAUGE, LIMIT, SCALE, Numbers, stored
@@ -17,6 +18,7 @@ from caseplan_host.packs.named import NOT, Tables
 from caseplan_host.packs.numbers import AT_MOST, ENOUGH, ROOM
 from caseplan_host.packs.records import Record, records
 from caseplan_host.packs.regression import Regressor
+from caseplan_host.pddl.syntax import counted
 
 
 def describe(path: Path) -> dict[str, Any]:
@@ -34,8 +36,9 @@ def describe(path: Path) -> dict[str, Any]:
             before_gap = takewhile(lambda step: step != "pln", case["steps"])
             steps = [tuple(step[1:-1].split()) for step in before_gap]
             case["wi"] += [f"({condition})" for condition in regressor.conditions(steps)]
-    return summary(store, planner.pack.read_words(b"PROB")[HELD]) | {
+    return summary(store, 0 if store.migrated else planner.pack.read_words(b"PROB")[HELD]) | {
         "kind": KINDS[strategy.kind],
+        "jobs": sum(bool(case["job"]) for case in cases),
         "facts": w.sizes.positives,
         "actions": w.actions,
         "constant": words[w.sizes.first_constant : w.sizes.first_object],
@@ -61,6 +64,8 @@ def describe_case(tables: Tables, record: Record) -> dict[str, Any]:
         return f"(not ({spelled.removeprefix(NOT)}))" if spelled.startswith(NOT) else f"({spelled})"
 
     return {
+        "job": record.job,
+        "worked": None if not record.job else record.body[WORKED] / 16,
         "wi": list(map(text, case.wi)),
         "steps": [text(step.pattern) if step else "pln" for step in case.steps],
         "wf": list(map(text, case.wf)),
@@ -93,11 +98,24 @@ def _numbers(pack: PlanningPack, planner: Planner) -> dict[str, dict[str, int]]:
     return numbers
 
 
+def census(facts: dict[str, Any]) -> str:
+    """How many cases of each kind a described pack has."""
+    others = f" and {facts['cases'] - facts['jobs']} {facts['kind']}" * (facts["kind"] != KINDS[0])
+    return counted(facts["jobs"], "whole job") + others + "," * bool(others)
+
+
+def title(case: dict[str, Any]) -> str:
+    """What a described case is."""
+    if not case["job"]:
+        return f"{case['form']} case"
+    return f"job {case['job']}: {case['form']}, worked on for {case['worked']:.3g} times the effort"
+
+
 def lines(facts: dict[str, Any]) -> Iterator[str]:
     """The description as text: the cases, most used first, and then the totals."""
     for case in sorted(facts["stored"], key=lambda case: -case["uses"]):
         yield (
-            f"{case['form']} case, {case['bytes']} bytes, {case['uses']} uses,"
+            f"{title(case)}, {case['bytes']} bytes, {case['uses']} uses,"
             f" covers {case['covers']} probes"
         )
         for label, part in (("Wi", "wi"), ("do", "steps"), ("Wf", "wf")):
@@ -108,10 +126,7 @@ def lines(facts: dict[str, Any]) -> Iterator[str]:
     yield f"Sensed     {', '.join(facts['sensed']) or 'nothing'}"
     for name, row in facts["numbers"].items():
         yield f"Number     {name}: in steps of 1/{row['scale']:,}, up to {row['limit']:,} in size"
-    yield (
-        f"Cases      {facts['cases']} ({facts['kind']})"
-        f" in {facts['used']:,} of {facts['budget']:,} bytes"
-    )
+    yield (f"Cases      {census(facts)} in {facts['used']:,} of {facts['budget']:,} bytes")
     yield f"           each is charged from {facts['min_case']} to {facts['max_case']} bytes"
     yield f"Search     {facts['search']}; plans of up to {facts['most_steps']} steps"
     yield f"Polish     {', '.join(facts['polish']) or 'none'}"

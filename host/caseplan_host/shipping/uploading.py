@@ -3,12 +3,9 @@
 import contextlib
 import re
 import tempfile
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mpremote.transport import TransportError
-from rich.console import Console
-from rich.progress import Progress
 
 from caseplan import Planner
 from caseplan.desktop import install
@@ -20,7 +17,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.outputs import check_pack_place, name_for_learned
 from caseplan_host.resources import bundled
 from caseplan_host.shipping.selftest import SelfTest
-from caseplan_host.terminal import note
+from caseplan_host.terminal import note, progress_bar
 from caseplan_host.toolchain import HeapError, mpy
 
 _MAIN = "/main.py"
@@ -98,7 +95,7 @@ def _install(
     transaction.begin(board)
     try:
         transaction.check_room(board, files)
-        with _progress(sum(map(len, files.values()))) as advance:
+        with progress_bar("Uploading", sum(map(len, files.values()))) as advance:
             transaction.stage(board, files, advance)
         test.run(board, staged(pack, pack), staged(LIBRARY, f"{PACKAGE}/__init__.mpy"))
     except (InputError, KeyboardInterrupt) as error:
@@ -249,11 +246,3 @@ def _strays(board: Connection, core: dict[str, bytes]) -> list[str]:
         if not path.startswith(ours)
         and not any(name == path or (path[-1] == "/" and name.startswith(path)) for name in core)
     ]
-
-
-@contextlib.contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Uploading", total=total)
-        yield lambda sent: bar.advance(task, sent)

@@ -1,6 +1,7 @@
 """Compiling Python to `.mpy` files with mpy-cross."""
 
 import functools
+import gc
 import hashlib
 import marshal
 import os
@@ -75,16 +76,22 @@ def _built(
     sources = written_sources()
 
     def fill(folder: Path) -> None:
-        (folder / "files").write_bytes(marshal.dumps(make(sources, bits)))
+        gc.disable()  # a million nodes are made, and collecting them takes as long
+        try:
+            (folder / "files").write_bytes(marshal.dumps(make(sources, bits)))
+        finally:
+            gc.enable()
 
     folder = cached("built/" + _digest((bits, what, sources, _own_code())), fill)
     return marshal.loads((folder / "files").read_bytes())
 
 
 @functools.cache
-def _own_code() -> list[bytes]:
+def _own_code() -> str:
     folders = (Path(package.__file__ or "").parent for package in (build, thumb))
-    return [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
+    return _digest(
+        [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
+    )
 
 
 def _digest(key: object) -> str:
@@ -119,7 +126,13 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
             raise CompileError(f"{name} does not compile for {arch}:\n{message.strip()}")
         module = Path(scratch, "out.mpy").read_bytes()
     inner = name.startswith("caseplan/") and not name.startswith("caseplan/tetris/")
-    return thumb.relax(module, inner) if arch == "armv6m" and _relaxes() else module
+    if arch != "armv6m" or not _relaxes():
+        return module
+
+    def relax(folder: Path) -> None:
+        (folder / "module").write_bytes(thumb.relax(module, inner))
+
+    return (cached("thumb/" + _digest((module, inner, _own_code())), relax) / "module").read_bytes()
 
 
 def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -> Path:

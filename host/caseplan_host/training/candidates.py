@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, MERGING, ROUTES, WHOLE_PLANS
+from caseplan.model.strategy import GROUND_GOALS, JOBS_ONLY, LIFTED_GOALS, MERGING, ROUTES
 from caseplan_host import packs
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
@@ -20,7 +20,7 @@ from caseplan_host.packs.route_tables import route_sections, without_maps
 from caseplan_host.packs.tables import Layout
 from caseplan_host.task import Problem, Task
 from caseplan_host.training.arena import Room
-from caseplan_host.training.evaluation import ONE_PROBLEM, Outcome, attempt
+from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome
 
 if TYPE_CHECKING:
     from caseplan_host.board import Board
@@ -33,7 +33,7 @@ ONE_COMPARISON = 8_000_000
 _USUAL_OPERATORS = 500
 _MOST_SCALE = 6
 
-ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=1024)
+ROOMY = records.Settings(budget=32 * 1024, min_case=16 + 64 // 8, max_case=2048)
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,8 @@ class Options:
     """Given a planner with the trained store, returns one that has other packs' cases too."""
     inherited_kind: int | None = None
     """Theirs. It stands in for `kind`, as far as the task allows."""
+    largest_job: int = 0
+    """Among theirs, in bytes."""
     editable: Sequence[str] = ()
     spares: Mapping[str, int] | None = None
     """How many of each type."""
@@ -75,11 +77,11 @@ class Candidates:
         lean = Strategy(most_steps=256)
         reserve = fit.USUAL_RESERVE if options.reserve is None else options.reserve
         self.room = Room(task, options.board, reserve)
-        self.most_arena = self.room.most_arena(self.load(lean, empty))
+        self.most_arena = self.room.most_arena(self.load(lean, empty).planner)
         if self.layout.liftable:
             try:  # the index of constant atoms may be too large for a pack, or for the board
                 self.tables[True] = self.layout.sections(True)
-                self.room.most_arena(self.load(replace(lean, kind=LIFTED_GOALS), empty))
+                self.room.most_arena(self.load(replace(lean, kind=LIFTED_GOALS), empty).planner)
             except InputError:
                 if options.kind == LIFTED_GOALS:
                     raise
@@ -93,7 +95,7 @@ class Candidates:
                 "cases cannot have variables here: that takes a domain with no conditional"
                 " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
             )
-        self.routes = route_sections(self.layout) if options.kind != WHOLE_PLANS else {}
+        self.routes = route_sections(self.layout) if options.kind != JOBS_ONLY else {}
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
         simple = len(self.layout.operators.all) == len(task.actions) and not task.fluents
         self.merging = MERGING * simple
@@ -124,15 +126,16 @@ class Candidates:
         store: Sections | records.Settings = ROOMY,
         learn: bool = False,
         cases: bool = True,
-    ) -> Planner:
+        jobs: bool = False,
+    ) -> Evaluator:
         """A planner for such a pack."""
         path = next(self.paths)
         packs.save(path, self.sections(strategy, store))
-        return Planner(str(path), learn, cases)
+        return Evaluator(path, learn, cases, jobs)
 
     def run(
         self,
-        planner: Planner,
+        planner: Evaluator,
         problems: Sequence[Problem],
         work: float = ONE_COMPARISON,
         effort: float = 0,
@@ -140,7 +143,7 @@ class Candidates:
         """The outcomes of as many of the problems as the work allows, and of at least a few."""
         outcomes: list[Outcome] = []
         for problem in problems:
-            outcomes.append(attempt(planner, problem, self.one_problem, effort))
+            outcomes.append(planner.attempt(problem, self.one_problem, effort))
             work -= outcomes[-1].work / self.scale
             if work < 0 and len(outcomes) >= 4:
                 break

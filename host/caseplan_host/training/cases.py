@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 from typing import NamedTuple
 
-from caseplan import Planner
 from caseplan.cases.layout import GOAL_STEPS
-from caseplan.learn.learner import Learner, make_whole
-from caseplan.model.strategy import LOCAL_SEARCH, WHOLE_PLANS
+from caseplan.model.strategy import JOBS_ONLY
 from caseplan_host import packs
 from caseplan_host.packs import records
 from caseplan_host.packs.budget import choose_limits
@@ -16,19 +13,17 @@ from caseplan_host.packs.files import Strategy
 from caseplan_host.task import Problem
 from caseplan_host.training.candidates import ONE_SAMPLE, ROOMY, Candidates, Sections
 from caseplan_host.training.curriculum import Curriculum
-from caseplan_host.training.evaluation import Outcome, attempt, best, burdens
+from caseplan_host.training.evaluation import Outcome, best, burdens
 
 _STRIDES = (GOAL_STEPS, 6, 3)
 _HOPELESS = 2.5  # cases that are this much worse than search at first are not taught further
+_MEASURED_JOBS = 12
+_HEADROOM = 1.1  # for jobs larger than those
 
 # Work.
 FIRST_LESSONS = 6_000_000
 _LESSONS = 35_000_000  # for a store of the usual size; a smaller one is full sooner
 _USUAL_BUDGET = 4096
-_WHOLE_LESSONS = 12_000_000
-_ONE_LESSON = 300_000  # to improve a whole plan before it is retained
-_SAMPLE_EFFORT = 5  # times that, since a sample is the likeliest task to come again
-_SAMPLE_USES = 4
 
 
 class TrainedStore(NamedTuple):
@@ -54,7 +49,7 @@ class CaseTrainer:
     def per_goal(self, base: Strategy) -> TrainedStore | None:
         """Cases for single goals, or None if they do not beat search."""
         candidates, asked = self.candidates, self.candidates.options.kind
-        if asked == WHOLE_PLANS:
+        if asked == JOBS_ONLY:
             return None
         self.curriculum.progress("trying cases for single goals")
         base = replace(
@@ -70,7 +65,7 @@ class CaseTrainer:
 
         settings = sized[strategy]
         share = min(max(candidates.options.budget / _USUAL_BUDGET, 0.5), 1)
-        store, lessons = self._teach(strategy, settings, share * _LESSONS, 0)
+        store, lessons = self._teach(strategy, settings, share * _LESSONS)
         tried = {}
         for stride in _STRIDES:
             strategy = replace(strategy, stride=stride)
@@ -85,34 +80,18 @@ class CaseTrainer:
         self.curriculum.progress("learning cases without routes")
         strategy = replace(base, stride=_STRIDES[1])
         settings, _ = self._first_lessons(strategy, FIRST_LESSONS // 3)
-        store, lessons = self._teach(strategy, settings, FIRST_LESSONS, 0)
+        store, lessons = self._teach(strategy, settings, FIRST_LESSONS)
         outcomes = self.candidates.run(
             self.candidates.load(strategy, store), self.held_out, FIRST_LESSONS // 3
         )
         return TrainedStore(strategy, settings, store, lessons, outcomes)
 
-    def whole(self, base: Strategy) -> TrainedStore:
-        """Whole plans, for goals that cannot be taken one at a time.
-
-        They pay when a task comes again. They serve its neighbours too only if that beats search.
-        """
-        candidates = self.candidates
-        self.curriculum.progress("learning cases for whole tasks")
-        goals = median(len(packs.spell_goal(problem, 0)) for problem in self.held_out)
-        near = replace(base, kind=WHOLE_PLANS, reach=max(1, int(goals) // 4))
-        settings, store = self._first_lessons(near, FIRST_LESSONS // 2)
-
-        def teach(strategy: Strategy) -> tuple[Sections, int]:
-            patient = replace(strategy, effort=_ONE_LESSON, passes=strategy.passes | LOCAL_SEARCH)
-            return self._teach(patient, settings, _WHOLE_LESSONS, 1)
-
-        if self._over_search(candidates.run(candidates.load(near, store), self.held_out)) < 1:
-            store, lessons = teach(near)
-            outcomes = candidates.run(candidates.load(near, store), self.held_out)
-            if self._over_search(outcomes) < 1:
-                return TrainedStore(near, settings, store, lessons, outcomes)
-        exact = replace(near, reach=0)
-        return TrainedStore(exact, settings, *teach(exact), list(self.searched))
+    def jobs_only(self, base: Strategy) -> TrainedStore:
+        """No cases for single goals, for goals that cannot be taken one at a time."""
+        strategy = replace(base, kind=JOBS_ONLY)
+        settings, _ = self._first_lessons(strategy, -1)
+        store = packs.empty_store(self.candidates.layout.operators.facts, JOBS_ONLY, settings)
+        return TrainedStore(strategy, settings, store, 0, list(self.searched))
 
     def _over_search(self, outcomes: Sequence[Outcome]) -> float:
         scores = burdens({"cases": outcomes, "search": self.searched})
@@ -123,32 +102,32 @@ class CaseTrainer:
         options = self.candidates.options
         planner = self.candidates.load(strategy, learn=True)
         self.curriculum.teach(planner, work)
-        cases = records.records(planner.parts.store)
-        sizes = [case.size(ROOMY.probes) for case in cases for _ in range(min(case.uses, 8))]
-        limits = choose_limits(options.budget, options.coverage, options.policy, sizes or [64])
+        sizes = [c.size(ROOMY.probes) for c in planner.cases() for _ in range(min(c.uses, 8))]
+        jobs = self._job_sizes(strategy, planner.store())
+        sizes += jobs * (1 + len(sizes) // len(jobs))
+        largest = max(int(_HEADROOM * max(jobs)), options.largest_job)
+        limits = choose_limits(options.budget, options.coverage, options.policy, sizes, largest)
         settings = records.Settings(
             options.budget, *limits, policy=options.policy, coverage=options.coverage
         )
-        return settings, _learned(planner)
+        return settings, planner.store()
+
+    def _job_sizes(self, strategy: Strategy, store: Sections) -> list[int]:
+        candidates = self.candidates
+        planner = candidates.load(strategy, store, learn=True, jobs=True)
+        samples = candidates.task.samples
+        outcomes = candidates.run(
+            planner, [*samples[:3], *self.held_out[:_MEASURED_JOBS]], effort=0.1
+        )
+        sizes = [case.size(ROOMY.probes) for case in planner.cases() if case.job]
+        unknown = not sizes or all(each.cost is None for each in outcomes[: len(samples)])
+        return sizes + [candidates.options.budget // 5] * unknown
 
     def _teach(
-        self, strategy: Strategy, settings: records.Settings, work: float, effort: float
+        self, strategy: Strategy, settings: records.Settings, work: float
     ) -> tuple[Sections, int]:
         planner = self.candidates.load(strategy, settings, learn=True)
-        samples = self.candidates.task.samples
-        if effort:  # first, and more than once, or a full store would find them not worth a place
-            for each in (_SAMPLE_EFFORT * effort, *[0] * _SAMPLE_USES):
-                samples = [s for s in samples if attempt(planner, s, ONE_SAMPLE, effort=each).cost]
-        lessons = self.curriculum.teach(planner, work, effort)
-        for sample in samples:
-            attempt(planner, sample, ONE_SAMPLE)
-        return _learned(planner), lessons
-
-
-def _learned(planner: Planner) -> Sections:
-    learner = planner.parts.cycle.learner
-    assert isinstance(learner, Learner)
-    make_whole(learner)
-    store = planner.parts.store
-    sections = {tag: bytes(data) for tag, data in learner.sections if data}
-    return sections | {b"CASE": bytes(store.data[: store.end])}
+        lessons = self.curriculum.teach(planner, work)
+        for sample in self.candidates.task.samples:
+            planner.attempt(sample, ONE_SAMPLE)
+        return planner.store(), lessons

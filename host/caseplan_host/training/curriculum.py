@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 
-from caseplan import Planner
-from caseplan.model.strategy import WHOLE_PLANS
 from caseplan_host.task import Problem
-from caseplan_host.training.evaluation import ONE_PROBLEM, attempt
+from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator
 from caseplan_host.training.problems import Generator
 
 _MOST_LESSONS = 600
@@ -31,11 +29,11 @@ class Curriculum:
         self.progress = progress
         self.drawn: list[Problem] = []
 
-    def teach(self, planner: Planner, work: float, effort: float = 0) -> int:
-        """Spend about `work` on lessons, each planned with `effort`. Return how many there were.
+    def teach(self, planner: Evaluator, work: float) -> int:
+        """Spend about `work` on lessons. Return how many there were.
 
-        Nothing is learned from a failure. So for cases of single goals, the lessons start with
-        few of their goals, and have more after each success and fewer after a failure.
+        Nothing is learned from a failure. So the lessons start with few of their goals, and have
+        more after each success and fewer after a failure.
         """
         quiet = lessons = 0
         share = 0.2
@@ -45,7 +43,7 @@ class Curriculum:
             if number == len(self.drawn):
                 self.drawn.append(self.generator.draw())
             problem = self.drawn[number]
-            if share < 1 and planner.parts.strategy.kind != WHOLE_PLANS:
+            if share < 1:
                 goal, *bounds = (
                     part[: 1 + int(share * len(part))]
                     for part in (problem.goals[0], *problem.bounds[:1])
@@ -53,13 +51,11 @@ class Curriculum:
                 problem = replace(problem, goals=(goal,), bounds=tuple(bounds))
             if identity(problem) in self.held_out:
                 continue
-            outcome = attempt(planner, problem, int(ONE_PROBLEM * self.scale), effort=effort)
+            outcome = planner.attempt(problem, int(ONE_PROBLEM * self.scale))
             lessons += 1
             work -= outcome.work / self.scale + _DRAW
             quiet = 0 if outcome.expansions else quiet + 1
             share = share / 4 if outcome.cost is None else min(1.0, share * 1.3)
-            if lessons % 100 == 0:
-                self.progress(f"  {lessons} problems: {planner.parts.store.count} cases")
         return lessons
 
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import geometric_mean, median
 
-from caseplan.improve.branch_and_bound import BranchAndBound
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
     LEAST_EFFORT,
@@ -19,7 +18,7 @@ from caseplan.model.strategy import (
 from caseplan_host.packs.files import Strategy
 from caseplan_host.task import Problem
 from caseplan_host.training.candidates import Candidates, Sections
-from caseplan_host.training.evaluation import Outcome, attempt, best
+from caseplan_host.training.evaluation import Outcome, best
 
 _PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan
 _MOST_STEPS = 100
@@ -94,7 +93,9 @@ def choose_passes(
     the cheapest, for which the arena must have room.
     """
     varying = replace(strategy, passes=strategy.passes | LOCAL_SEARCH)
-    if not strategy.passes & ROUTES and candidates.room.holds(candidates.load(varying, store)):
+    if not strategy.passes & ROUTES and candidates.room.holds(
+        candidates.load(varying, store).planner
+    ):
         strategy = varying
     steps = median([outcome.length for outcome in first if outcome.length] or [1])
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
@@ -123,21 +124,16 @@ def _proofs(
     candidates: Candidates, strategy: Strategy, store: Sections, problems: Sequence[Problem]
 ) -> list[Outcome]:
     # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
-    exhausting = replace(
-        strategy, passes=strategy.passes | BRANCH_AND_BOUND, effort=_PROVING, rival=0
-    )
-    planner = candidates.load(exhausting, store)
-    if not candidates.room.holds(planner):
+    passes = strategy.passes & ~LOCAL_SEARCH | BRANCH_AND_BOUND
+    planner = candidates.load(replace(strategy, passes=passes, effort=_PROVING, rival=0), store)
+    if not candidates.room.holds(planner.planner):
         return []
-    cycle = planner.parts.cycle
-    exhaust = next(part for part in cycle.passes if isinstance(part, BranchAndBound))
-    cycle.passes = [exhaust]
     proofs: list[Outcome] = []
     failures = 0
     for problem in (*candidates.task.samples[:1], *problems):
-        outcome = attempt(planner, problem, candidates.one_problem, effort=1)
-        if outcome.cost and cycle.proved:
-            proofs.append(replace(outcome, arena_words=exhaust.top))
+        outcome = planner.attempt(problem, candidates.one_problem, effort=1)
+        if outcome.cost and outcome.proof_words is not None:
+            proofs.append(replace(outcome, arena_words=outcome.proof_words))
         elif outcome.cost:
             failures += 1
         if failures > 2 + len(proofs):

@@ -1,28 +1,28 @@
 """Running the core on training problems, and comparing the outcomes by counted work."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, partial, reduce
+from itertools import count
 from math import exp, log, sqrt
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from caseplan import Planner
-from caseplan.cycle import FINDING
-from caseplan.model.actions import cost
-from caseplan.model.events import IMPROVED
-from caseplan.model.solution import NO_PLAN
-from caseplan.model.workspace import work_left
-from caseplan_host.packs.files import spell, spell_goal, spell_state
+from caseplan.pack import Pack
+from caseplan_host.packs import spell, spell_goal, spell_state
 from caseplan_host.packs.pricing import decode
-from caseplan_host.task import Problem
+from caseplan_host.packs.records import Record, records
+from caseplan_host.task import Atom, Problem
 from caseplan_host.terminal import as_pddl
+from caseplan_host.training.server import server
 
 Key = TypeVar("Key", bound=Hashable)
 
 ONE_PROBLEM = 2_000_000
 """The work that a training problem may take."""
 
-_SLICE = 50_000
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
 _COST_WEIGHT = 2.5  # a first plan that is 1% cheaper is worth 2.5% more work
 _FAILURE = 20 * ONE_PROBLEM  # what a failure counts as, however soon it came
@@ -41,54 +41,96 @@ class Outcome:
     """For each time that a pass made the plan cheaper: the effort so far, and the cost before."""
     refusal: str = ""
     """If search has ended without a plan, and not for lack of memory or work: why."""
+    steps: Sequence[Atom] = ()
+    proof_words: int | None = None
+    """If the plan is proved to be the cheapest: the arena that the proof took."""
 
     def cost_after(self, effort: int) -> int:
         """What the plan cost when the passes had done this much work."""
         return next((before for spent, before in self.gains if spent > effort), self.cost or 0)
 
 
-def attempt(
-    planner: Planner,
-    problem: Problem,
-    most_work: int,
-    effort: float = 0,
-) -> Outcome:
-    """Plan for a problem's first alternative, and give up if `most_work` finds no plan."""
-    if not problem.goals:
-        return Outcome(1, None, refusal=_no_way_to(spell(problem.impossible)))
-    parts = planner.parts
-    w, search, best = parts.w, parts.search, parts.solution
-    state, goal = spell_state(problem), spell_goal(problem, 0)
-    best.length = 0  # what remains of the last plan is no part of the trial
-    gains: list[tuple[int, int]] = []
-    learner = w.observer
+class Evaluator:
+    """A planner for the pack at `path`, as `Session` makes one."""
 
-    def observe(event: int, a: int, b: int) -> None:
-        if event == IMPROVED:
-            gains.append((parts.cycle.effort - work_left(w), decode(a)))
-        if learner:
-            learner(event, a, b)
+    _numbers = count()
+    _closed: "list[int]" = []  # noqa: RUF012
 
-    w.observer = observe if effort else learner
-    planner.start(state, goal, effort=effort)
-    work = _WORK_PER_NAME * (len(state) + len(goal))
-    peak = 0
-    done = False
-    while not done and (work < most_work or parts.cycle.stage != FINDING):
-        done = planner.step(_SLICE)
-        work += _SLICE - w.fuel
-        peak = max(peak, search.top if search.expansions else 0)
-    planner.hurry()
-    w.observer = learner
-    result = planner.result()
-    expansions = result.expansions
-    if best.cost == NO_PLAN:
-        ended = result.status in ("unsolvable", "no_plan_found")
-        refusal = _no_way_to(result.unreachable) if ended else ""
-        return Outcome(work, None, 0, expansions, peak, refusal=refusal)
-    price = decode(cost(w, best.steps, 0, best.length))
-    spelled = work + _WORK_PER_NAME * best.length
-    return Outcome(spelled, price, best.length, expansions, peak, gains=gains)
+    def __init__(
+        self,
+        path: Path,
+        learn: bool = False,
+        cases: bool = True,
+        jobs: bool = False,
+        arena: int | None = None,
+        bound: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        self.path = path
+        self._options = (str(path), learn, cases, jobs, arena, bound)
+
+    @cached_property
+    def planner(self) -> Planner:
+        """The same planner in this process, as it is when it has just been loaded."""
+        path, learn, cases, _, arena, _ = self._options
+        return Planner(path, learn, cases, arena)
+
+    @cached_property
+    def _call(self) -> Callable[..., Any]:
+        while self._closed:
+            server()(self._closed.pop(), "close")
+        call = partial(server(), number := next(self._numbers))
+        call("open", *self._options)
+        weakref.finalize(self, self._closed.append, number)
+        return call
+
+    def attempt(
+        self, problem: Problem, most_work: int, effort: float = 0, patient: bool = False
+    ) -> Outcome:
+        """Plan for a problem's first alternative, and give up if `most_work` finds no plan.
+
+        If `patient`, it only pauses after that work, for `go_on`.
+        """
+        if not problem.goals:
+            return Outcome(1, None, refusal=_no_way_to(spell(problem.impossible)))
+        state, goal = spell_state(problem), spell_goal(problem, 0)
+        return _outcome(
+            self._call("attempt", state, goal, most_work, effort, patient), len(state + goal)
+        )
+
+    def go_on(self, most_work: int) -> tuple[Outcome, bool]:
+        """Work on at the last problem. Also says whether the passes have run out of ideas."""
+        reply = self._call("go_on", most_work)
+        return _outcome(reply, 0), reply["done"]
+
+    def store(self) -> dict[bytes, bytes]:
+        """The sections of the store, with what has been learned."""
+        self._call("save")
+        pack = Pack(str(self.path))
+        return {tag: bytes(pack.read(tag)) for tag in (b"CASE", b"MEMO", b"PROB")}
+
+    def cases(self) -> list[Record]:
+        """Its records."""
+        self._call("save")
+        return records(Planner(str(self.path), cases=False).parts.store)
+
+
+def _outcome(reply: dict[str, Any], names: int) -> Outcome:
+    steps = list(map(tuple, reply["steps"]))
+    work = reply["work"] + _WORK_PER_NAME * (names + len(steps))
+    if reply["cost"] is None:
+        ended = reply["status"] in ("unsolvable", "no_plan_found")
+        refusal = _no_way_to(reply["unreachable"]) if ended else ""
+        return Outcome(work, None, 0, reply["expansions"], reply["peak"], refusal=refusal)
+    return Outcome(
+        work,
+        decode(reply["cost"]),
+        len(steps),
+        reply["expansions"],
+        reply["peak"],
+        [(spent, decode(before)) for spent, before in reply["gains"]],
+        steps=steps,
+        proof_words=reply["proof"] if reply["optimal"] else None,
+    )
 
 
 def _no_way_to(goals: Sequence[str]) -> str:

@@ -3,23 +3,23 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
-from statistics import mean, median
+from statistics import geometric_mean, median
 
 from caseplan.pack import PLANNING
 from caseplan_host import grounding, packs, pddl
-from caseplan_host.board import fit
+from caseplan_host.board import Board, fit, load_board
 from caseplan_host.errors import InputError, warn
 from caseplan_host.grounding.flaws import too_short, unusable_actions
 from caseplan_host.outputs import check_pack, keep_learned
-from caseplan_host.packs.pricing import cost_unit
 from caseplan_host.pddl.domain import read_domain
 from caseplan_host.running.answering import Run, answers
-from caseplan_host.running.inspection import describe
+from caseplan_host.running.inspection import census, describe
 from caseplan_host.terminal import note, say
 from caseplan_host.training.evaluation import Outcome
-from caseplan_host.training.selection import Comparison, Options, Trained, UnsolvableError, train
+from caseplan_host.training.selection import Options, Trained, UnsolvableError, train
+
+_POOR = 0.05  # above the best
 
 
 def train_pack(
@@ -66,7 +66,7 @@ def train_pack(
         )
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
-    for line in _lines(trained, output, cost_unit(task)):
+    for line in _lines(trained, output, options.board or load_board("pico")):
         say(line)
     if options.board:
         if any(outcome.cost is not None for outcome in trained.samples):
@@ -86,51 +86,50 @@ def train_pack(
     return solved
 
 
-def _lines(trained: Trained, output: Path, unit: Fraction) -> Iterator[str]:
+def _lines(trained: Trained, output: Path, board: Board) -> Iterator[str]:
     facts = describe(output)
+    yield from _quality(trained)
+    ours, alone = trained.improved
+
+    def time(outcomes: Sequence[Outcome]) -> str:
+        ms = median(each.work for each in outcomes) * board.unit_us / 1000
+        return f"{ms / 1000:.2g} s" if ms >= 995 else f"{float(f'{ms:.2g}'):g} ms"
+
+    yield f"Time       on a {board.title}, about {time(ours)} for a new job"
+    if repeated := [each for each in trained.repeated if each.cost is not None]:
+        yield f"           and {time(repeated)} for one that it has learned"
+    ratios = [a.cost / b.cost for a, b in zip(ours, alone, strict=True) if a.cost and b.cost]
+    solved = [sum(each.cost is not None for each in side) for side in (ours, alone)]
     yield (
-        f"Problems   median plan length {_length(trained.first.with_cases)} in those made,"
-        f" {_length(trained.samples)} in the samples"
+        f"Cases      without them a new job takes {time(alone)}"
+        + f", and costs {1 / geometric_mean(ratios or [1]):.3g} times as much" * bool(ratios)
+        + f"; {solved[1]} are solved" * (solved[0] != solved[1])
     )
+    yield (f"Learned    {census(facts)} in {facts['used']:,} of {facts['budget']:,} bytes")
     if unsolved := sum(outcome.cost is None for outcome in trained.samples):
         yield f"           {unsolved} of the samples got no plan: `caseplan plan` will say why"
-    yield (
-        f"Learned    {facts['cases']} cases ({facts['kind']}) from {trained.lessons} problems,"
-        f" in {facts['used']:,} of {facts['budget']:,} bytes"
-    )
-    if not trained.held_out:
-        yield "           the samples allow few different problems, so none could be held out"
-    title = "Held out" if trained.held_out else "Tested"
-    yield from _compared(title, trained.first, unit)
-    yield (
-        f"Effort     by default, up to {trained.strategy.rival:,} work for search to beat cases,"
-        f" and {trained.strategy.effort:,} to improve the plan"
-    )
-    yield from _compared("Improved", trained.improved, unit)
     yield f"Guarantee  {facts['meaning']}"
     memory = sum(size for name, size in facts["bytes"].items() if name != "learning")
     yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
 
 
-def _length(outcomes: Sequence[Outcome]) -> str:
-    lengths = [outcome.length for outcome in outcomes if outcome.cost is not None]
-    return f"{median(lengths):g}" if lengths else "none"
-
-
-def _compared(title: str, comparison: Comparison, unit: Fraction) -> Iterator[str]:
-    # The averages are over the problems that both solved, or they would favour the one that failed.
-    pairs = zip(*comparison, strict=True)
-    both = [pair for pair in pairs if all(outcome.cost is not None for outcome in pair)]
-    for side, label in enumerate((f"{title:11}with cases", f"{'':11}search alone")):
-        outcomes, common = comparison[side], [pair[side] for pair in both]
-        text = f"{label}: {sum(o.cost is not None for o in outcomes)} of {len(outcomes)} solved"
-        if common:
-            over = (
-                "" if len(common) == len(outcomes) else f" over the {len(common)} that both solved"
-            )
-            text += (
-                f"; on average{over} {mean(o.expansions for o in common):.1f} expansions,"
-                f" {mean(o.work for o in common):,.0f} work,"
-                f" cost {mean(o.cost or 0 for o in common) / float(unit):.1f}"
-            )
-        yield text
+def _quality(trained: Trained) -> Iterator[str]:
+    ours = trained.improved.with_cases
+    solved = sum(each.cost is not None for each in ours)
+    which = "new problems" if trained.held_out else "problems, which are too few to hold any out,"
+    yield f"Plans      {solved} of {len(ours)} {which} are solved"
+    pairs = [(a.cost, b) for a, b in zip(ours, trained.best, strict=False) if a.cost and b.cost]
+    if pairs:
+        gap = geometric_mean(cost / min(cost, best.cost or cost) for cost, best in pairs) - 1
+        proved = sum(best.proof_words is not None for _, best in pairs)
+        yield (
+            f"           {len(pairs)} of them cost {gap:.1%} more than the best that far more effort"
+            f" and memory find; {proved} of those are proved to be the cheapest"
+        )
+        if gap > _POOR:
+            yield "           That is poor. More effort or a larger arena would help, as would"
+            yield "           `caseplan teach` for the jobs that come most often."
+    if lost := sum(
+        a.cost is None and bool(b.steps) for a, b in zip(ours, trained.best, strict=False)
+    ):
+        yield f"           {lost} need a larger arena, a deadline, or `caseplan teach`"

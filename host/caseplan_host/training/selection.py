@@ -10,8 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from caseplan import Planner
-from caseplan.model.strategy import MERGING, NOVELTY, ROUTES
+from caseplan.model.strategy import GOALS_LEARNED, MERGING, NOVELTY, ROUTES
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
 from caseplan_host.packs.files import Strategy
@@ -28,14 +27,19 @@ from caseplan_host.training.candidates import (
 from caseplan_host.training.cases import CaseTrainer
 from caseplan_host.training.curriculum import Curriculum, identity
 from caseplan_host.training.effort import choose_passes, merging_pays, rival_work
-from caseplan_host.training.evaluation import ONE_PROBLEM, Outcome, attempt, best
+from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, best
 from caseplan_host.training.problems import Generator
+from caseplan_host.training.teaching import alternative, credit, store_job, strongest, work_hard
 
 __all__ = ["Comparison", "Options", "Trained", "UnsolvableError", "train"]
 
 _HELD_OUT = 24  # problems to choose by
 _TESTS = 30  # and others to report on
-_IMPROVED_TESTS = 5_000_000  # work
+_IMPROVED_TESTS = 12_000_000  # work
+_TEACHING = 120_000_000  # for all the samples
+_JUDGING = 20_000_000  # for each problem by which the plans are judged
+_JUDGED = 6
+_REPEATS = 4
 _QUICK_PROOF = 100_000
 
 
@@ -58,10 +62,12 @@ class Trained:
     strategy: Strategy
     lessons: int
     samples: list[Outcome]
-    first: Comparison
-    """At effort 0."""
     improved: Comparison
     """At the pack's own effort."""
+    best: list[Outcome]
+    """Of the first few of those problems, with far more work and memory."""
+    repeated: list[Outcome]
+    """Of fewer still, once a planner has learned them."""
     held_out: bool
     """False if there were too few different problems to keep any from training."""
 
@@ -102,19 +108,21 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
+    elif strategy.passes & ROUTES:  # a few main actions to a goal are soon learned
+        strategy = replace(strategy, passes=strategy.passes | GOALS_LEARNED)
     if options.inherit:
-        store = options.inherit(candidates.load(strategy, store, learn=True))
+        store = options.inherit(candidates.load(strategy, store, learn=True).planner)
 
     progress("testing on new problems")
     trained, searcher = candidates.load(strategy, store), candidates.load(strategy, cases=False)
     with_cases = candidates.run(trained, tests, 4 * ONE_COMPARISON)
     without_cases = candidates.run(searcher, tests[: len(with_cases)])
-    samples = [attempt(trained, sample, ONE_SAMPLE) for sample in task.samples]
+    samples = [trained.attempt(sample, ONE_SAMPLE) for sample in task.samples]
     if all(outcome.cost is None for outcome in samples):
         _refuse_if_unsolvable(searcher, task.samples, ONE_PROBLEM)
     strategy = candidates.room.size(
         strategy,
-        lambda sized, learn: candidates.load(sized, store, learn),
+        lambda sized, learn: candidates.load(sized, store, learn).planner,
         with_cases + samples + proofs,
         without_cases + searched,
     )
@@ -122,23 +130,48 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     trained, searcher = candidates.load(strategy, store), candidates.load(strategy, cases=False)
     improved = candidates.run(trained, tests, _IMPROVED_TESTS, effort=1)
     alone = candidates.run(searcher, tests[: len(improved)], inf, effort=1)
+    samples = _in_final_arena(trained, task.samples, samples)
+
+    progress("working hard at the samples")
+    strong = strongest(trained.path, scratch / "strongest.cpk")
+    share = _TEACHING // len(task.samples)
+    taught = [work_hard(strong, each, share) for each in task.samples] * (not options.empty)
+    learner = candidates.load(strategy, store, learn=True)
+    for sample, outcome in zip(task.samples, taught, strict=False):
+        if outcome.steps:
+            store_job(learner.planner, alternative(sample, 0), outcome.steps, credit(outcome))
+    if learner.planner.save():
+        store = {
+            tag: bytes(learner.planner.pack.read(tag)) for tag in (b"CASE", b"MEMO", b"PROB")
+        } | {tag: b"" for tag in [b"LRND"] if isinstance(store, dict) and tag in store}
+    samples = [
+        ours if theirs.cost is None else theirs
+        for ours, theirs in zip(samples, taught or samples, strict=True)
+    ]
+
+    progress("measuring how good the plans are")
+    judged = tests[: min(len(improved), _JUDGED)]
+    learner = candidates.load(strategy, settings, learn=True, jobs=True)
     return Trained(
         candidates.sections(strategy, store) | fit.reserve_section(options.reserve),
         strategy,
         lessons,
-        _in_final_arena(trained, task.samples, samples),
-        Comparison(with_cases[: len(without_cases)], without_cases),
+        samples,
         Comparison(improved, alone),
+        [work_hard(strong, problem, _JUDGING) for problem in judged],
+        [
+            [learner.attempt(each, ONE_SAMPLE, 1) for _ in range(_REPEATS)][-1]
+            for each in judged[:3]
+        ],
         varied,
     )
 
 
-def _refuse_if_unsolvable(planner: Planner, samples: Sequence[Problem], work: int) -> None:
+def _refuse_if_unsolvable(planner: Evaluator, samples: Sequence[Problem], work: int) -> None:
     causes = []
     for sample in samples:
         for number in range(len(sample.goals) or 1):
-            goals, bounds = sample.goals[number:], sample.bounds[number:]
-            cause = attempt(planner, replace(sample, goals=goals, bounds=bounds), work).refusal
+            cause = planner.attempt(alternative(sample, number), work).refusal
             if not cause:
                 return
             causes.append(f"in {sample.name}, {cause}")
@@ -153,7 +186,7 @@ def _without_routes(
         candidates, replace(base, passes=candidates.merging), held_out
     )
     trainer = CaseTrainer(candidates, curriculum, held_out, searched)
-    strategy, settings, store, lessons, reused = trainer.per_goal(strategy) or trainer.whole(
+    strategy, settings, store, lessons, reused = trainer.per_goal(strategy) or trainer.jobs_only(
         strategy
     )
 
@@ -176,14 +209,16 @@ def _with_routes(
     base = replace(
         base, kind=candidates.options.kind or candidates.per_goal, passes=ROUTES, rival=0
     )
-    if not candidates.room.holds(candidates.load(replace(base, most_steps=256), candidates.empty)):
+    if not candidates.room.holds(
+        candidates.load(replace(base, most_steps=256), candidates.empty).planner
+    ):
         return None
     strategy, settings, store, lessons, first = CaseTrainer(
         candidates, curriculum, held_out, ()
     ).skeletons(base)
     strategy, proofs = choose_passes(candidates, strategy, store, held_out, first)
     strategy = routes.within_reason(strategy, candidates.task)
-    room = routes.insertion_room(candidates.load(strategy, store))
+    room = routes.insertion_room(candidates.load(strategy, store).planner)
     return _Choice(strategy, store, settings, lessons, proofs, [room])
 
 
@@ -205,7 +240,7 @@ def _measurer(candidates: Candidates, base: Strategy) -> Callable[[Problem], int
         for _ in planners:
             if left < 0:
                 break
-            outcome = attempt(planners[0], problem, ONE_PROBLEM)
+            outcome = planners[0].attempt(problem, ONE_PROBLEM)
             left -= outcome.work
             if outcome.cost is not None:
                 return outcome.length
@@ -232,14 +267,18 @@ def _choose_search(
 
 
 def _in_final_arena(
-    planner: Planner, problems: Sequence[Problem], outcomes: Sequence[Outcome]
+    planner: Evaluator, problems: Sequence[Problem], outcomes: Sequence[Outcome]
 ) -> list[Outcome]:
     # The outcomes, with those tried again that needed a larger arena than the pack has, and those
     # that failed before it had the novelty search.
-    novel = planner.parts.strategy.passes & NOVELTY
+    novel = planner.planner.parts.strategy.passes & NOVELTY
     return [
-        attempt(planner, problem, ONE_SAMPLE)
-        if (novel if outcome.cost is None else outcome.arena_words >= planner.parts.w.arena_words)
+        planner.attempt(problem, ONE_SAMPLE)
+        if (
+            novel
+            if outcome.cost is None
+            else outcome.arena_words >= planner.planner.parts.w.arena_words
+        )
         else outcome
         for problem, outcome in zip(problems, outcomes, strict=True)
     ]

@@ -1,14 +1,13 @@
 """Cases for one goal that name their objects: Wf is the goal, and Wi must be true."""
 
-from caseplan.cases.ground_steps import read_steps
-from caseplan.cases.layout import ground_atom
+from caseplan.cases.layout import GAP_BYTE, Cases, body_of, ground_atom, ground_step
 from caseplan.cases.per_goal import PAUSED, WALKED, PerGoal, load_per_goal
 from caseplan.frame import Bytes, Words, kernel
 from caseplan.memory.record import KEY_LENGTH, SHARED, size_of
 from caseplan.memory.store import Store
 from caseplan.model.states import holds
 from caseplan.model.strategy import Strategy
-from caseplan.model.workspace import Workspace
+from caseplan.model.workspace import GAP, Workspace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ def load_ground(w: Workspace, store: Store, strategy: Strategy, pack: "Pack") ->
     c = PerGoal()
     load_per_goal(c, w, store, strategy.stride)
     c.walk = _walk
-    c.read = read_steps
+    c.read = _read
     return c
 
 
@@ -49,3 +48,19 @@ def _walk(c: PerGoal, data: Bytes, state: Words) -> int:
             c.next += size_of(data, c.next)
             c.work += 1
     return WALKED
+
+
+@kernel
+def _read(c: Cases, record: int, steps: Words, count: int) -> int:
+    data = c.store.data
+    at = body_of(c.store, data, record) + 1
+    end = record + size_of(data, record)
+    while at < end:
+        if data[at] == GAP_BYTE:
+            steps[count] = GAP
+        else:
+            steps[count] = ground_step(data, at)
+            at += 1
+        at += 1
+        count += 1
+    return count

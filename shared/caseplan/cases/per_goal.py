@@ -70,7 +70,7 @@ def _retrieve(c: PerGoal, fact: int, guard: Words, gaps: int) -> int:
     if not c.busy:
         c.busy = True
         c.fact = fact
-        c.end = c.store.end
+        c.end = c.store.jobs
         c.next = c.top = c.work = c.length = 0
         c.band = c.stride
         c.too_long = c.band + 1

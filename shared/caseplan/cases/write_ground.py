@@ -1,20 +1,18 @@
-"""Writing a case that names its objects: a whole plan, or one for a single goal."""
+"""Writing a plan for one goal down with the names of its objects."""
 
-from caseplan.cases.layout import GOAL_ATOMS, GOAL_STEPS, GROUND, PLAN_STEPS, Cases
-from caseplan.cases.writing import Writer, find_levels, load_writer, seal
-from caseplan.compat import const, words
+from caseplan.cases.abstraction import find_levels
+from caseplan.cases.layout import GOAL_ATOMS, GOAL_STEPS, GROUND, Cases
+from caseplan.cases.writing import Writer, load_writer, seal
+from caseplan.compat import words
 from caseplan.frame import Words
 from caseplan.model.actions import regress, run
 from caseplan.model.routines import FOUND, FULL, launch
 from caseplan.model.states import copy, exclude, holds, include, missing
-from caseplan.model.strategy import WHOLE_PLANS, Strategy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.model.routines import Routine
     from caseplan.pack import Pack
-
-_SLACK = const(600)  # room for a whole plan that is abstracted before it is stored
 
 
 class GroundWriter(Writer):
@@ -22,11 +20,10 @@ class GroundWriter(Writer):
     extra: Words
 
 
-def load_ground_writer(cases: Cases, strategy: Strategy, pack: "Pack") -> GroundWriter:
+def load_ground_writer(cases: Cases, pack: "Pack") -> GroundWriter:
     wr = GroundWriter()
-    whole = wr.whole = strategy.kind == WHOLE_PLANS
-    load_writer(wr, cases, PLAN_STEPS if whole else GOAL_STEPS)
-    wr.longest = cases.store.max_case + (_SLACK if whole else 2 * (GOAL_ATOMS + GOAL_STEPS))
+    load_writer(wr, cases)
+    wr.longest = cases.store.max_case + 2 * (GOAL_ATOMS + GOAL_STEPS)
     wr.wi = words(cases.w.width)
     wr.extra = words(cases.w.width)
     launch(wr, cases.w, _write)
@@ -52,18 +49,12 @@ def _write(wr: GroundWriter) -> "Routine":
         for fact in range(w.sizes.positives + w.sizes.negations, w.facts):
             exclude(wi, fact)
 
-        goals = missing(wr.aim, w.nothing, w.width)
-        atoms = goals + missing(wi, w.nothing, w.width)
-        at = wr.cases.store.key_at
-        if at + 2 * (1 + atoms + w.length - wr.first) > wr.longest or (
-            goals > 255 if wr.whole else atoms > GOAL_ATOMS
-        ):
+        if missing(wi, w.nothing, w.width) >= GOAL_ATOMS:
             yield FULL
             continue
-        draft[at] = goals
-        at = body = _write_facts(wr, _write_facts(wr, at + wr.whole, wr.aim), wi)
+        at = body = _write_facts(wr, _write_facts(wr, wr.cases.store.key_at, wr.aim), wi)
         yield
-        find_levels(wr)
+        find_levels(w, w.plan, wr.first, w.length, wr.levels, 0)
         for step in range(wr.first, w.length):
             draft[at + 1] = wr.levels[step] << 6 | w.plan[step] >> 8
             draft[at + 2] = w.plan[step] & 255

@@ -5,13 +5,13 @@ fact of Wi requires it, so that a coincidence in the example does not narrow the
 that a fact names and its step does not stays an object.
 """
 
+from caseplan.cases.abstraction import find_levels
 from caseplan.cases.layout import FRESH, GOAL_ATOMS, GOAL_STEPS, OBJECTS, Cases
-from caseplan.cases.writing import Writer, find_levels, load_writer, seal
+from caseplan.cases.writing import Writer, load_writer, seal
 from caseplan.compat import const
 from caseplan.frame import Words, kernel
 from caseplan.model.routines import FOUND, FULL, launch
 from caseplan.model.states import fill
-from caseplan.model.strategy import Strategy
 from caseplan.model.workspace import Workspace, arity, first_action, first_argument
 
 TYPE_CHECKING = False
@@ -49,10 +49,9 @@ class LiftedWriter(Writer):
     schemas: Words  # the kinds that each argument admits, then the constant atoms that it needs
 
 
-def load_lifted_writer(cases: Cases, strategy: Strategy, pack: "Pack") -> LiftedWriter:
+def load_lifted_writer(cases: Cases, pack: "Pack") -> LiftedWriter:
     wr = LiftedWriter()
-    wr.lifted = True
-    load_writer(wr, cases, GOAL_STEPS)
+    load_writer(wr, cases)
     wr.longest = cases.store.key_at + (_ROW - 2) * GOAL_ATOMS + 1 + GOAL_STEPS + _NODES
     wr.schemas = pack.read_words(b"SCHM")
     launch(wr, cases.w, _write)
@@ -239,7 +238,7 @@ def _write_steps(wr: LiftedWriter, at: int) -> int:
     # Returns where they end, or 0.
     w = wr.w
     table = w.arena
-    find_levels(wr)
+    find_levels(w, w.plan, wr.first, w.length, wr.levels, 0)
     for step in range(wr.first, w.length):
         wr.draft[at] = wr.levels[step] << 6 | table[_SCHEMA + step]
         at += 1

@@ -6,6 +6,7 @@ in units of 1/`scale`: its digits, plus `PLACE` for each one after the point.
 """
 
 from array import array
+from binascii import crc32
 
 from caseplan.compat import const
 from caseplan.frame import Frame, Words, kernel
@@ -275,6 +276,8 @@ def _settle(e: Edits) -> None:
                 _store(n.sums, n.sums[entry], constant + BIAS, 2)
                 if e.span > 2:
                     n.rests[entry] = n.rests[entry] & -ROUGH_TERM | rest
+    if e.pending is not None and (recall := e.parts.cycle.finder.recall):
+        recall.jobs.surroundings = crc32(e.values) & 0xFFFFFF
     e.pending = None
     _bar(e)
 

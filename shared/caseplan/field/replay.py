@@ -18,7 +18,8 @@ def first_failure(cycle: Cycle, names: Names, steps: "list[Any]", in_hand: bool)
     """The index of the first step that cannot be taken, with `w.state` as it is then.
 
     That is the number of steps if only the goal is missed, and -1 if all is well. If the steps are
-    the rest of the last plan, and that was `in_hand`, it is so again.
+    the rest of the last plan, and that was `in_hand`, it is so again. If there was no last plan,
+    they are left in `w.plan`.
     """
     w, best = names.w, cycle.finder.solution
     # The rest of the last plan is known by its numbers, which saves looking names up.
@@ -30,13 +31,14 @@ def first_failure(cycle: Cycle, names: Names, steps: "list[Any]", in_hand: bool)
     copy(w.state, w.initial, w.size)
     done = run(w, w.state, best.steps, first, best.length) - first if known else 0
     for index in range(done, len(steps)):
-        for w.plan[0] in find_actions(names, steps[index]):
-            if run(w, w.state, w.plan, 0, 1):
+        at = min(index, w.most_steps - 1)
+        for w.plan[at] in find_actions(names, steps[index]):
+            if run(w, w.state, w.plan, at, at + 1) > at:
                 break
         else:
             return index
         if in_hand:  # another case of its disjunction applies now
-            best.steps[first + index] = w.plan[0]
+            best.steps[first + index] = w.plan[at]
     if names.never or not solves(w, w.state):
         return len(steps)
     if in_hand:

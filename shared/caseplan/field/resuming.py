@@ -1,9 +1,8 @@
 """Going on with a problem that has its answer, perhaps from part of the way along the plan."""
 
 from caseplan.cycle import DONE, FINDING, IMPROVING, Cycle
-from caseplan.model.events import STARTED, notify
 from caseplan.model.routines import FOUND, abandon, restart
-from caseplan.model.solution import NO_PLAN, keep
+from caseplan.model.solution import NO_PLAN, begin_problem, keep
 from caseplan.model.states import move
 from caseplan.model.workspace import UNLIMITED, allow
 
@@ -13,7 +12,7 @@ def take_rest(c: Cycle, first: int) -> None:
     w, best = c.w, c.finder.solution
     w.length = best.length - first
     move(w.plan, 0, best.steps, first, w.length)
-    notify(w, STARTED, 0, 0)
+    begin_problem(best)
     keep(best, False)
     c.status = FOUND
 
@@ -28,7 +27,7 @@ def go_on(c: Cycle, rival: int) -> None:
     if not f.rival and f.doubts:
         stage = FINDING  # after effort=0, search has yet to have its turn
     f.rival = f.rival or rival or 1
-    c.effort = UNLIMITED
+    c.effort = f.effort = UNLIMITED
     if stage != c.stage or not c.depth:
         abandon(c)
         c.stage = stage

@@ -173,6 +173,7 @@ def _wish(v: Wishes) -> "Routine":
             c.effort = max(c.effort, v.effort)
             c.finder.rival = max(c.finder.rival, v.rival)
             c.stage = FINDING
+            best.tentative = False
             v.decided = True
         yield c
         yield FOUND
@@ -183,6 +184,7 @@ def _trial(v: Wishes) -> Cycle:
     v.effort = max(v.effort, c.effort)
     v.rival = max(v.rival, c.finder.rival)
     c.effort = c.finder.rival = 0
+    c.finder.solution.tentative = True
     c.stage = FINDING
     return c
 

@@ -70,6 +70,7 @@ def _sweep(e: BranchAndBound) -> "Routine":
                     status = _expand(e)
                 status = RUNNING if status == EXHAUSTED else status
                 e.node += _STATE + w.size
+        w.peak = e.top
         if status == FOUND:
             yield eliminate(e.elimination, w.initial, w.goal, w.negatives)
         yield status

@@ -71,6 +71,7 @@ def _search(v: LocalSearch) -> "Routine":
             bounds[7] = end
 
             price = NO_PLAN
+            repair.varying = True
             if (yield repair) == FOUND:
                 yield eliminate(v.elimination, w.initial, w.goal, w.negatives)
                 price = cost(w, w.plan, 0, w.length)

@@ -3,17 +3,33 @@
 from caseplan.frame import kernel
 from caseplan.improve.action_elimination import Elimination
 from caseplan.model.actions import run
-from caseplan.model.states import copy, meets
+from caseplan.model.states import copy, fill, holds, meets
 
 
 @kernel
 def find_in_turn(t: Elimination) -> int:
-    """The `find_needless` of an `Elimination`."""
+    """The `find_needless` of an `Elimination`. A trial ends once it has lost a goal for good."""
     w = t.w
-    copy(w.trial, w.state, w.size)
+    add = w.add
+    makers = w.marks  # how many steps may add each fact
+    if not t.at:
+        fill(makers, 2 * (w.operators != w.actions), w.facts)
+        for step in range(w.length):
+            for i in range(add[w.plan[step]], add[w.plan[step] + 1]):
+                makers[add[i]] = makers[add[i]] | 1 + (makers[add[i]] & 1)
+        w.fuel -= (w.facts >> 1) + 10 * w.length
+    t.needless = False
     stop = t.at
+    w.fuel -= 15
     while stop < w.length:
+        for i in range(add[w.plan[stop]], add[w.plan[stop] + 1]):
+            fact = add[i]
+            if makers[fact] == 1 and holds(t.aim, fact) > holds(t.origin, fact):
+                return t.at + 1
+        if stop == t.at:
+            copy(w.trial, w.state, w.size)
+        first = stop
         stop = run(w, w.trial, w.plan, stop + 1, w.length)
-    w.fuel -= 30 * (w.length - t.at)
+        w.fuel -= 30 * (stop - first)
     t.needless = meets(w, w.trial, t.aim, t.negatives)
     return t.at + 1 - t.needless

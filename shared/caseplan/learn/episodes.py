@@ -2,18 +2,17 @@
 
 from array import array
 
-from caseplan.cases.layout import ground_atom
+from caseplan.cases.layout import Cases
 from caseplan.compat import const, room, words
 from caseplan.frame import Frame, Ints, Words
 from caseplan.learn.probes import Probes, wants_probe
 from caseplan.learn.retention import CAREFUL, REFILLED, SOLVED
 from caseplan.memory.admission import count_lookup, overlooked
-from caseplan.memory.record import SAVING, field, levels_dropped
+from caseplan.memory.record import SAVING
 from caseplan.model.events import (
     BEATEN,
     CLOSED,
     GUARDED,
-    IMPROVED,
     LOOKED_UP,
     OPENED,
     PLANNED,
@@ -22,7 +21,7 @@ from caseplan.model.events import (
     SEARCHED,
     STARTED,
 )
-from caseplan.model.states import copy, include
+from caseplan.model.states import copy
 from caseplan.search.relaxed import Relaxed
 
 # An episode is a stretch of the first plan.
@@ -48,60 +47,53 @@ class Episodes(Frame):
     listening: int  # until there is one
     avoiding: int  # whether the caller has barred steps, so that the plan is no model
     beaten: int  # whether search has done better than the cases
-    improved: int
-    expansions: int
     saved: int  # search work that the stretch so far stands for, in sixteens
     retrieved: int  # whether the open script is an abstract case's
-    recalled: int  # the whole plan that was reused, or -1
     probes: Probes
     relaxed: Relaxed
     notes: Words
     suspects: Ints  # episodes for the cases that were reused, in case the plan is beaten
     trace: Words  # the first plan, before it was polished
-    aim: Words  # Wf of the whole plan that was reused
+    cases: Cases
 
 
-def load_episodes(probes: Probes, relaxed: Relaxed) -> Episodes:
+def load_episodes(probes: Probes, cases: Cases, relaxed: Relaxed) -> Episodes:
     e = Episodes()
     e.probes = probes
     e.relaxed = relaxed
-    e.notes = words(EPISODE * (4 if probes.whole else _MOST_EPISODES))
-    e.suspects = array("i", range(0 if probes.whole else EPISODE * _MOST_SUSPECTS))
+    e.notes = words(EPISODE * _MOST_EPISODES)
+    e.suspects = array("i", range(EPISODE * _MOST_SUSPECTS))
     e.trace = room(relaxed.w.most_steps)
-    e.aim = words(relaxed.w.width)
+    e.cases = cases
     return e
 
 
 def hear(e: Episodes, event: int, a: int, b: int) -> None:
     """The observer."""
-    w, whole = e.relaxed.w, e.probes.whole
+    w = e.relaxed.w
     if event == STARTED:
-        e.planned = e.noted = e.suspected = e.saved = e.beaten = e.improved = e.retrieved = 0
-        e.recalled = -1
+        e.planned = e.noted = e.suspected = e.saved = e.beaten = e.retrieved = 0
         e.avoiding = w.barred & 2
         e.listening = True
     elif event == BEATEN:
         e.beaten = True
-    elif event == IMPROVED:
-        e.improved = True
     elif not e.listening:
         return
     elif event == LOOKED_UP:
         _looked_up(e, a, b)
     elif event == REUSED:
         if e.suspected < len(e.suspects):
-            e.suspected = _write(e, e.suspects, e.suspected, 0, a, b, e.probes.cases.record)
+            e.suspected = _write(e, e.suspects, e.suspected, 0, a, b, e.cases.record)
     elif event == OPENED:
         e.retrieved, e.saved = a, 0
     elif event == CLOSED:
-        if e.retrieved or (not whole and w.length - a <= _MOST_COMPOSED):
+        if e.retrieved or w.length - a <= _MOST_COMPOSED:
             note(e, REFILLED if e.retrieved else SOLVED, a, b, e.saved)
     elif event == SEARCHED or event == GUARDED:
         saving = e.relaxed.work >> 4
         e.saved += saving
-        if not whole:
-            note(e, MISS, a, b, 0)
-            note(e, SOLVED if event == SEARCHED else CAREFUL, a, b, saving)
+        note(e, MISS, a, b, 0)
+        note(e, SOLVED if event == SEARCHED else CAREFUL, a, b, saving)
     elif event == REWOUND:
         while e.noted and e.notes[e.noted - EPISODE + LAST] > w.length:
             e.noted -= EPISODE
@@ -109,8 +101,7 @@ def hear(e: Episodes, event: int, a: int, b: int) -> None:
             e.suspected -= EPISODE
     elif event == PLANNED:
         copy(e.trace, w.plan, w.length)
-        e.saved += e.relaxed.work >> 4 if a else 0
-        e.expansions, e.listening, e.planned = a, False, True
+        e.listening, e.planned = False, True
 
 
 def note(e: Episodes, kind: int, first: int, fact: int, saving: int) -> None:
@@ -127,18 +118,9 @@ def _write(e: Episodes, into: Words, at: int, kind: int, first: int, fact: int, 
 
 def _looked_up(e: Episodes, record: int, fact: int) -> None:
     probes, w = e.probes, e.relaxed.w
-    data = probes.cases.store.data
+    data = probes.store.data
     count_lookup(probes.keeper, record)
     if wants_probe(probes) or (record >= 0 and overlooked(probes.keeper, record)):
         note(e, LOOKUP, w.length, fact, 0)
-    if record >= 0 and not probes.whole:
+    if record >= 0:
         e.saved += data[record + SAVING]
-    elif record >= 0:
-        e.saved += field(data, record, SAVING)
-        e.recalled = record
-        e.retrieved = levels_dropped(data, record)
-        copy(e.aim, w.nothing, w.width)
-        key = record + probes.cases.store.key_at
-        for i in range(data[key]):
-            fact = ground_atom(data, key + 1 + 2 * i)
-            include(e.aim, fact)

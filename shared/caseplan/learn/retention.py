@@ -1,6 +1,6 @@
 """From a stretch of a plan to cases in the store: new ones, shorter ones, and refined ones."""
 
-from caseplan.cases.layout import body_of
+from caseplan.cases.layout import GOAL_STEPS, body_of
 from caseplan.cases.writing import Writer
 from caseplan.compat import const
 from caseplan.improve.action_elimination import Elimination, eliminate
@@ -68,29 +68,26 @@ def _retain(r: Retainer) -> "Routine":
             w.fuel -= 40
             yield
         w.length = 0 if missing(writer.aim, w.state, w.width) else end
-        if w.length > writer.most_steps:
+        if w.length > GOAL_STEPS:
             _cut_to_fit(r)
-        if r.source == SOLVED and not writer.whole:
+        if r.source == SOLVED:
             yield eliminate(r.elimination, writer.origin, writer.aim, False)
 
         # Each ending of a plan for one goal is a case too. The shortest comes first.
         writer.first = w.length
         while writer.first:
-            writer.first = 0 if writer.whole or r.source == REFILLED else writer.first - 1
+            writer.first = 0 if r.source == REFILLED else writer.first - 1
             if (yield writer) != FOUND:
                 tally(keeper, OVERSIZE)
                 continue
             saving = max(1, r.saving * (w.length - writer.first) // w.length)
-            if not writer.whole:
-                # Any miss costs further lookups, and one search says little about the next.
-                saving = _MISS + min(saving, _MISS - 1)
+            # Any miss costs further lookups, and one search says little about the next.
+            saving = _MISS + min(saving, _MISS - 1)
             old = find_draft(keeper)
             if old >= 0:
                 if not _refine(r, old):
                     continue
                 saving = field(store.data, old, SAVING)
-            elif writer.whole and r.source == REFILLED:
-                continue
             set_field(draft, 0, USES, 1)
             set_field(draft, 0, SAVING, saving)
             for i in range(COVER, store.key_at):
@@ -110,13 +107,9 @@ def _retain(r: Retainer) -> "Routine":
 
 def _cut_to_fit(r: Retainer) -> None:
     w, writer = r.w, r.writer
-    if writer.whole:
-        tally(r.keeper, OVERSIZE)
-        w.length = 0
-        return
-    first = w.length - writer.most_steps
+    first = w.length - GOAL_STEPS
     run(w, writer.origin, w.plan, 0, first)
-    w.length = writer.most_steps
+    w.length = GOAL_STEPS
     move(w.plan, 0, w.plan, first, w.length)
 
 
@@ -130,9 +123,9 @@ def _refine(r: Retainer, old: int) -> bool:
         while levels_left(draft, 0) and levels_dropped(draft, 0) < dropped - 1:
             shrink(keeper, draft, 0)
         return True
-    if r.source == CHEAPER and (r.writer.whole or not r.writer.first):
+    if r.source == CHEAPER and not r.writer.first:
         return True
-    # A shorter plan replaces a case. So does any plan for one goal if the case is abstract: that
+    # A shorter plan replaces a case. So does any plan if the case is abstract: that
     # is of no use inside a gap, and may never be refilled.
     body = body_of(keeper.store, draft, 0)
-    return not r.writer.whole if dropped else draft[body] < data[old + body]
+    return bool(dropped) or draft[body] < data[old + body]

@@ -1,23 +1,26 @@
 """Checking a pack's cases, their index and their probes."""
 
 from caseplan.cases.layout import (
+    ATOMS,
     DEEPEST,
     FRESH,
     GAP_BYTE,
     GOAL_ATOMS,
     GOAL_STEPS,
     GROUND,
+    JOB_KEY,
     OBJECTS,
-    PLAN_STEPS,
     body_of,
     ground_atom,
     ground_step,
+    job_atom,
+    job_atoms_end,
     step_schema,
 )
 from caseplan.loading.rows import below, rows
-from caseplan.memory.record import levels_left, size_of
+from caseplan.memory.record import JOB, levels_dropped, levels_left, size_of
 from caseplan.memory.store import Store
-from caseplan.model.strategy import LIFTED_GOALS, WHOLE_PLANS
+from caseplan.model.strategy import JOBS_ONLY, LIFTED_GOALS
 from caseplan.model.workspace import Workspace, arity
 
 TYPE_CHECKING = False
@@ -29,16 +32,22 @@ def check_cases(pack: "Pack", w: Workspace, store: Store, kind: int) -> None:
     """Raise PackError unless they are all in range."""
     if kind == LIFTED_GOALS and not (_index(pack, w) and _schemas(pack, w)):
         raise pack.damaged("its index is inconsistent")
-    if not _probes(pack, w, store.probes, kind == WHOLE_PLANS):
+    if not (store.migrated or _probes(pack, w, store.probes, w.width if kind else 1)):
         raise pack.damaged("its probes are inconsistent")
-    at = 0
+    at, members = 0, pack.size(b"SYMM", True) >> 1
     while at < store.end:
         end = at + size_of(store.data, at)
         body = body_of(store, store.data, at)
+        data = store.data[at + store.key_at : end]
+        key = body - at - store.key_at
         if (
             body + 1 >= end
             or levels_left(store.data, at) > DEEPEST
-            or not _case(w, store.data[at + store.key_at : end], body - at - store.key_at, kind)
+            or (
+                at >= store.jobs
+                and levels_left(store.data, at) > (not levels_dropped(store.data, at))
+            )
+            or not (_case(w, data, key, kind) if at < store.jobs else _job(w, data, key, members))
         ):
             raise pack.damaged("its cases are inconsistent")
         at = end
@@ -83,25 +92,50 @@ def _schemas(pack: "Pack", w: Workspace) -> bool:
     return True
 
 
-def _probes(pack: "Pack", w: Workspace, probes: int, whole: bool) -> bool:
+def _probes(pack: "Pack", w: Workspace, probes: int, width: int) -> bool:
     sample = pack.read_words(b"PROB")
-    stride = w.width + (w.width if whole else 1)
+    facts = (sample[i] for i in range(3 + width, len(sample), 1 + width))
     return (
-        len(sample) == 3 + probes * stride
+        len(sample) == 3 + probes * (1 + width)
         and sample[0] <= probes
         and sample[1] < max(probes, 1)
-        and (whole or all(sample[2 + stride * (i + 1)] < max(w.facts, 1) for i in range(probes)))
+        and all(fact < max(w.facts, 1) or fact >> 8 == JOB for fact in facts)
     )
+
+
+def _job(w: Workspace, data: bytearray, body: int, members: int) -> bool:
+    wide = w.facts > 256
+    if body != JOB_KEY or len(data) < body + ATOMS:
+        return False
+    at = job_atoms_end(data, body, wide)
+    return (
+        at + members < len(data)
+        and all(job_atom(data, i, wide) < w.facts for i in range(body + ATOMS, at, 1 + wide))
+        and sorted(data[at : at + members]) == list(range(members))
+        and _ground_steps(w, data, at + members, w.actions > 255) > 0
+    )
+
+
+def _ground_steps(w: Workspace, data: bytearray, at: int, long: bool) -> int:
+    # How many there are from `at` on, or 0.
+    steps = 0
+    while at < len(data):
+        if data[at] != GAP_BYTE:
+            if at + long == len(data) or (ground_step(data, at) if long else data[at]) >= w.actions:
+                return 0
+            at += long
+        at += 1
+        steps += 1
+    return steps
 
 
 def _case(w: Workspace, data: bytearray, body: int, kind: int) -> bool:
     # `data` is the key and the body.
     s, symbols, size = w.sizes, w.symbols, len(data)
-    whole, lifted = kind == WHOLE_PLANS, kind == LIFTED_GOALS
+    lifted = kind == LIFTED_GOALS
     first_predicate, first_object, facts = s.first_predicate, s.first_object, w.facts
     objects = min(FRESH, OBJECTS + s.objects)
-    at = int(whole)
-    atoms = variables = 0
+    at = atoms = variables = 0
     while at < body:
         atoms += 1
         if not lifted:
@@ -119,8 +153,10 @@ def _case(w: Workspace, data: bytearray, body: int, kind: int) -> bool:
                 return False
     if at != body or variables > OBJECTS or not atoms:
         return False
-    if data[0] > atoms if whole else atoms > GOAL_ATOMS or body > 255:
+    if atoms > GOAL_ATOMS or body > 255 or kind == JOBS_ONLY:
         return False
+    if not lifted:
+        return 0 < _ground_steps(w, data, at + 1, True) <= data[body] <= GOAL_STEPS
 
     at += 1
     steps = 0
@@ -128,10 +164,6 @@ def _case(w: Workspace, data: bytearray, body: int, kind: int) -> bool:
         steps += 1
         if data[at] == GAP_BYTE:
             at += 1
-        elif not lifted:
-            if at + 1 == size or ground_step(data, at) >= w.actions:
-                return False
-            at += 2
         elif step_schema(data, at) >= first_predicate:
             return False
         else:
@@ -139,4 +171,4 @@ def _case(w: Workspace, data: bytearray, body: int, kind: int) -> bool:
             for term in data[start:at]:
                 if term >= variables and not OBJECTS <= term < objects:
                     return False
-    return at == size and steps <= data[body] <= (PLAN_STEPS if whole else GOAL_STEPS)
+    return at == size and steps <= data[body] <= GOAL_STEPS

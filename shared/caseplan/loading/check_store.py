@@ -3,7 +3,7 @@
 import struct
 
 from caseplan.compat import const
-from caseplan.memory.record import KEY_LENGTH, MOST_USES, SHARED, USES, field, size_of
+from caseplan.memory.record import JOB, KEY_LENGTH, MOST_USES, SHARED, USES, field, size_of
 from caseplan.memory.store import MEMO, Store, lookups
 
 TYPE_CHECKING = False
@@ -16,21 +16,21 @@ _LARGEST_CASE = const(8192)
 
 
 def check_store(s: Store, pack: "Pack") -> None:
-    """Raise PackError unless the records are whole and in order. Sets `count` and `used`."""
+    """Raise PackError unless the records are whole and in order. Sets what they add up to."""
     memo = struct.unpack(MEMO, s.memo)
     if not (
         s.key_at <= s.min_case <= s.max_case <= min(s.budget, _LARGEST_CASE)
         and s.probes <= _MOST_PROBES
         and s.probes & 15 == 0
         and s.policy <= 1
-        and s.options <= 3
+        and s.options <= 7
         and memo[6] < 1000000
         and lookups(s) <= MOST_USES
         and max(memo[8:]) <= 0x3FFFFFFF
     ):
         raise pack.damaged("the settings of its case store are out of range")
     data, key_at = s.data, s.key_at
-    at = s.used = s.count = 0
+    at = s.used = s.count = s.jobs = 0
     previous = b""
     while at + key_at <= s.end:
         size, length, shared = size_of(data, at), field(data, at, KEY_LENGTH), data[at + SHARED]
@@ -45,6 +45,8 @@ def check_store(s: Store, pack: "Pack") -> None:
             break
         previous = key
         at += size
+        if key[0] != JOB:
+            s.jobs = at
         s.used += max(size, s.min_case)
         s.count += 1
     if at != s.end or s.used > s.budget:

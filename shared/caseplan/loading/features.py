@@ -6,16 +6,18 @@ checks its own tables, and makes its parts. Features are resumed from top to bot
 order in which ways and passes are tried.
 """
 
-from caseplan.compat import unload
+from caseplan.compat import const, unload
+from caseplan.memory.store import HAS_JOBS, OPTIONS
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
+    GOALS_LEARNED,
     GROUND_GOALS,
+    JOBS_ONLY,
     LIFTED_GOALS,
     LOCAL_SEARCH,
     MERGING,
     NOVELTY,
     ROUTES,
-    WHOLE_PLANS,
 )
 from caseplan.parts import Assembly
 
@@ -23,10 +25,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
+    from caseplan.cases.writing import Writer
+    from caseplan.learn.learner import Learner
     from caseplan.pack import Pack
 
     Steps = Iterator[None]
     Feature = Callable[[Assembly, Pack], Steps]
+
+_TO_JOIN = const(400)  # expansions, to get onto the plan of a job
 
 FEATURES: "list[Feature]" = []
 
@@ -36,7 +42,13 @@ def _feature(feature: "Feature") -> None:
 
 
 def _has_routes(a: Assembly) -> int:
-    return a.strategy.kind != WHOLE_PLANS and a.strategy.passes & ROUTES
+    return a.strategy.kind != JOBS_ONLY and a.strategy.passes & ROUTES
+
+
+def _has_jobs(a: Assembly, pack: "Pack") -> bool:
+    memo = pack.read_words(b"MEMO")
+    stored = len(memo) > OPTIONS and memo[OPTIONS] >> 8 & HAS_JOBS
+    return a.strategy.kind == JOBS_ONLY or (a.strategy.kind > 0 and bool(a.learning or stored))
 
 
 # What actions do and cost.
@@ -123,10 +135,8 @@ def _exact_values(a: Assembly, pack: "Pack") -> "Steps":
 
 
 @_feature
-def _cases(a: Assembly, pack: "Pack") -> "Steps":
-    if a.strategy.kind == WHOLE_PLANS:
-        from caseplan.cases.whole import load_whole_plans as load
-    elif a.strategy.kind == GROUND_GOALS:
+def _cases_for_goals(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.kind == GROUND_GOALS:
         from caseplan.cases.ground import load_ground as load
     elif a.strategy.kind == LIFTED_GOALS:
         from caseplan.cases.lifted import load_lifted as load
@@ -180,7 +190,9 @@ def _routes(a: Assembly, pack: "Pack") -> "Steps":
         part = launch_routes(load_routes(a, pack), a.w)
         unload("caseplan.loading_routes")
         a.cycle.finder.ways.append(part.first_plan)
+        a.cycle.finder.repair = part.repair
         a.cycle.passes.append(part)
+        a.routes = part
 
 
 @_feature
@@ -191,24 +203,57 @@ def _local_search(a: Assembly, pack: "Pack") -> "Steps":
         yield
         part = load_local_search(a.search, a.cycle.finder.elimination, a.solution)
         a.cycle.passes.append(part)
-        a.cycle.finder.repair = part.repair
+        a.cycle.finder.repair = a.cycle.finder.repair or part.repair
 
 
 @_feature
-def _whole_plans(a: Assembly, pack: "Pack") -> "Steps":
-    if a.strategy.kind == WHOLE_PLANS:
+def _jobs(a: Assembly, pack: "Pack") -> "Steps":
+    if _has_jobs(a, pack):
+        from caseplan.cases.jobs import load_jobs
         from caseplan.reuse.recall import load_recall
 
         yield
-        assert a.cases
-        a.cycle.finder.ways.append(load_recall(a.search, a.cases))
-        a.cycle.finder.doubts = True
+        f, jobs = a.cycle.finder, load_jobs(a.w, a.store)
+        recall = f.recall = load_recall(jobs, a.solution, a.search, f.elimination)
+        recall.unit = a.strategy.effort >> 4 or 1
+        recall.repair = f.repair
+        if a.numbers:
+            from caseplan.numbers.state import evaluate
+
+            jobs.margin = evaluate
+            jobs.priced = len(a.numbers.prices) > 0
+
+
+@_feature
+def _jobs_with_gaps(a: Assembly, pack: "Pack") -> "Steps":
+    if _has_jobs(a, pack) and not _has_routes(a):
+        from caseplan.reuse.script import load_follower
+
+        yield
+        recall = a.cycle.finder.recall
+        assert recall
+        follower = recall.follower = load_follower(a.w, a.solution.steps, a.search, a.search)
+        follower.allowed = _TO_JOIN
+
+
+@_feature
+def _symmetry(a: Assembly, pack: "Pack") -> "Steps":
+    if _has_jobs(a, pack) and pack.size(b"SYMM", True):
+        from caseplan.cases.symmetry import heed_symmetry
+
+        yield
+        from caseplan.loading.symmetry import load_symmetry
+
+        recall = a.cycle.finder.recall
+        assert recall
+        heed_symmetry(load_symmetry(a, recall.jobs, pack))
+        unload("caseplan.loading_symmetry")
 
 
 @_feature
 def _goal_by_goal(a: Assembly, pack: "Pack") -> "Steps":
     strategy = a.strategy
-    from_cases = strategy.kind > WHOLE_PLANS and not _has_routes(a)
+    from_cases = strategy.kind > JOBS_ONLY and not _has_routes(a)
     if from_cases or strategy.search_agenda:
         from caseplan.reuse.goal_by_goal import load_chain, load_goal_by_goal
 
@@ -239,14 +284,29 @@ def _learning(a: Assembly, pack: "Pack") -> "Steps":
     if a.learning:
         from caseplan.learn.learner import load_learner
 
-        if a.strategy.kind == LIFTED_GOALS:
+        lifted = a.strategy.kind == LIFTED_GOALS
+        load_writer = load_goal_learner = None
+        kind = JOBS_ONLY if a.strategy.passes & GOALS_LEARNED else a.strategy.kind
+        if kind == LIFTED_GOALS:
             from caseplan.cases.write_lifted import load_lifted_writer as load_writer
-        else:
+        elif kind == GROUND_GOALS:
             from caseplan.cases.write_ground import load_ground_writer as load_writer
+        if load_writer:
+            from caseplan.learn.goals import load_goal_learner
         yield
-        assert a.cases
-        writer, f = load_writer(a.cases, a.strategy, pack), a.cycle.finder
-        a.cycle.learner, a.save = load_learner(a.search, f.elimination, a.solution, writer, pack)
+        f = a.cycle.finder
+        assert f.recall
+        writer: Writer | None = load_writer(a.cases, pack) if load_writer and a.cases else None
+        lr: Learner
+        lr, a.save = load_learner(f.recall, a.cases, lifted, writer.longest if writer else 0, pack)
+        a.cycle.learner = lr
+        if writer and load_goal_learner:
+            lr.goals = load_goal_learner(writer, lr.probes, a.search, f.elimination)
+        if a.routes:
+            from caseplan.routes.skeleton import take_main_actions
+
+            lr.jobs.reachability = a.routes.first_plan.reachability
+            lr.jobs.take_main_actions = take_main_actions  # pyright: ignore[reportAttributeAccessIssue]
 
 
 @_feature

@@ -13,6 +13,7 @@ from caseplan.routes.first_plan import FirstPlan
 from caseplan.routes.insertion import Insertion
 from caseplan.routes.local_search import RouteSearch
 from caseplan.routes.reachability import Reachability
+from caseplan.routes.repair import RouteRepair
 from caseplan.routes.shortest_paths import (
     COLUMN,
     DERIVED,
@@ -126,13 +127,15 @@ def _make_parts(s: Skeleton, a: Assembly) -> RouteSearch:
     t.skeleton = s
     u = t.reachability = Reachability()
     u.skeleton = s
-    u.initial = words(w.size)
-    u.goal = words(w.width)
+    u.solution = a.solution
+    u.problem = -1
     t.insertion = v
     t.subplanner = e
     t.elimination = f.elimination
     t.solution = f.solution
-    t.finished = True
+    repair = p.repair = RouteRepair()
+    repair.first_plan = t
+    t.finished = repair.finished = True
     return p
 
 

@@ -1,11 +1,12 @@
 """Reading the tables that every pack has, and its cases."""
 
-from caseplan.compat import const
+from caseplan.compat import const, unload
 from caseplan.loading.checks import check
-from caseplan.memory.store import load_store
+from caseplan.memory.store import HAS_JOBS, load_store
 from caseplan.model.actions import price_plain, run_plain
 from caseplan.model.names import load_names, prepare_steps
 from caseplan.model.solution import load_solution
+from caseplan.model.strategy import JOBS_ONLY
 from caseplan.model.workspace import load_workspace
 from caseplan.parts import Assembly
 from caseplan.search.best_first import load_search
@@ -36,6 +37,11 @@ def load_tables(a: Assembly, pack: "Pack", kind: int, arena: "int | None") -> No
     w.runner = run_plain
     w.pricer = price_plain
     a.store = load_store(pack)
+    if kind == JOBS_ONLY and not a.store.options & HAS_JOBS:
+        from caseplan.loading.migration import migrate
+
+        migrate(a.store, w)
+        unload("caseplan.loading_migration")
     a.names = load_names(w, pack)
     a.search = load_search(w, pack, load_relaxed(w, pack))
     check(pack, a, kind)

@@ -8,6 +8,7 @@ from caseplan.memory.injury import Victims, choose_victim
 from caseplan.memory.record import (
     COVER,
     DETAIL,
+    JOB,
     MOST_USES,
     SIZE,
     USES,
@@ -44,6 +45,7 @@ class Keeper(Victims):
     # it if the counts of lookups and uses are worth a save.
     changed: int
     old: int  # the record that the newcomer replaces, or -1
+    forced: int  # whether it was taught, and so is never declined
     deleting: int
     freed: int  # bytes charged for the victims
     brought: int  # the coverage that the newcomer brings, if it is a new case
@@ -79,7 +81,7 @@ def offer(k: Keeper) -> None:
         k.freed = _charge(s, s.data, old)
         uses = field(s.data, old, USES)
         set_field(k.draft, 0, USES, uses)
-        for i in range(COVER, s.key_at):
+        for i in range(COVER, s.key_at if old < s.jobs else 0):
             k.draft[i] = s.data[old + i]
 
 
@@ -100,7 +102,7 @@ def admit(k: Keeper) -> int:
         tally(k, ADMITTED if k.old < 0 else _REFINED)
         commit(k, 0)
         return ADMITTED
-    declining = s.options & DECLINES
+    declining = s.options & DECLINES and not k.forced
     victim = -1
     if not k.deleting:
         if declining and k.old < 0:
@@ -146,6 +148,9 @@ def shrink(k: Keeper, buffer: bytearray, at: int) -> None:
     set_field(buffer, at, SIZE, size)
     detail = buffer[at + DETAIL] - 1
     buffer[at + DETAIL] = detail + 16 if detail < 0xF0 else detail
+    key = at + k.store.key_at
+    for i in range(at + COVER, key if buffer[key] == JOB else 0):
+        buffer[i] = 0
 
 
 def count_lookup(k: Keeper, at: int) -> None:
@@ -206,7 +211,8 @@ def _declines(k: Keeper, victim: int) -> bool:
     s = k.store
     if k.balance >= k.injury:
         if k.brought:
-            if not _in_demand(s, victim):
+            recurs = k.draft[s.key_at] == JOB and k.brought > 1 and k.balance > k.injury
+            if recurs or not _in_demand(s, victim):
                 return False
             # One probe may be a one-off. More wear the victim down, in case its day is past.
             if k.brought > 1:

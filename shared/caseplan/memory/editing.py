@@ -8,7 +8,7 @@ from array import array
 
 from caseplan.compat import const
 from caseplan.frame import Bytes, Frame, Ints, kernel
-from caseplan.memory.record import KEY_LENGTH, SHARED, field, size_of
+from caseplan.memory.record import JOB, KEY_LENGTH, SHARED, field, size_of
 from caseplan.memory.store import Store
 
 NO_MORE = const(0x3FFFFFFF)
@@ -120,7 +120,7 @@ def _splice(e: Edit) -> None:
 def _recount(s: Store) -> None:
     # Derive all that depends on the records together.
     data = s.data
-    s.count = s.used = at = before = known = 0
+    s.count = s.used = s.jobs = at = before = known = 0
     while at < s.end:
         length = field(data, at, KEY_LENGTH)
         most = known if known < length else length
@@ -133,4 +133,6 @@ def _recount(s: Store) -> None:
         size = size_of(data, at)
         s.count += 1
         s.used += size if size > s.min_case else s.min_case
+        if data[at + s.key_at] != JOB:
+            s.jobs = at + size
         at += size

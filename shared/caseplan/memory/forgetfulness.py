@@ -1,11 +1,12 @@
 """Which case to abstract next (section 4 of the planning paper).
 
 The ladder is the cases that can be or have been abstracted, by rising utility. A case is
-abstracted only if it is the lowest, or the one just below it has been abstracted twice more.
+abstracted only if it is the lowest, or the one just below it has been abstracted twice more. A job
+is abstracted only while it covers no probe, since an abstract one answers none at once.
 """
 
 from caseplan.frame import kernel
-from caseplan.memory.record import levels_dropped, levels_left, size_of
+from caseplan.memory.record import COVER, levels_dropped, levels_left, size_of
 from caseplan.memory.store import Store, lookups
 from caseplan.memory.utility import utility
 
@@ -29,6 +30,8 @@ def next_to_abstract(s: Store, spared: int) -> int:
                 size = size_of(data, at)
                 times = levels_dropped(data, at)
                 can_be = levels_left(data, at) and size > s.min_case
+                for i in range(COVER, s.key_at if at >= s.jobs else 0):
+                    can_be = can_be and not data[at + i]
                 if at != spared and (can_be or times):
                     worth = utility(data, at, lookups(s))
                     if not second:

@@ -22,6 +22,7 @@ SAVING = const(6)
 KEY_LENGTH = const(8)
 COVER = const(10)
 
+JOB = const(0xFF)  # the first byte of the key of a whole job, so those come last
 MOST_USES = const(0x3FFF)  # so that uses x saving stays below 2**30
 
 

@@ -15,12 +15,17 @@ MEMO = "<IHHHBBIH6I"
 LOOKUPS = const(8)  # as words of the section
 TALLIES = const(9)
 
-DECLINES = const(2)  # a bit of `options`
+OPTIONS = const(5)  # in its high byte
+
+# Bits of `options`.
+DECLINES = const(2)
+HAS_JOBS = const(4)  # it may; a store of format 1 or 2 has none
 LARGEST_BUDGET = const(0x100000)
 
 
 class Store(Frame):
     end: int  # of the records
+    jobs: int  # where those of whole jobs begin
     key_at: int  # in a record
     used: int  # bytes charged
     count: int
@@ -30,6 +35,7 @@ class Store(Frame):
     probes: int
     policy: int  # 1 to delete by injury per byte
     options: int
+    migrated: int  # whether it held whole plans of format 1 or 2, whose probes say nothing of jobs
     data: Bytes
     memo: Words  # the section, in which the counters are kept up to date
 

@@ -19,6 +19,7 @@ REWOUND = const(7)  # the plan has been cut back
 PLANNED = const(8)  # the first plan is complete, and not yet polished; `a` is its expansions
 BEATEN = const(9)  # search alone has found a cheaper plan than the cases did
 IMPROVED = const(10)  # a pass has made the plan cheaper; `a` is what it cost before
+RECALLED = const(11)  # the job whose record is at `a` has given a plan
 
 
 @inline

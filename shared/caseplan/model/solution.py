@@ -3,6 +3,7 @@
 from caseplan.compat import const, room, words
 from caseplan.frame import Frame, Words, kernel
 from caseplan.model.actions import cost, run
+from caseplan.model.events import STARTED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING
 from caseplan.model.states import copy, move, solves
 from caseplan.model.workspace import Workspace
@@ -18,6 +19,11 @@ class Solution(Frame):
     untried: int  # endings of them, for `take_up`
     furthest: int  # the most steps of one that ran
     resumed: int  # and where that one begins
+    first: int  # these two bound the old steps that a repair is to go on from
+    end: int
+    problem: int  # changes with the state or the goal
+    tentative: int  # whether the goal is only being tried, for a wish
+    worked: int  # work that the passes have done, and that learning is yet to hear of
     version: int  # changes with the steps, so that a pass knows if it may go on where it was
     seed: int  # of the random choices that are made to improve them
     w: Workspace
@@ -32,6 +38,12 @@ def load_solution(w: Workspace) -> Solution:
     s.steps = room(w.most_steps)
     s.goal = words(w.width)
     return s
+
+
+def begin_problem(s: Solution) -> None:
+    """Call this when the state or the goal has changed."""
+    s.problem = s.problem + 1 & 0xFFFFFF
+    notify(s.w, STARTED, 0, 0)
 
 
 @kernel

@@ -8,15 +8,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.pack import Pack
 
-# What a pack's cases are.
+# What a pack's cases for single goals are, if it has any beside its jobs.
 NO_CASES = const(-1)  # for a planner that was told to do without
-WHOLE_PLANS = const(0)
+JOBS_ONLY = const(0)
 GROUND_GOALS = const(1)
 LIFTED_GOALS = const(2)
 
 # Bits of `Strategy.passes`.
 ROUTES = const(1)  # cases and plans are made as skeletons
 MERGING = const(2)
+GOALS_LEARNED = const(4)  # training found all the cases for single goals that are worth having
 LOCAL_SEARCH = const(16)
 BRANCH_AND_BOUND = const(32)
 NOVELTY = const(256)  # a way to the first plan: see search/novelty.py
@@ -29,7 +30,6 @@ class Strategy(Frame):
     """The sections PLAN and EFRT."""
 
     kind: int  # of the cases
-    reach: int  # the farthest that a whole-plan case is retrieved from, in facts
     stride: int  # per-goal cases are tried in bands of this many steps, shortest first
     search_agenda: int  # whether search takes the goals one at a time
     search_gaps: int  # whether it then splits each into a gap and an achiever
@@ -49,7 +49,7 @@ def load_strategy(pack: "Pack") -> Strategy:
     if len(settings) != 11 or len(efforts) not in (0, 3) or settings[0] > LIFTED_GOALS:
         raise pack.damaged("its settings have a wrong size")
     s = Strategy()
-    s.kind, s.reach, s.stride, polish, search_polish, s.search_agenda = settings[:6]
+    s.kind, _, s.stride, polish, search_polish, s.search_agenda = settings[:6]
     s.search_gaps, s.gaps, s.lookahead, s.most_steps, s.arena_words = settings[6:]
     s.rival = UNLIMITED
     s.effort = LEAST_EFFORT

@@ -45,6 +45,7 @@ class Workspace(Frame):
     negatives: int  # whether `forbidden` holds any fact
     barred: int  # which bars `needs` may hold: 1 for PROTECTED, 2 for AVOIDED
     arena_words: int
+    peak: int  # of them, that the last proof of optimality took
 
     # The tables that are read at every step.
     pre: Words  # operator: the facts it needs

@@ -1,45 +1,204 @@
-"""Planning from whole plans, as the planning paper has it."""
+"""Planning from a whole job: retrieve the nearest, and adapt its plan.
 
-from caseplan.cases.layout import NOTHING, Cases
-from caseplan.model.events import CLOSED, LOOKED_UP, notify
-from caseplan.model.routines import EXHAUSTED, FOUND, Way, launch
-from caseplan.model.states import copy
-from caseplan.reuse.script import Follower, load_follower
-from caseplan.search.best_first import Search
+The plan is joined where the state is nearest to it, and search refills its gaps. If that fails, or
+if it is a skeleton, it is repaired just as the last problem's plan is.
+"""
+
+from caseplan.cases.jobs import OUT_OF_REACH, WHOLLY, Jobs, compare, find_job, read_job
+from caseplan.cases.layout import JOB_KEY, SETTLED, SLACK, WORKED
+from caseplan.compat import const
+from caseplan.frame import Words, kernel
+from caseplan.improve.action_elimination import Elimination, eliminate
+from caseplan.memory.record import USES, field, levels_dropped, size_of
+from caseplan.model.events import RECALLED, notify
+from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
+from caseplan.model.solution import NO_PLAN, Solution, keep
+from caseplan.model.states import copy, exclude, holds, include, missing, solves
+from caseplan.model.workspace import GAP, UNLIMITED, allow
+from caseplan.search.best_first import Search, from_the_start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.model.routines import Routine
+    from caseplan.reuse.script import Follower
+
+# What a job that is not the problem's own differs by at least. Routes are found anew in any case.
+_ELSEWHERE = const(8)
+_ELSEWHERE_ON_ROUTES = const(2)
 
 
-class Recall(Way):
-    """Retrieves the nearest case, and searches the way to it, through its gaps and on from it."""
+class Recall(Part):
+    """It keeps the plans that it makes, and answers FOUND if there was one."""
 
-    cases: Cases
-    follower: Follower
+    own: int  # the record with the problem's signature, or -1
+    record: int  # the one whose plan was cheapest, or -1
+    signature: int  # of that
+    cost: int  # of its plan
+    differs: int  # in sixteenths
+    unchanged: int  # whether that plan served with nothing added
+    worked: int  # the work that has gone into it
+    unit: int  # a sixteenth of the default effort
+    problem: int  # as in the solution; -1 if this one is no job to learn
+    answered: int  # the same, in any case
+    only_own: int
+    jobs: Jobs
+    solution: Solution
+    search: Search
+    elimination: Elimination
+    follower: "Follower | None"  # None if jobs are skeletons
+    repair: "Part | None"
 
 
-def load_recall(search: Search, cases: Cases) -> Recall:
+def load_recall(jobs: Jobs, solution: Solution, search: Search, elimination: Elimination) -> Recall:
     r = Recall()
-    r.doubted = True
-    r.cases = cases
-    r.follower = load_follower(search.w, cases.script, search, search)
-    launch(r, search.w, _recall)
+    r.jobs = jobs
+    r.solution = solution
+    r.search = search
+    r.elimination = elimination
+    r.record = r.problem = -1
+    launch(r, jobs.w, _recall)
     return r
 
 
 def _recall(r: Recall) -> "Routine":
-    w, cases, follower = r.w, r.cases, r.follower
+    w, j, best = r.w, r.jobs, r.solution
+    store = j.store
     while True:
-        cases.busy = False
-        while not (verdict := cases.retrieve(cases, 0, w.nothing, True)):
-            yield
-        notify(w, LOOKED_UP, cases.record, 0)
-        status = EXHAUSTED
-        if verdict != NOTHING:
-            follower.end = cases.length
-            copy(follower.aim, w.goal, w.width)
-            status = yield follower
-            if status == FOUND and follower.first >= 0:
-                notify(w, CLOSED, follower.first, 0)
-        yield status
+        r.record, r.cost = -1, NO_PLAN
+        r.problem = -1 if best.untried or best.tentative or w.barred & 2 else best.problem
+        r.answered = best.problem
+        nearest = r.own = find_job(j)
+        least = _fit(r, nearest) if nearest >= 0 else OUT_OF_REACH
+        record = store.jobs if least and not r.only_own else store.end
+        # If costs depend on numbers, any job in reach may be the cheapest, so each is adapted.
+        while record < store.end or least < OUT_OF_REACH:
+            if record < store.end and not (j.priced and least < OUT_OF_REACH):
+                if (differs := _fit(r, record)) < least:
+                    least, nearest = differs, record
+                record += size_of(store.data, record)
+                yield
+                continue
+            if least:
+                _fit(r, nearest)
+            status = EXHAUSTED
+            length = 0
+            allow(w, UNLIMITED)
+            if _lay_out(r, nearest):
+                if follower := r.follower:
+                    from_the_start(r.search, 0)
+                    copy(follower.aim, w.goal, w.width)
+                    _serves(j, follower.kept)
+                    follower.at, follower.end = _join(r), best.end + 1
+                    status = yield follower
+                if r.repair and not (status == FOUND and solves(w, w.state)):
+                    _serves(j, w.target)
+                    status = yield r.repair
+                length = w.length
+            if status == FOUND and solves(w, w.state):
+                as_it_was = not (least or r.search.expansions)
+                slack = slack_of(j, w.state)
+                if r.follower and not (as_it_was and w.size == w.width):
+                    yield eliminate(r.elimination, w.initial, w.goal, w.negatives)
+                if (price := keep(best, False)) < r.cost:
+                    r.cost = price
+                    r.unchanged = not r.search.expansions and w.length == length
+                    _judge(r, nearest, least, slack)
+            least = OUT_OF_REACH
+        if r.record >= 0:
+            notify(w, RECALLED, r.record, 0)
+        yield FOUND if r.record >= 0 else EXHAUSTED
+
+
+def _fit(r: Recall, record: int) -> int:
+    # Compare a job under the names that suit it best, and leave those in force.
+    j = r.jobs
+    j.renamed = False
+    if not j.members:
+        return compare(j, record)
+    plain = OUT_OF_REACH
+    for by_order in range(record == r.own, -1, -1):
+        if not by_order and not (plain := compare(j, record)):
+            return 0
+        j.rename(j.model, record, by_order)
+        j.renamed = True
+        differs = compare(j, record)
+        if not differs or (differs < plain and not by_order):
+            return differs
+        j.renamed = False
+    return compare(j, record)
+
+
+def _lay_out(r: Recall, record: int) -> bool:
+    # Put a job's steps after the last plan's, and a gap after them. False if there is no room.
+    best = r.solution
+    while not (end := read_job(r.jobs, r.jobs.store.data, record, best.steps, best.length)):
+        if not best.length or best.cost != NO_PLAN:
+            return False
+        best.length = 0
+    best.first, best.end = best.length, end
+    best.steps[end] = GAP
+    return True
+
+
+def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
+    # Say how far the plan from a job is to be trusted.
+    j = r.jobs
+    data = j.store.data
+    body = record + j.store.key_at + JOB_KEY
+    r.record = record
+    r.signature = data[body - 3] << 16 | data[body - 2] << 8 | data[body - 1]
+    r.solution.seed = field(data, record, USES)
+    r.worked = data[body + WORKED] * r.unit if data[body + WORKED] != SETTLED else UNLIMITED
+    if record != r.own or differs or r.w.barred & 2:
+        differs += _ELSEWHERE if r.follower else _ELSEWHERE_ON_ROUTES
+    if levels_dropped(data, record) or slack > data[body + SLACK] or not (differs or r.unchanged):
+        differs = WHOLLY  # search has filled it in, or its numbers are not what they were
+    r.differs = min(differs, WHOLLY)
+
+
+@kernel
+def slack_of(j: Jobs, state: Words) -> int:
+    """How many comparisons of numbers hold. If more do than before, there may be a cheaper way."""
+    w = j.w
+    count = 0
+    for fact in range(w.sizes.positives + w.sizes.negations, w.facts):
+        count += holds(state, fact)
+    return count if count < 255 else 255
+
+
+@kernel
+def _serves(j: Jobs, goals: Words) -> None:
+    # The problem's goals that the job had too.
+    for i in range(j.w.width):
+        goals[i] = j.w.goal[i] & (j.wf[i] | j.wi[i])
+
+
+@kernel
+def _join(r: Recall) -> int:
+    # The step before which the regressed goal lacks least; the last of several.
+    w = r.w
+    best = r.solution
+    needed = w.trial
+    _serves(r.jobs, needed)
+    least = 0x10000
+    joint = at = best.end
+    # A step that changes numbers may be needed though its facts hold.
+    if w.size != w.width and not missing(r.jobs.wi, w.initial, w.width):
+        return best.first
+    while at > best.first:
+        at -= 1
+        step = best.steps[at]
+        if step == GAP:
+            return best.first
+        for i in range(w.add[step], w.add[step + 1]):
+            fact = w.add[i]
+            exclude(needed, fact)
+        for i in range(w.pre[step], w.pre[step + 1]):
+            fact = w.pre[i]
+            include(needed, fact)
+        lacks = missing(needed, w.initial, w.width)
+        if lacks < least:
+            least = lacks
+            joint = at
+    w.fuel -= (best.end - best.first) * (10 + w.width)
+    return joint

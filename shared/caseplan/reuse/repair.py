@@ -7,9 +7,10 @@ stands for "be at b", and whatever gets there may take its place.
 from caseplan.compat import const, words
 from caseplan.frame import Words, kernel
 from caseplan.model.actions import action_of, run
-from caseplan.model.routines import FOUND, Part, launch
-from caseplan.model.solution import NO_PLAN, Solution
+from caseplan.model.routines import FOUND, FULL, Way, launch
+from caseplan.model.solution import Solution
 from caseplan.model.states import copy, fill, holds, include, solves
+from caseplan.model.workspace import GAP, spent
 from caseplan.search.best_first import Search
 
 TYPE_CHECKING = False
@@ -21,14 +22,15 @@ _FEW_EXPANSIONS = const(5)  # for one purpose; it pays better to try another var
 _MANY_EXPANSIONS = const(60)  # in a repair
 
 
-class Repair(Part):
+class Repair(Way):
     """Makes `w.plan` from four stretches of `solution.steps`, one after another.
 
-    With no plan in hand it repairs the last problem's instead, from `solution.resumed` on.
+    Unless the caller sets `varying`, there is only one: the old steps that the solution names.
     """
 
     at: int
     end: int  # of this stretch
+    varying: int
     repairing: int
     bounds: Words  # the start and the end of each stretch
     solution: Solution
@@ -47,13 +49,14 @@ def load_repair(search: Search, solution: Solution) -> Repair:
 def _repair(m: Repair) -> "Routine":
     w, search, best, bounds = m.w, m.search, m.solution, m.bounds
     while True:
-        repairing = m.repairing = best.cost == NO_PLAN
+        repairing = m.repairing = not m.varying
+        m.varying = False
         if repairing:
-            fill(bounds, best.length, _BOUNDS)
-            bounds[0] = best.resumed
+            fill(bounds, best.end, _BOUNDS)
+            bounds[0] = best.first
         copy(w.state, w.initial, w.size)
         w.length = m.at = m.end = turn = 0
-        status = FOUND
+        status = FULL if repairing and spent(w) else FOUND
         while status == FOUND and (turn < _BOUNDS or m.at < m.end or not solves(w, w.state)):
             last = False
             if m.at < m.end:
@@ -93,6 +96,8 @@ def _follow(m: Repair) -> int:
         action = m.solution.steps[m.at]
         m.at += 1
         w.fuel -= 30
+        if action == GAP:
+            continue
         purpose = -1
         fewest = 0xFFFF
         for i in range(w.add[action], w.add[action + 1]):

@@ -1,4 +1,4 @@
-"""Following any script with gaps: a case, a lone achiever, or an old plan that has broken."""
+"""Following a script with gaps: a case for a goal, a lone achiever, or a job."""
 
 from caseplan.compat import const, words
 from caseplan.frame import Words
@@ -12,27 +12,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
-_EXPANSIONS = const(60)  # for one gap; past that, searching afresh is likelier to pay
+_EXPANSIONS = const(60)  # past that, searching afresh is likelier to pay
 
 
 class Follower(Part):
-    """Extends the plan by `script[:end]`, which leads to `aim`.
+    """Extends the plan by `script[at:end]`, which leads to `aim`.
 
     At a gap, or at a step that does not apply, `filler` brings about what the next steps need.
     """
 
+    at: int
     end: int
-    first: int  # where in the plan the script's first step went
+    allowed: int  # expansions for one gap
     script: Words
     aim: Words
+    kept: Words  # what is to hold at a gap that ends the script
     search: Search
     filler: Part
 
 
 def load_follower(w: Workspace, script: Words, search: Search, filler: Part) -> Follower:
     f = Follower()
+    f.allowed = _EXPANSIONS
     f.script = script
     f.aim = words(w.width)
+    f.kept = words(w.width)
     f.search = search
     f.filler = filler
     launch(f, w, _follow)
@@ -42,15 +46,11 @@ def load_follower(w: Workspace, script: Words, search: Search, filler: Part) -> 
 def _follow(f: Follower) -> "Routine":
     w, script = f.w, f.script
     while True:
-        at = 0
-        f.first = filled = -1  # `filled` is the step before which the last gap was
+        at = f.at
+        filled = -1  # the step before which the last gap was
         status = RUNNING
         while not status:
-            length = w.length
-            stop = extend(w, script, at, f.end)
-            if stop > at and f.first < 0:
-                f.first = length
-            at = stop
+            at = extend(w, script, at, f.end)
             if at < 0 or at == f.end:
                 status = FULL if at < 0 else FOUND
             elif at == filled:
@@ -61,7 +61,7 @@ def _follow(f: Follower) -> "Routine":
                 filled = at
                 _set_target(f, at)
                 if missing(w.target, w.state, w.width):
-                    f.search.allowed = _EXPANSIONS
+                    f.search.allowed = f.allowed
                     f.search.negatives = False
                     status = yield f.filler
                     status = RUNNING if status == FOUND else status
@@ -80,6 +80,8 @@ def _set_target(f: Follower, at: int) -> None:
         whole = not rules or (step < w.actions and rules[step] == rules[step + 1])
         stop += 1
     copy(w.target, f.aim if whole and stop == f.end else w.nothing, w.width)
+    for i in range(w.width if whole and stop == f.end - 1 else 0):
+        w.target[i] = f.kept[i]
     w.fuel -= 100 * (stop - at)
     while stop > at:
         stop -= 1

@@ -5,7 +5,7 @@ from caseplan.model.actions import lift_bars
 from caseplan.model.costs import INFINITE
 from caseplan.model.events import PLANNED, REWOUND, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Way
-from caseplan.model.solution import NO_PLAN, ROUGH, Solution, keep
+from caseplan.model.solution import ROUGH, Solution, keep
 from caseplan.model.states import copy, fill, holds, include, missing
 from caseplan.model.workspace import GAP, PROTECTED
 from caseplan.routes.completion import Completion
@@ -42,45 +42,28 @@ def find_first_plan(t: FirstPlan) -> "Routine":
         if e.cases:
             e.cases.backwards = False
         again = not at_odds(e.search)
-
-        # Repair: go on from the last plan's main actions, if they still reach the goals that it
-        # shares with this problem, or all but one. The result stands unless a new plan is cheaper.
-        for i in range(w.width):
-            w.target[i] = w.goal[i] & best.goal[i]
-        if again and best.cost == NO_PLAN and best.length:
-            take_main_actions(s, best.steps, best.length, -1)
-            lost = missing(w.target, w.state, w.width)
-            if lost < min(2, missing(w.target, w.origin, w.width)):
-                for i in range(w.width):
-                    w.target[i] &= w.state[i]
-                w.length = s.length
-                copy(w.plan, s.steps, w.length)
-                yield eliminate(t.elimination, w.origin, w.target, False)
-
         status = EXHAUSTED
         while again:
-            e.searches, e.observed = True, not w.length
-            take_main_actions(s, w.plan, w.length, -1)
-            fresh = e.observed
+            e.searches = e.observed = True
+            take_main_actions(s, w.plan, 0, -1)
             tries = 2 * missing(w.goal, w.state, w.width) + 4
             status = FOUND
             while status == FOUND and choose(e):
                 tries -= 1
                 status = (yield e) if tries else EXHAUSTED
             lift_bars(w, PROTECTED)
-            again = not fresh or (status != FOUND and w.length and not holds(e.urgent, e.fact))
-            if again and fresh:
+            again = status != FOUND and w.length and not holds(e.urgent, e.fact)
+            if again:
                 include(e.urgent, e.fact)
             if status == FOUND:
-                if fresh:
-                    notify(w, PLANNED, e.search.expansions, 0)
+                notify(w, PLANNED, e.search.expansions, 0)
                 yield eliminate(t.elimination, w.origin, w.goal, False)
                 take_main_actions(s, w.plan, w.length, -1)
                 copy(w.target, w.goal, w.width)
                 w.length = v.rough = 0
                 v.cost = INFINITE
                 status = yield v
-                if status != FOUND and fresh:
+                if status != FOUND:
                     # Some mover cannot get there after all. Heed that in choosing each way.
                     take_main_actions(s, s.steps, 0, -1)
                     m.bound = m.careful = INFINITE
@@ -88,8 +71,6 @@ def find_first_plan(t: FirstPlan) -> "Routine":
                     status = yield m
                 if status == FOUND:
                     status = yield s
-                if status == FOUND and not fresh:
-                    keep(best, False)
             if again:
                 w.length = 0
                 notify(w, REWOUND, 0, 0)

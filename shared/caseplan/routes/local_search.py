@@ -15,7 +15,8 @@ from caseplan.model.workspace import GAP, Workspace, spent
 from caseplan.routes.completion import complete, draw
 from caseplan.routes.first_plan import FirstPlan, find_first_plan
 from caseplan.routes.insertion import insert
-from caseplan.routes.reachability import Reachability, find_reach
+from caseplan.routes.reachability import find_reach
+from caseplan.routes.repair import RouteRepair, repair_routes
 from caseplan.routes.shortest_paths import find_routes
 from caseplan.routes.skeleton import fitting, refill, take_main_actions
 from caseplan.routes.subplans import find_subplan
@@ -30,6 +31,7 @@ _WANDERING = const(2)  # the stage after the two sweeps
 
 class RouteSearch(Part):
     first_plan: FirstPlan
+    repair: RouteRepair
     kept: Words  # the skeleton to go on from, with its chores
 
 
@@ -38,6 +40,7 @@ def launch_routes(p: RouteSearch, w: Workspace) -> RouteSearch:
     t = p.first_plan
     launch(p, w, _search)
     launch(t.completion, w, complete)
+    launch(p.repair, w, repair_routes)
     launch(t, w, find_first_plan)
     launch(t.reachability, w, find_reach)
     launch(t.subplanner, w, find_subplan)
@@ -47,17 +50,13 @@ def launch_routes(p: RouteSearch, w: Workspace) -> RouteSearch:
     return p
 
 
-def _is_known(u: Reachability) -> int:
-    return u.initial == u.w.initial and u.goal == u.w.goal and u.done
-
-
 def _search(p: RouteSearch) -> "Routine":
     w, m, t = p.w, p.first_plan.completion, p.first_plan
     s, u, v, e, best = t.skeleton, t.reachability, t.insertion, t.subplanner, t.solution
     small = len(s.chores) > s.chore_count
     while True:
-        if not _is_known(u):
-            yield u  # this is the rest of a plan
+        yield u
+        e.seed = e.seed + best.seed & 0xFFFF
         e.observed = pending = False  # whether the record has yet to be given its routes
         take_main_actions(s, best.steps, best.length, -1)
         m.bound = m.rough_bound = m.rough_cost = record = INFINITE

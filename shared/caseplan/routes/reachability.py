@@ -1,8 +1,9 @@
 """What skeletons need to know of a problem: where the movers are, and where they can get to."""
 
-from caseplan.frame import Words, kernel
+from caseplan.frame import kernel
 from caseplan.model.costs import INFINITE
 from caseplan.model.routines import FOUND, Part
+from caseplan.model.solution import Solution
 from caseplan.model.states import copy, holds, include
 from caseplan.routes.shortest_paths import (
     FACT,
@@ -22,11 +23,10 @@ if TYPE_CHECKING:
 
 
 class Reachability(Part):
-    """Sets `w.origin` and the skeleton's `start` and `ends`, and forgets all routes."""
+    """Sets `w.origin` and the skeleton's `start` and `ends`, and forgets all routes, if need be."""
 
-    done: int  # for this state and this goal
-    initial: Words
-    goal: Words
+    problem: int  # that it was last done for, as the solution numbers them
+    solution: Solution
     skeleton: Skeleton
 
 
@@ -35,7 +35,11 @@ def find_reach(u: Reachability) -> "Routine":
     w, s = u.w, u.skeleton
     r, origin = s.routes, w.origin
     while True:
-        u.done = r.oldest = r.thrifty = 0
+        if u.problem == u.solution.problem:
+            yield FOUND
+            continue
+        u.problem = -1
+        r.oldest = r.thrifty = 0
         for row in range(r.rows):
             r.tags[row] = -1
         _locate(s)
@@ -54,9 +58,7 @@ def find_reach(u: Reachability) -> "Routine":
                 set_out(r, s.start[w.size + mover], NOWHERE)
                 yield r
                 _spread(r)
-        copy(u.initial, w.initial, len(w.initial))
-        copy(u.goal, w.goal, w.width)
-        u.done = True
+        u.problem = u.solution.problem
         yield FOUND
 
 

@@ -63,7 +63,7 @@ class Audit:
         self.world, *usual = SUBJECTS[kind]
         settings = Settings(*limits or usual, probes=32, policy=policy, decline=decline)
         sensed = ["shut"] if self.world is ROOMS else []
-        self.path = build(folder / "p.cpk", self.world, kind, sensed, settings, reach=1)
+        self.path = build(folder / "p.cpk", self.world, kind, sensed, settings)
         self.planner = Planner(self.path, learn=True)
         self.store, self.learner = self.planner.parts.store, self.planner.parts.cycle.learner
         self.sample = self.learner.episodes.probes
@@ -236,7 +236,7 @@ def test_with_declining_no_admission_lowers_the_coverage(audit_of, kind):
 
 def test_a_full_store_that_declines_still_learns_a_task_that_recurs(tmp_path):
     settings = Settings(1024, 40, 120)
-    path = build(tmp_path / "p.cpk", TOWERS, "whole", settings=settings, reach=0)
+    path = build(tmp_path / "p.cpk", TOWERS, "whole", settings=settings)
     planner = Planner(path, learn=True)
     for problem in problems(TOWERS, 20) * 3:
         planner.plan(*problem)

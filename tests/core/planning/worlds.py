@@ -5,19 +5,19 @@ import random
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
     GROUND_GOALS,
+    JOBS_ONLY,
     LIFTED_GOALS,
     LOCAL_SEARCH,
     MERGING,
     NOVELTY,
     ROUTES,
-    WHOLE_PLANS,
 )
 from caseplan_host import grounding, packs, pddl
 from caseplan_host.packs.records import Settings
 from caseplan_host.packs.route_tables import route_sections
 from caseplan_host.packs.tables import Layout
 
-KINDS = {"whole": WHOLE_PLANS, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
+KINDS = {"whole": JOBS_ONLY, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
 IMPROVING = {"passes": LOCAL_SEARCH | BRANCH_AND_BOUND | NOVELTY, "effort": 16384}
 """For `build`: the passes and the searches that any domain may have."""
 
@@ -139,7 +139,7 @@ def build(
     layout = Layout(task)
     plain = len(layout.operators.all) == len(task.actions) and not task.fluents
     strategy["passes"] = strategy.get("passes", 0) | MERGING * (plain and merging)
-    usual = {"reach": 2, "stride": 6}
+    usual = {"stride": 6}
     usual |= {"arena_words": 4096, "most_steps": 256}
     routes = route_sections(layout) if strategy.get("passes", 0) & ROUTES else {}
     packs.save(

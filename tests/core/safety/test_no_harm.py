@@ -135,7 +135,7 @@ def test_what_search_solves_is_solved_with_cases(tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_so_it_is_in_the_least_arena(tmp_path, kind):
-    pack = build(tmp_path / "p.cpk", TOWERS, kind, reach=6)
+    pack = build(tmp_path / "p.cpk", TOWERS, kind)
     learner, searcher = Planner(pack, True, arena=2048), Planner(pack, cases=False, arena=2048)
     solved = [p for p in problems(TOWERS, 30) if searcher.plan(*p, effort=0).status == "solved"]
     assert {learner.plan(*order, effort=0).status for order in solved} == {"solved"}

@@ -53,7 +53,7 @@ def test_the_simulator_finds_each_flaw(tmp_path):
 )
 def test_while_a_pack_learns(tmp_path, name, kind, effort, polish):
     world = WORLDS[name]
-    pack = build(tmp_path / "p.cpk", world, kind, ["shut"] * (world is ROOMS), reach=4, **polish)
+    pack = build(tmp_path / "p.cpk", world, kind, ["shut"] * (world is ROOMS), **polish)
     check_stream(pack, orders(world, 25), effort)
 
 

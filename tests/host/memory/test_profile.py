@@ -107,7 +107,7 @@ def test_a_refusal_changes_no_file(pack, monkeypatch, arguments, cause):
 
 
 def test_whole_plans_cover_the_tasks_that_they_were_learned_from(tmp_path):
-    path = build(tmp_path / "whole.cpk", TOWERS, "whole", settings=Settings(4096, 40, 160), reach=0)
+    path = build(tmp_path / "whole.cpk", TOWERS, "whole", settings=Settings(4096, 40, 160))
     planner, met = Planner(path, learn=True), problems(TOWERS, 8)
     for problem in met:
         planner.plan(*problem)

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from caseplan import Planner
-from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, WHOLE_PLANS
+from caseplan.model.strategy import BRANCH_AND_BOUND, JOBS_ONLY, LOCAL_SEARCH
 from caseplan_host import packs
 from caseplan_host.board import load_board
 from caseplan_host.errors import InputError
@@ -55,7 +55,7 @@ def test_the_examples_load_the_small_pass_only(trained, example):
 
 def test_whole_plans_that_lose_to_search_serve_only_their_own_tasks(trained):
     strategy = Planner(trained("cart")).parts.strategy
-    assert (strategy.kind, strategy.reach) == (WHOLE_PLANS, 0)
+    assert (strategy.kind, strategy.reach) == (JOBS_ONLY, 0)
 
 
 def test_every_sample_has_its_whole_plan_in_the_store(trained):

@@ -1,10 +1,9 @@
 """Writing constants and `@inline` accessors out where they are used, across modules."""
 
 import ast
-import copy
 from collections.abc import Iterator
 
-from caseplan_host.toolchain.build.program import Module, Program, marked
+from caseplan_host.toolchain.build.program import Module, Program, clone, marked, walk
 
 _PURE = ("abs", "bool", "int", "len", "max", "min")
 
@@ -35,7 +34,7 @@ class Folder(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        outer, parts = self.locals, list(ast.walk(node))
+        outer, parts = self.locals, list(walk(node))
         self.locals = outer | {each.arg for each in parts if isinstance(each, ast.arg)}
         self.locals |= {n.id for n in parts if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
         self.generic_visit(node)
@@ -76,7 +75,7 @@ class Folder(ast.NodeTransformer):
         if len(node.args) != len(names) or node.keywords:
             raise self.module.error(node, f"{name} takes {len(names)} arguments, by position")
         values = dict(zip(names, map(self.visit, node.args), strict=True))
-        used = [n.id for n in ast.walk(body) if isinstance(n, ast.Name)]
+        used = [n.id for n in walk(body) if isinstance(n, ast.Name)]
         self._check_order(node, body, values)
         if hidden := sorted(self.locals.intersection(used) - values.keys()):
             raise self.module.error(node, f"{name} needs the global {hidden[0]}: rename this one")
@@ -89,7 +88,7 @@ class Folder(ast.NodeTransformer):
 
         class Substitute(ast.NodeTransformer):
             def visit_Name(self, node: ast.Name) -> ast.expr:
-                return copy.deepcopy(values.get(node.id, node))
+                return clone(values.get(node.id, node))
 
         return Substitute().visit(body)
 
@@ -102,12 +101,12 @@ class Folder(ast.NodeTransformer):
             if changed and value and not isinstance(value, ast.Name | ast.Constant):
                 raise self.module.error(call, f"put {ast.unparse(value)} in a variable first")
         for value in values.values():
-            if any(map(_may_change, ast.walk(value))):
+            if any(map(_may_change, walk(value))):
                 raise self.module.error(call, f"put {ast.unparse(value)} in a variable first")
 
     def _within(self, home: Module, node: ast.AST | None) -> ast.expr:
         assert node
-        return Folder(self.program, home, self.given).visit(copy.deepcopy(node))
+        return Folder(self.program, home, self.given).visit(clone(node))
 
 
 def _in_order(node: ast.AST) -> Iterator[ast.AST]:
@@ -125,6 +124,6 @@ def _may_change(node: ast.AST) -> bool:
 
 
 def _located(tree: ast.expr, at: ast.AST) -> ast.expr:
-    for node in ast.walk(tree):
+    for node in walk(tree):
         ast.copy_location(node, at)
     return tree

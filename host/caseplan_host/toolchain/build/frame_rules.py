@@ -9,7 +9,7 @@ from collections import defaultdict
 
 from caseplan_host.toolchain.build.frames import POINTERS, Kind, Layout, Scope
 from caseplan_host.toolchain.build.kernel_rules import check_kernel
-from caseplan_host.toolchain.build.program import marked
+from caseplan_host.toolchain.build.program import marked, walk
 from caseplan_host.toolchain.build.text import ONLY_ON
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -68,7 +68,7 @@ class FrameRules(ast.NodeVisitor):
                 case ast.withitem(optional_vars=ast.expr() as target):
                     self._bind(target, ast.Constant(""))
                 case ast.comprehension(target=inner) | ast.Lambda(args=inner):
-                    for each in ast.walk(inner):
+                    for each in walk(inner):
                         name = getattr(each, "id", None) or getattr(each, "arg", "")
                         if self.scope.kinds.get(name) not in (None, "int"):
                             raise self.module.error(each, f"{name} hides another: rename it")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from caseplan_host.toolchain.build.program import Module, Program, marked
+from caseplan_host.toolchain.build.program import Module, Program, marked, walk
 
 POINTERS = {"Bytes": "ptr8", "Words": "ptr16", "Ints": "ptr32"}
 
@@ -51,7 +51,7 @@ class Frames:
                 for module in program.modules.values()
                 for caller in module.tree.body
                 if marked(caller, "kernel")
-                for node in ast.walk(caller)
+                for node in walk(caller)
                 if isinstance(node, ast.Name)
                 for found in _kernels(program, module, node.id)
             }
@@ -117,7 +117,7 @@ def _kernels(
     if found := program.function(module, name, "kernel"):
         yield found
     elif found := program.function(module, name, "inline"):
-        for node in ast.walk(found[1].body[-1]):
+        for node in walk(found[1].body[-1]):
             if isinstance(node, ast.Name):
                 yield from _kernels(program, found[0], node.id)
 
@@ -185,6 +185,8 @@ class Scope:
                     for target, value in zip(names, values, strict=True):
                         if isinstance(target, ast.Name):
                             self.kinds[target.id] = self.kinds.get(target.id) or self.kind(value)
+                case ast.NamedExpr(target=ast.Name(id=name), value=value):
+                    self.kinds[name] = self.kinds.get(name) or self.kind(value)
                 case ast.Assign(targets=targets, value=value):
                     for name in (t.id for t in targets if isinstance(t, ast.Name)):
                         self.kinds[name] = self.kinds.get(name) or self.kind(value)

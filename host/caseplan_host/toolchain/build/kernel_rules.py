@@ -3,7 +3,7 @@
 import ast
 
 from caseplan_host.toolchain.build.frames import POINTERS, Kind, Scope
-from caseplan_host.toolchain.build.program import BuildError
+from caseplan_host.toolchain.build.program import BuildError, walk
 
 _LARGEST = (1 << 30) - 1
 _OPERATORS = (
@@ -24,10 +24,10 @@ class _Rules:
     def __init__(self, node: ast.FunctionDef, scope: Scope) -> None:
         self.node, self.scope = node, scope
         self.gives = ast.unparse(node.returns) if node.returns else ""
-        stored = (n for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
+        stored = (n for n in walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Store)
         self.kinds: dict[str, Kind] = {n.id: scope.kinds.get(n.id) or "int" for n in stored}
         self.kinds |= {each.arg: scope.kinds[each.arg] or _OBJECT for each in node.args.args}
-        for each in ast.walk(node):
+        for each in walk(node):
             if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name):
                 self.kinds[each.target.id] = _OBJECT
         self.counters: list[str] = []  # of the loops that are open
@@ -204,7 +204,7 @@ class _Rules:
 
 
 def _has_effects(node: ast.expr) -> bool:
-    return any(isinstance(each, ast.Call | ast.NamedExpr) for each in ast.walk(node))
+    return any(isinstance(each, ast.Call | ast.NamedExpr) for each in walk(node))
 
 
 def _leaves(body: list[ast.stmt]) -> bool:

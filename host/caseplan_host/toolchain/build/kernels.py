@@ -3,7 +3,7 @@
 import ast
 
 from caseplan_host.toolchain.build.frames import POINTERS, Kind, Layout, Scope
-from caseplan_host.toolchain.build.program import assign, template
+from caseplan_host.toolchain.build.program import assign, template, walk
 from caseplan_host.toolchain.build.registers import use_registers
 
 
@@ -41,7 +41,7 @@ class _Kernel(ast.NodeTransformer):
         frames = (a.arg for a in node.args.args if isinstance(scope.kinds[a.arg], Layout))
         self.frame = next(frames, "")
         self.passed_on: set[str] = set()  # buffers that are needed as objects too
-        self.declared = [n for n in ast.walk(node) if isinstance(n, ast.AnnAssign)]  # objects
+        self.declared = [n for n in walk(node) if isinstance(n, ast.AnnAssign)]  # objects
         self.depth = 0  # of `for` loops
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:

@@ -9,7 +9,14 @@ import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from caseplan_host.toolchain.build.program import Module, Program, Symbol, core_import, defined
+from caseplan_host.toolchain.build.program import (
+    Module,
+    Program,
+    Symbol,
+    core_import,
+    defined,
+    walk,
+)
 from caseplan_host.toolchain.build.shrinking import (
     Pieces,
     import_builtins,
@@ -39,7 +46,7 @@ class Linker:
         on_demand = {
             core_import(node)
             for tree in trees.values()
-            for node in ast.walk(tree)
+            for node in walk(tree)
             if node not in tree.body
         }
         self.hosts = {name: name for name in modules if _is_public(name)}
@@ -63,7 +70,7 @@ class Linker:
                 move_loaders(files[ROOT], files[loader], ROOT, others), loader
             )
         import_builtins(files[ROOT])
-        nodes = [n for pieces in files.values() for _, p in pieces for s in p for n in ast.walk(s)]
+        nodes = [n for pieces in files.values() for _, p in pieces for s in p for n in walk(s)]
         keywords = {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg}
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
         for host, pieces in files.items():
@@ -124,7 +131,7 @@ class Linker:
                 return [ast.copy_location(s, node) for s in taken] if core_import(node) else [node]
 
         Relink().visit(tree)
-        for node in ast.walk(tree):
+        for node in walk(tree):
             if isinstance(node, ast.Name):
                 node.id = renamed.get(node.id, node.id)
             elif isinstance(node, ast.arg) and renamed.get(node.arg, node.arg) != node.arg:
@@ -188,7 +195,7 @@ def _flat(module: str) -> str:
 
 def _check_imports(module: Module, pieces: list[list[ast.stmt]], own: Iterable[str]) -> None:
     # The modules of one file share their globals.
-    meanings: dict[str, object] = dict.fromkeys(own)
+    meanings: dict[str, object] = dict.fromkeys(own, "")
     for node in (each for piece in pieces for each in piece):
         for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
             name, meaning = alias.asname or alias.name, (getattr(node, "module", ""), alias.name)
@@ -207,4 +214,4 @@ def _merge_imports(pieces: list[list[ast.stmt]]) -> None:
 
 
 def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    return {node.id for node in walk(tree) if isinstance(node, ast.Name)}

@@ -1,11 +1,15 @@
 """The core as syntax trees, and what each name in it stands for."""
 
 import ast
+import functools
+import pickle
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from caseplan_host.errors import InputError
 
+Tree = TypeVar("Tree", bound=ast.AST)
 Symbol = tuple[str, str]
 """A module, and a name that it defines."""
 
@@ -20,6 +24,7 @@ class Module:
 
     name: str
     path: str
+    source: bytes
     tree: ast.Module
     definitions: dict[str, ast.stmt] = field(default_factory=dict)
     imports: dict[str, Symbol] = field(default_factory=dict)
@@ -33,10 +38,10 @@ class Module:
     @classmethod
     def parse(cls, path: str, source: bytes) -> "Module":
         name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        module = cls(name, path, ast.parse(source, path))
+        module = cls(name, path, source, ast.parse(source, path))
         for node in module.tree.body:
             module.definitions |= dict.fromkeys(defined(node), node)
-        for node in ast.walk(module.tree):
+        for node in walk(module.tree):
             if origin := core_import(node):
                 assert isinstance(node, ast.ImportFrom)
                 for alias in node.names:
@@ -77,6 +82,25 @@ class Program:
         return None
 
 
+def walk(tree: ast.AST) -> list[ast.AST]:
+    """`ast.walk`, less the operators and contexts, in a quarter of the time."""
+    nodes = [tree]
+    for node in nodes:
+        for name in _children(type(node)):
+            child = getattr(node, name, None)
+            if type(child) is list:
+                nodes += [each for each in child if isinstance(each, ast.AST)]
+            elif isinstance(child, ast.AST):
+                nodes.append(child)
+    return nodes
+
+
+@functools.cache
+def _children(kind: type[ast.AST]) -> list[str]:
+    leaves = ("ctx", "op", "ops", "id", "attr", "kind", "type_comment")
+    return [name for name in kind._fields if name not in leaves and kind is not ast.Constant]
+
+
 def core_import(node: ast.AST) -> str | None:
     """The module of the core that a statement takes names from, if it does."""
     if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] == "caseplan":
@@ -97,17 +121,31 @@ def defined(node: ast.stmt) -> Iterator[str]:
 
 def marked(node: ast.AST, mark: str) -> bool:
     """Whether `node` is a function with that decorator."""
-    return isinstance(node, ast.FunctionDef) and mark in map(ast.unparse, node.decorator_list)
+    return isinstance(node, ast.FunctionDef) and any(
+        (each.id if isinstance(each, ast.Name) else ast.unparse(each)) == mark
+        for each in node.decorator_list
+    )
 
 
 def template(text: str, **holes: ast.expr) -> ast.expr:
     """The expression `text`, with trees in place of some of its names."""
 
-    class Fill(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.expr:
-            return holes.get(node.id, node)
+    return Fill(holes).visit(ast.parse(text, mode="eval").body)
 
-    return Fill().visit(ast.parse(text, mode="eval").body)
+
+class Fill(ast.NodeTransformer):
+    """Puts trees in place of names."""
+
+    def __init__(self, holes: Mapping[str, ast.expr]) -> None:
+        self.holes = holes
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self.holes.get(node.id, node)
+
+
+def clone(node: Tree) -> Tree:
+    """A deep copy."""
+    return pickle.loads(pickle.dumps(node))
 
 
 def assign(name: str, value: ast.expr, at: ast.AST) -> ast.stmt:

@@ -7,7 +7,7 @@ between integers and pointers costs nothing, so those two can be made to hold an
 import ast
 from collections import Counter
 
-from caseplan_host.toolchain.build.program import assign, template
+from caseplan_host.toolchain.build.program import assign, template, walk
 
 _REGISTERS = 2
 _LOOP_WEIGHT = 3  # how much more a use counts for each loop around it
@@ -21,7 +21,7 @@ def use_registers(node: ast.FunctionDef, types: dict[str, str]) -> None:
     types = types | declared
     uses = _uses(node.body, 1)
     variables = set(declared) | {
-        n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+        n.id for n in walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
     }
     busiest = [n for n, _ in uses.most_common() if n in variables and types.get(n) != "object"]
     held = [each.arg for each in arguments[:_REGISTERS]]
@@ -87,7 +87,7 @@ class _Move(ast.NodeTransformer):
         if not moved:
             return self.generic_visit(node)
         value = self.visit(node.value)
-        branches = any(isinstance(n, ast.IfExp | ast.BoolOp) for n in ast.walk(value))
+        branches = any(isinstance(n, ast.IfExp | ast.BoolOp) for n in walk(value))
         before: list[ast.stmt] = []
         if branches or len(node.targets) > 1:  # a jump inside a cast is slow
             node.targets = [t if ast.unparse(t) in moved else self.visit(t) for t in node.targets]

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from caseplan_host.toolchain.build.program import defined, marked
+from caseplan_host.toolchain.build.program import defined, marked, walk
 
 _BUSY_BUILTINS = ("int", "isinstance", "len", "max", "min", "tuple", "type")
 
@@ -22,13 +22,13 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
     moved = {name for name, node in functions.items() if _leaves_nothing(node)}
     for pieces, default in ((resident, "resident"), (loader, "")):
         for statement in _statements(pieces):
-            called = {id(n.func) for n in ast.walk(statement) if isinstance(n, ast.Call)}
-            for node in ast.walk(statement):
+            called = {id(n.func) for n in walk(statement) if isinstance(n, ast.Call)}
+            for node in walk(statement):
                 if isinstance(node, ast.Name):
                     own = default and getattr(statement, "name", default)
                     callers[node.id].add(own if id(node) in called else "resident")
     for statement in (s for pieces in others for s in _statements(pieces)):
-        moved -= {node.name for node in ast.walk(statement) if isinstance(node, ast.alias)}
+        moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
     while kept := {name for name in moved if callers[name] - moved - {""}}:
         moved -= kept
 
@@ -39,7 +39,7 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
         piece[:] = [s for s in piece if getattr(s, "module", "") != home]
     # The loader's own lines come after all that it has taken in.
     loader[:] = taken + [(taken[-1][0] + taken[1][0] + at, piece) for at, piece in loader]
-    used = {n.id for s in _statements(loader) for n in ast.walk(s) if isinstance(n, ast.Name)}
+    used = {n.id for s in _statements(loader) for n in walk(s) if isinstance(n, ast.Name)}
     own = {name for s in _statements(loader) for name in _bound(s)}
     there = {name for s in _statements(resident) for name in _bound(s)}
     names = [ast.alias(name) for name in sorted(used & there - own)]
@@ -54,8 +54,8 @@ def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
     """
     statements = list(_statements(pieces))
     functions = [s for s in statements if isinstance(s, ast.FunctionDef)]
-    links = {id(n) for s in statements if isinstance(s, ast.Expr) for n in ast.walk(s)}
-    names = [n for s in statements for n in ast.walk(s) if isinstance(n, ast.Name)]
+    links = {id(n) for s in statements if isinstance(s, ast.Expr) for n in walk(s)}
+    names = [n for s in statements for n in walk(s) if isinstance(n, ast.Name)]
     wanted = wanted | {name.id for name in names if id(name) not in links}
     for function in functions:
         if marked(function, "micropython.viper"):
@@ -63,15 +63,15 @@ def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
                 _rename([n for n in names if id(n) in links], {function.name: "_"})
                 function.name = "_"
             continue
-        arguments = (n.arg for n in ast.walk(function) if isinstance(n, ast.arg))
+        arguments = (n.arg for n in walk(function) if isinstance(n, ast.arg))
         short = {old: f"_{i}" for i, old in enumerate(dict.fromkeys(arguments))}
         if keywords.isdisjoint(short) and not function.args.defaults:
-            _rename(ast.walk(function), short)
+            _rename(walk(function), short)
 
 
 def import_builtins(pieces: Pieces) -> None:
     """A built-in name is first looked for among the globals, and to miss it takes a whole pass."""
-    used = {n.id for s in _statements(pieces) for n in ast.walk(s) if isinstance(n, ast.Name)}
+    used = {n.id for s in _statements(pieces) for n in walk(s) if isinstance(n, ast.Name)}
     names = [ast.alias(name) for name in _BUSY_BUILTINS if name in used]
     pieces[0][1].insert(0, ast.ImportFrom("builtins", names, 0))
 
@@ -87,7 +87,7 @@ def _rename(nodes: Iterable[ast.AST], names: dict[str, str]) -> None:
 def _leaves_nothing(function: ast.FunctionDef) -> bool:
     # Machine code, a generator and a closure would each outlive the call.
     lasting = ast.Yield | ast.Lambda | ast.FunctionDef
-    inner = (node for statement in function.body for node in ast.walk(statement))
+    inner = (node for statement in function.body for node in walk(statement))
     return not function.decorator_list and not any(isinstance(node, lasting) for node in inner)
 
 

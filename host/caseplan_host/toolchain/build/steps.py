@@ -1,7 +1,6 @@
 """The build from end to end: check, fold, lower, strip, link, write."""
 
 import ast
-import copy
 import functools
 from collections.abc import Mapping
 
@@ -54,7 +53,7 @@ def lower(frames: Frames, module: Module, native: bool) -> ast.Module:
     program = frames.program
     check_module(frames, module)
     folder = Folder(program, module, {"WIDE": frames.wide, "LINKS": native * frames.links})
-    tree = folder.visit(copy.deepcopy(module.tree))
+    tree = folder.visit(ast.parse(module.source))
     if module.name != "caseplan.frame":
         fields = frames.field_names
         if module.name not in program.modules or module.name.startswith(TETRIS):

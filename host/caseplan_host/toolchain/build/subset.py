@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from caseplan_host.toolchain.build.folding import is_constant
 from caseplan_host.toolchain.build.frames import Frames
-from caseplan_host.toolchain.build.program import Module, Program, defined, marked
+from caseplan_host.toolchain.build.program import Module, Program, defined, marked, walk
 from caseplan_host.toolchain.build.text import CPYTHON_ONLY, ONLY_ON
 
 TETRIS = "caseplan.tetris"
@@ -22,7 +22,7 @@ _STATEMENTS = (
     *(ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Return, ast.Nonlocal),
     *(ast.Import, ast.ImportFrom),
 )
-_ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unaryop, ast.Load)
+_ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant)
 _REFLECTION = ("globals", "locals", "vars", "eval", "exec", "dir", "__name__", "__file__")
 _OWN_SCOPE = (ast.Lambda, ast.comprehension, ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
 
@@ -48,7 +48,7 @@ def check_module(frames: Frames, module: Module) -> None:
     frame_classes = (
         n for n in top if isinstance(n, ast.ClassDef) and frames.layout(module, n.name)
     )
-    gone = {part for each in frame_classes for part in ast.walk(each) if part is not each}
+    gone = {part for each in frame_classes for part in walk(each) if part is not each}
     unknown = (*CPYTHON_ONLY, *_REFLECTION * joined)
     methods = {each for node in top if isinstance(node, ast.ClassDef) for each in node.body}
     for node in on_a_board(module.tree):
@@ -98,13 +98,15 @@ def _check_top(program: Program, module: Module, node: ast.stmt, joined: bool) -
     # Modules are joined, and one that is not needed is not run. So each only defines its names.
     match node:
         case ast.Assign(value=ast.Call(args=arguments)) if is_constant(node):
-            parts = [part for each in arguments for part in ast.walk(each)]
+            parts = [part for each in arguments for part in walk(each)]
             names = [program.lookup(module, n.id) for n in parts if isinstance(n, ast.Name)]
             if not (
                 len(arguments) == len(node.targets) == 1
                 and all(isinstance(part, _ARITHMETIC) for part in parts)
                 and all(type(n.value) is int for n in parts if isinstance(n, ast.Constant))
-                and not any(isinstance(n, ast.Div | ast.Pow | ast.Not) for n in parts)
+                and not any(
+                    type(getattr(n, "op", "")) in (ast.Div, ast.Pow, ast.Not) for n in parts
+                )
                 and all(each and is_constant(each[1]) for each in names)
             ):
                 raise module.error(node, "a constant is one integer: leave out const() for others")
@@ -172,7 +174,7 @@ def _check_inline(module: Module, node: ast.FunctionDef) -> None:
         or (isinstance(line, ast.Return) and line.value)
     ):
         raise module.error(node, "an inline function is one `return`, or one assignment")
-    for part in ast.walk(line):
+    for part in walk(line):
         if isinstance(part, _OWN_SCOPE) or (
             isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
         ):

@@ -4,7 +4,7 @@ import ast
 import copy
 from collections.abc import Iterable, Iterator
 
-from caseplan_host.toolchain.build.program import marked
+from caseplan_host.toolchain.build.program import marked, walk
 
 CPYTHON_ONLY = ("TYPE_CHECKING", "AS_WRITTEN")
 ONLY_ON = dict.fromkeys((*CPYTHON_ONLY, "sys.implementation.name != 'micropython'"), "orelse") | {
@@ -41,7 +41,7 @@ class Stripper(ast.NodeTransformer):
             _Uncast().visit(node)
         if not (viper and self.native):
             node.returns = None
-            for argument in ast.walk(node.args):
+            for argument in walk(node.args):
                 if isinstance(argument, ast.arg):
                     argument.annotation = None
         return self.generic_visit(node)
@@ -71,12 +71,17 @@ def write(pieces: Iterable[tuple[int, list[ast.stmt]]]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _placed(node: ast.stmt) -> ast.stmt:
+    node.lineno = getattr(node, "lineno", 0)  # `unparse` asks a statement for it
+    return node
+
+
 def _simple(node: ast.stmt) -> str:
     # MicroPython makes no tuple for `a, b = c, d`, unless there are brackets around `c, d`.
     # It does for four or more, so plain variables that do not depend on each other go one by one.
     match node:
         case ast.Assign([ast.Tuple() as names], ast.Tuple() as values):
-            read = {each.id for each in ast.walk(values) if isinstance(each, ast.Name)}
+            read = {each.id for each in walk(values) if isinstance(each, ast.Name)}
             free = all(isinstance(each, ast.Name) and each.id not in read for each in names.elts)
             if free and len(names.elts) == len(values.elts) > 3:
                 pairs = zip(names.elts, values.elts, strict=True)
@@ -89,13 +94,13 @@ def _lines(body: list[ast.stmt], depth: int) -> Iterator[tuple[int, int, str, bo
     for node in body:
         number = getattr(node, "lineno", 0)
         if not hasattr(node, "body"):
-            yield number, depth, _simple(ast.fix_missing_locations(node)), True
+            yield number, depth, _simple(_placed(node)), True
             continue
         head = copy.copy(node)
         for block in _BLOCKS:
             if hasattr(head, block):
                 setattr(head, block, [])
-        headings = ast.unparse(ast.fix_missing_locations(head)).strip().splitlines()
+        headings = ast.unparse(_placed(head)).strip().splitlines()
         for i, heading in enumerate(headings, 1 - len(headings)):
             yield number + i, depth, heading, False
         yield from _lines(node.body or [ast.Pass()], depth + 1)  # pyright: ignore

@@ -1,0 +1,112 @@
+"""Time a pack on a stream of jobs, learning and without cases.
+
+The first 30 problems are a robot's routines, of which the nth comes with weight 1/n. Each job has
+the numbers of a problem drawn at random, apart from those that its goal names. One job in four has
+one goal changed, and one in ten one sensed fact. No routine comes twice in a row. With --fresh,
+each problem comes once.
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from statistics import geometric_mean, mean, median
+from typing import NamedTuple
+
+from caseplan_host import packs
+from caseplan_host.task import Problem
+from caseplan_host.toolchain import micropython
+from tools import pico
+
+ROUTINES = 30
+_SCRIPT = Path(__file__).with_name("on_stream.py")
+
+
+class Answer(NamedTuple):
+    us: int
+    cost: float | None
+    recalled: str | None
+
+
+def routines(problems: Sequence[Problem], sensed: Sequence[str], seed: int) -> Iterator[Problem]:
+    """The endless stream."""
+    random, usual, last = Random(seed), range(min(ROUTINES, len(problems))), -1
+    facts = sorted({fact for each in problems for fact in each.state if fact[0] in sensed})
+    goals = sorted({literal for each in problems for literal in each.goals[0]})
+    while True:
+        (number,) = random.choices(usual, [(n != last) / (n + 1) for n in usual])
+        job, last = problems[number], number
+        named = {atom for bounds in job.bounds for bound in bounds for atom, _ in bound.terms}
+        pairs = zip(job.values, random.choice(problems).values, strict=True)
+        job = replace(job, values=tuple(old if old[0] in named else new for old, new in pairs))
+        if random.random() < 0.25:
+            goal = job.goals[0]
+            taken = {atom[-1] for atom, _ in goal}
+            changes = [
+                (old, new)
+                for old in goal
+                for new in goals
+                if new[0][:-1] == old[0][:-1] and len(old[0]) > 2 and new[0][-1] not in taken
+            ]
+            if changes:
+                old, new = random.choice(changes)
+                job = replace(job, goals=(tuple(new if each == old else each for each in goal),))
+        if facts and random.random() < 0.1:
+            job = replace(job, state=tuple(sorted({*job.state} ^ {random.choice(facts)})))
+        yield job
+
+
+def answer(pack: Path, jobs: Sequence[Problem], mode: str, uf2: Path | None = None) -> list[Answer]:
+    """Run the jobs in turn. Without `uf2`, the pack keeps what is learned."""
+    with tempfile.TemporaryDirectory() as scratch:
+        stream = Path(scratch, "stream")
+        lines = ([packs.spell_state(job), packs.spell_goal(job, 0)] for job in jobs)
+        stream.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        if uf2:
+            output = pico.run_on_pico(uf2, _SCRIPT, [pack, stream, mode])
+        else:
+            output = micropython().run(_SCRIPT, [pack, stream, mode])
+    return [Answer(*json.loads(line)) for line in output.splitlines()]
+
+
+def compare(ours: Sequence[Answer], theirs: Sequence[Answer]) -> str:
+    """A line of figures, over the jobs that both solved."""
+    pairs = [(a, b) for a, b in zip(ours, theirs, strict=False) if a.cost and b.cost]
+    quick, slow = (median(pair[side].us for pair in pairs) / 1000 for side in (0, 1))
+    ratios = [(a.cost or 0) / (b.cost or 1) for a, b in pairs]
+    lost = sum(bool(b.cost) and not a.cost for a, b in zip(ours, theirs, strict=False))
+    return (
+        f"median {quick:.3g} ms against {slow:.3g}: {slow / quick:.2f}x as quick;"
+        f" mean {mean(b.us for _, b in pairs) / mean(a.us for a, _ in pairs):.2f}x;"
+        f" cost {geometric_mean(ratios):.4f}, worst {max(ratios):.2f};"
+        f" {sum(bool(a.recalled) for a, _ in pairs)} of {len(pairs)} recalled; {lost} lost"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.bench.streams", description=__doc__)
+    parser.add_argument("pack", type=Path)
+    parser.add_argument("problems", type=Path, nargs="+")
+    parser.add_argument("--fresh", action="store_true")
+    parser.add_argument("--learn", type=int, default=200, help="jobs before those measured")
+    parser.add_argument("--measure", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--uf2", type=Path, help="measure on an emulated Pico with this firmware")
+    given = parser.parse_args()
+    pack = packs.load(given.pack)
+    problems = [pack.read_problem(path) for path in given.problems]
+    stream = iter(problems) if given.fresh else routines(problems, pack.sensed, given.seed)
+    jobs = [job for job, _ in zip(stream, range(given.learn + given.measure), strict=False)]
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copyfile(given.pack, Path(scratch, "pack.cpk")))
+        answer(copy, jobs[: -given.measure], "learn")
+        ours = answer(copy, jobs[-given.measure :], "learn", given.uf2)
+        print(compare(ours, answer(given.pack, jobs[-given.measure :], "no-cases", given.uf2)))
+
+
+if __name__ == "__main__":
+    main()
