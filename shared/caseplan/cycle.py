@@ -80,6 +80,7 @@ def think(c: Cycle) -> "Routine":
 
         allow(w, min(c.effort, f.effort))
         idle = c.proved = 0
+        in_vain = work_left(w)
         while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < ROUGH:
             if c.proved or spent(w):
                 break
@@ -92,7 +93,7 @@ def think(c: Cycle) -> "Routine":
                 _keep(f, False)
             if best.cost < before:
                 notify(w, IMPROVED, before, 0)
-                idle = 0
+                idle, in_vain = 0, max(work_left(w), 0)
                 if c.learner and c.effort == UNLIMITED:  # that may never end
                     best.worked = UNLIMITED - work_left(w)
                     allow(w, UNLIMITED)
@@ -103,7 +104,7 @@ def think(c: Cycle) -> "Routine":
         c.stage = DONE
 
         if c.learner:
-            best.worked = UNLIMITED if c.proved else min(c.effort, f.effort, UNLIMITED - 1)
+            best.worked = UNLIMITED if c.proved else min(c.effort, in_vain, UNLIMITED - 1)
             allow(w, UNLIMITED)
             yield c.learner
         yield FOUND
@@ -136,9 +137,11 @@ def _find(f: Finder) -> "Routine":
         search.screened, search.expansions = True, 0  # it is for the ways to prove there is no plan
         recalled = recall and not f.hopeless and (yield recall) == FOUND
         if recall and recalled:
-            # A job gets twice the effort in all, and more for what differs.
-            owed = max(f.effort - (recall.worked - f.effort), (f.effort >> 4) * recall.differs)
-            f.effort = min(f.effort, owed) if recall.differs < 16 else f.effort
+            # A job gets effort for what differs, and all of it until the passes stop gaining.
+            if recall.differs < 16 and recall.worked >= max(
+                f.effort - 16 * recall.unit, min(f.effort, 16 * recall.unit) >> recall.uses
+            ):
+                f.effort = (f.effort >> 4) * recall.differs
             f.expansions = search.expansions
             if not f.effort:
                 yield FOUND

@@ -7,7 +7,7 @@ import pytest
 from caseplan_host.memory.policies import BY_NAME
 from caseplan_host.packs.records import Settings, records, tallies
 from tests.core.planning.worlds import TOWERS, build, problems
-from tools.forgetting import cost, drift
+from tools.forgetting import cost
 from tools.forgetting.runs import learn
 
 
@@ -30,19 +30,6 @@ def test_the_boards_policy_run_as_a_rival_gives_the_same_store(stream, policy):
     assert tallies(own.store)[-1] > 50
     assert (advised.expansions, records(advised.store)) == (own.expansions, records(own.store))
     assert learn(empty(stream), stream, BY_NAME["random"]).from_cases < own.from_cases
-
-
-def test_a_missed_target_is_reported():
-    def met(**shares):
-        usual = dict.fromkeys(drift.RIVALS, 50) | {drift.DEFAULT: 60}
-        return [
-            line.startswith("- Met") for line in drift.verdicts({"a": usual, "b": usual | shares})
-        ]
-
-    assert met(utility=62) == [True, True, True]
-    assert met(random=60) == [False, True, True]
-    assert met(utility=62.1) == [True, False, True]
-    assert met(utility=70) == [True, False, False]
 
 
 def test_admissions_are_timed_on_a_full_store(stream):

@@ -1,7 +1,4 @@
-"""Measure forgetting under unix MicroPython, and print a report in Markdown.
-
-A missed target is reported, and does not change the exit status.
-"""
+"""Measure forgetting under unix MicroPython, and print a report in Markdown."""
 
 import argparse
 import sys

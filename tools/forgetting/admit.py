@@ -1,55 +1,38 @@
 """Time admissions and solves from scratch, under MicroPython: admit.py PACK STREAM.
 
-An admission is all the work for one new case: writing it, testing it on each probe, abstracting,
-choosing victims and moving records. Only those that deleted a case are counted.
+An admission is all the learning from one problem: writing cases, testing them on each probe,
+abstracting, choosing victims and moving records. Only those that deleted a case are counted.
 """
 
 import gc
 import json
 import sys
 
-from patching import substitute  # pyright: ignore[reportMissingImports]
-
 from caseplan import Planner
 from caseplan.compat import ticks_diff, ticks_us
-from caseplan.learn.learner import Learner
-from caseplan.memory.admission import ADMITTED, Keeper, admit
+from caseplan.cycle import DONE
+from caseplan.memory.store import TALLIES
 from caseplan.parts import Assembly
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from caseplan.model.routines import Routine
 
 _ADMISSIONS = 200
 _SOLVES = 100
+_DELETED = TALLIES + 10
 
 
 def admissions(planner: Planner, path: str) -> "list[int]":
     parts: Assembly = planner.parts
-    learner: Learner = parts.cycle.learner  # pyright: ignore[reportAssignmentType]
-    writer = learner.retainer.writer
     times: list[int] = []
-    began = 0
-
-    def timed_writing(writing: "Routine") -> "Routine":
-        nonlocal began
-        while True:
-            began = ticks_us()
-            while not (answer := next(writing)):
-                yield
-            yield answer
-
-    def timed_admit(keeper: Keeper) -> int:
-        outcome = admit(keeper)
-        if outcome == ADMITTED and keeper.count > (keeper.old >= 0):
-            times.append(ticks_diff(ticks_us(), began))
-        return outcome
-
-    writer.running = timed_writing(writer.running)
-    substitute(admit, timed_admit)
     with open(path) as stream:
         while len(times) < _ADMISSIONS and (line := stream.readline()):
-            planner.plan(*json.loads(line), effort=0)
+            deleted = parts.store.memo[_DELETED]
+            planner.start(*json.loads(line), effort=0)
+            began = ticks_us()
+            while not planner.step(0) and parts.cycle.stage != DONE:
+                began = ticks_us()
+            while not planner.step():
+                pass
+            if parts.store.memo[_DELETED] != deleted:
+                times.append(ticks_diff(ticks_us(), began))
     return times
 
 

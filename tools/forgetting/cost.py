@@ -9,9 +9,8 @@ from statistics import median
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 from caseplan_host.toolchain import micropython
-from tools.forgetting.runs import PATCHING
 from tools.forgetting.streams import Workshop
-from tools.forgetting.tables import table, verdict
+from tools.forgetting.tables import table
 
 SMALL, LARGE = 4 * 1024, 40 * 1024
 
@@ -19,8 +18,6 @@ _SCRIPT = Path(__file__).with_name("admit.py")
 _NAMES = ("blocks-12", "depot-p03", "rovers", "satellite", "logistics")
 _GROWING = "logistics"  # the one that has enough to learn for the large store
 _PROBLEMS = 3000
-_MOST_SOLVES = 2  # that an admission into the small store may cost
-_MOST_GROWTH = LARGE / SMALL * 1.5  # a square would be 100
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class Cost:
 
 def measure(pack: Path, stream: Path) -> Cost:
     """Fill the pack's store from `stream`, and time the admissions that follow."""
-    figures = json.loads(micropython().run(_SCRIPT, [pack, stream], modules=[PATCHING]))
+    figures = json.loads(micropython().run(_SCRIPT, [pack, stream]))
     if not figures["admissions"]:
         raise InputError(f"the problems of {stream.name} do not fill the store")
     return Cost(
@@ -68,8 +65,3 @@ def report(workshop: Workshop) -> Iterator[str]:
             for (name, budget), cost in costs.items()
         ),
     )
-    ratio = max(c.admission_us / c.solve_us for (_, size), c in costs.items() if size == SMALL)
-    yield verdict(ratio <= _MOST_SOLVES, f"an admission at 4 KB costs at most {ratio:.2f} solves")
-    for title, field in (("time", "admission_us"), ("other heap", "working")):
-        growth = getattr(costs[_GROWING, LARGE], field) / getattr(costs[_GROWING, SMALL], field)
-        yield verdict(growth <= _MOST_GROWTH, f"from 4 to 40 KB, {title} grows {growth:.2f} times")

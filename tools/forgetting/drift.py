@@ -1,6 +1,6 @@
 """The long run: each policy learns from the same drifting stream, in a quarter of the room."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import mean
 
@@ -10,7 +10,7 @@ from caseplan_host.packs.records import LARGEST_BUDGET, POLICIES, Settings, reco
 from caseplan_host.terminal import note
 from tools.forgetting.runs import Run, learn
 from tools.forgetting.streams import Workshop
-from tools.forgetting.tables import table, verdict
+from tools.forgetting.tables import table
 
 NAMES = ("blocks-12", "depot-p03", "rovers", "satellite")
 RIVALS = tuple(name for name in BY_NAME if name not in POLICIES)
@@ -23,7 +23,6 @@ _VARIANTS = {
     "per-byte, declining": {"policy": "per-byte", "decline": True},
 }
 DEFAULT = list(_VARIANTS)[Settings.decline]
-_MOST_BEHIND = 2  # points
 
 
 def compare(workshop: Workshop, name: str, count: int) -> dict[str, Run]:
@@ -44,16 +43,6 @@ def compare(workshop: Workshop, name: str, count: int) -> dict[str, Run]:
     return runs
 
 
-def verdicts(shares: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
-    """Judge the default, given each policy's percentage on each instance."""
-    lead = min(each[DEFAULT] - each["random"] for each in shares.values())
-    yield verdict(lead > 0, f"the default's least lead on random deletion is {lead:+.1f} points")
-    lead = min(each[DEFAULT] - each[rival] for each in shares.values() for rival in RIVALS)
-    yield verdict(lead >= -_MOST_BEHIND, f"its least lead on any rival is {lead:+.1f} points")
-    lead = min(mean(each[DEFAULT] - each[rival] for each in shares.values()) for rival in RIVALS)
-    yield verdict(lead > 0, f"on average, its lead on the best rival is {lead:+.1f} points")
-
-
 def report(workshop: Workshop, count: int) -> Iterator[str]:
     """Measure, and yield the lines of a report in Markdown."""
     runs = {name: compare(workshop, name, count) for name in NAMES}
@@ -63,4 +52,3 @@ def report(workshop: Workshop, count: int) -> Iterator[str]:
         own = [each[title] for each in shares.values()]
         rows.append([title, *(f"{share:.1f}" for share in (*own, mean(own)))])
     yield from table(("Solved from cases, %", *NAMES, "Mean"), *rows)
-    yield from verdicts(shares)

@@ -11,7 +11,7 @@ from caseplan_host import train
 from caseplan_host.terminal import note
 from tools.forgetting.drift import NAMES
 from tools.forgetting.streams import Workshop
-from tools.forgetting.tables import table, verdict
+from tools.forgetting.tables import table
 
 Request = Sequence[Sequence[str]]
 """A state and a goal."""
@@ -66,6 +66,3 @@ def report(workshop: Workshop, count: int) -> Iterator[str]:
         [title, *(f"{mean(each[title]):.2f}" for each in runs.values())] for title in runs[NAMES[0]]
     ]
     yield from table(("Mean expansions", *NAMES), *rows)
-    for name, each in runs.items():
-        merged, best = mean(each.pop(MERGED)), min(map(mean, each.values()))
-        yield verdict(merged < best, f"{name}: {merged:.2f}, and {best:.2f} for the best board")

@@ -1,4 +1,4 @@
-"""Learn from a stream of problems, under MicroPython: learn.py PACK STREAM [rival].
+"""Learn from a stream of problems, under MicroPython: learn.py PACK STREAM EFFORT [rival].
 
 Each problem is tried before it is learned from. With `rival`, the victims of an admission are
 asked for on standard output and read from standard input. All else is the product's own code.
@@ -8,21 +8,19 @@ import json
 import sys
 from binascii import hexlify
 
-from patching import substitute  # pyright: ignore[reportMissingImports]
-
 from caseplan import Planner
 from caseplan.learn.learner import Learner
-from caseplan.memory.admission import offer
-from caseplan.memory.injury import choose_victim
 from caseplan.memory.record import KEY_LENGTH, field, size_of
 from caseplan.memory.store import lookups
-from caseplan.model.events import LOOKED_UP
+from caseplan.model.events import LOOKED_UP, RECALLED
 from caseplan.parts import Assembly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TextIO
+
+_SLICE = 100000
 
 
 def take_advice(planner: Planner) -> None:
@@ -32,26 +30,21 @@ def take_advice(planner: Planner) -> None:
     store, keeper = parts.store, learner.keeper
     order: list[int] = []
 
-    def touch(data: bytearray, at: int) -> None:
-        start = at + store.key_at
-        print("used", _hex(data[start : start + field(data, at, KEY_LENGTH)]))
+    def hear(event: int, at: int, _: int) -> None:
+        if event in (LOOKED_UP, RECALLED) and at >= 0:
+            start = at + store.key_at
+            print("used", _hex(store.data[start : start + field(store.data, at, KEY_LENGTH)]))
 
-    def noted_offer(_: object) -> None:
-        touch(keeper.draft, 0)
-        order.clear()
-        offer(keeper)
-
-    def ask(_: object) -> int:
-        if not order:
+    def ask() -> int:
+        if keeper.count <= (keeper.old >= 0):  # no victim has been chosen yet
             draft = keeper.draft
             records = _hex(store.data[: store.end]), _hex(draft[: size_of(draft, 0)])
             print("choose", lookups(store), keeper.old, *records)
-            order.extend(json.loads(sys.stdin.readline()))
+            order[:] = json.loads(sys.stdin.readline())
         return order.pop(0)
 
-    planner.observe(lambda event, at, _: event == LOOKED_UP and at >= 0 and touch(store.data, at))
-    substitute(offer, noted_offer)
-    substitute(choose_victim, ask)
+    planner.observe(hear)
+    keeper.adviser = ask
 
 
 def _hex(data: bytearray) -> str:
@@ -68,15 +61,22 @@ def _lines(stream: "TextIO") -> "Iterator[str]":
 
 def main() -> None:
     planner = Planner(sys.argv[1], learn=True)
-    if "rival" in sys.argv[3:]:
+    parts: Assembly = planner.parts
+    if "rival" in sys.argv[4:]:
         take_advice(planner)
-    expansions = []
+    expansions, works = [], []
     with open(sys.argv[2]) as stream:
         for line in _lines(stream):
-            result = planner.plan(*json.loads(line), effort=0)
+            planner.start(*json.loads(line), effort=float(sys.argv[3]))
+            work = done = 0
+            while not done:
+                done = planner.step(_SLICE)
+                work += _SLICE - parts.w.fuel
+            result = planner.result()
             expansions.append(result.expansions if result.status == "solved" else -1)
+            works.append(work)
     planner.save()
-    print(json.dumps(expansions))
+    print(json.dumps([expansions, works]))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -14,7 +15,6 @@ from caseplan.memory.utility import utility
 from caseplan_host.memory.policies import Candidate, Policy, victims
 from caseplan_host.toolchain import micropython
 
-PATCHING = Path(__file__).with_name("patching.py")
 _SCRIPT = Path(__file__).with_name("learn.py")
 
 
@@ -22,6 +22,7 @@ _SCRIPT = Path(__file__).with_name("learn.py")
 class Run:
     expansions: list[int]
     """For each problem, or -1 if it was not solved."""
+    work: list[int]
     store: Store
 
     @property
@@ -38,7 +39,8 @@ class _Adviser:
         self.limits = limits
         self.random = Random(0)
         self.clock = count(1)
-        self.last_used: dict[bytes, int] = {}
+        # A case that has not been used dates from the first deletion after it came.
+        self.last_used: dict[bytes, int] = defaultdict(lambda: next(self.clock))
 
     def used(self, key: str) -> None:
         self.last_used[bytes.fromhex(key)] = next(self.clock)
@@ -71,11 +73,11 @@ class _Adviser:
         return found
 
 
-def learn(pack: Path, stream: Path, rival: Policy | None = None) -> Run:
+def learn(pack: Path, stream: Path, rival: Policy | None = None, effort: float = 0) -> Run:
     """Teach `pack`, which is changed in place. For a rival, its store must start empty."""
     adviser = rival and _Adviser(rival, Planner(str(pack)).parts.store)
-    arguments = [pack, stream, *["rival"] * bool(rival)]
-    command, environment = micropython().invocation(_SCRIPT, arguments, 1 << 22, [PATCHING])
+    arguments = [pack, stream, effort, *["rival"] * bool(rival)]
+    command, environment = micropython().invocation(_SCRIPT, arguments, 1 << 22)
     pipe = subprocess.PIPE
     with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as process:
         assert process.stdin and process.stdout
@@ -86,4 +88,5 @@ def learn(pack: Path, stream: Path, rival: Policy | None = None) -> Run:
                 adviser.used(*words)
             else:
                 print(adviser.choose(*words), file=process.stdin, flush=True)
-    return Run(json.loads(line), Planner(str(pack)).parts.store)
+    expansions, work = json.loads(line)
+    return Run(expansions, work, Planner(str(pack)).parts.store)

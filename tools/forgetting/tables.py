@@ -9,7 +9,3 @@ def table(header: Sequence[str], *rows: Sequence[str]) -> Iterator[str]:
     yield "|---" * len(header) + "|"
     yield from (f"| {' | '.join(row)} |" for row in rows)
     yield ""
-
-
-def verdict(met: bool, finding: str) -> str:
-    return f"- {'Met' if met else 'MISSED'}: {finding}."

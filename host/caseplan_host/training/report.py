@@ -123,8 +123,8 @@ def _quality(trained: Trained) -> Iterator[str]:
         gap = geometric_mean(cost / min(cost, best.cost or cost) for cost, best in pairs) - 1
         proved = sum(best.proof_words is not None for _, best in pairs)
         yield (
-            f"           {len(pairs)} of them cost {gap:.1%} more than the best that far more effort"
-            f" and memory find; {proved} of those are proved to be the cheapest"
+            f"           {len(pairs)} of them cost {gap:.1%} more than the best that far more"
+            f" effort and memory find; {proved} of those are proved to be the cheapest"
         )
         if gap > _POOR:
             yield "           That is poor. More effort or a larger arena would help, as would"

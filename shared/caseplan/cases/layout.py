@@ -29,7 +29,7 @@ GAP_BYTE = const(0xFF)  # in place of a step
 DEEPEST = const(3)  # level of a step; the main actions are level 0
 
 # The body of a job.
-WORKED = const(0)  # on its plan, in sixteenths of the default effort
+WORKED = const(0)  # on its plan in vain, in sixteenths of the default effort
 SLACK = const(1)  # the most comparisons of numbers that have held at the end of its plan
 GOALS = const(2)  # atoms in Wf
 NEEDS = const(3)  # and in Wi

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
     from caseplan.routes.reachability import Reachability
 
-_AGAIN = const(0x1110)  # the uses at which a job gets the default effort once more
+_AGAIN = const(0x1248)  # the uses at which a job gets the default effort once more
 _TAUGHT = const(2)  # uses, and probes, that teaching stands for
 
 
@@ -84,9 +84,11 @@ def note_job(lr: JobLearner) -> None:
             lr.worked = data[r.record + keeper.store.key_at + JOB_KEY + WORKED]
             uses = field(data, r.record, USES)
             if r.record != r.own or r.differs:
-                lr.worked = min(lr.worked, 2 * WHOLLY) * (WHOLLY - r.differs) // WHOLLY
+                lr.worked = min(lr.worked, WHOLLY) * (WHOLLY - r.differs) // WHOLLY
             elif uses & _AGAIN and not uses & uses - 1 and lr.worked != SETTLED:
-                lr.worked = min(lr.worked, WHOLLY)
+                lr.worked = 0
+    if best.cost < lr.stored:
+        lr.worked = 0
     more = (
         SETTLED if best.worked == UNLIMITED else min(lr.worked + best.worked // r.unit, SETTLED - 1)
     )

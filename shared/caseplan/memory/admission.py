@@ -51,6 +51,7 @@ class Keeper(Victims):
     brought: int  # the coverage that the newcomer brings, if it is a new case
     balance: int  # that, less what the victims take away
     abstract: "Callable[[bytearray, int], int]"
+    adviser: "Callable[[], int] | None"  # chooses victims by another policy, for comparison
 
 
 def load_keeper(store: Store, abstract: "Callable[[bytearray, int], int]", longest: int) -> Keeper:
@@ -119,7 +120,7 @@ def admit(k: Keeper) -> int:
         if k.old >= 0:
             let_go(k, k.old)
     if victim < 0:
-        victim = choose_victim(k)
+        victim = k.adviser() if k.adviser else choose_victim(k)
         if declining and _declines(k, victim):
             return DECLINED
     k.balance -= k.injury

@@ -23,7 +23,7 @@ class Solution(Frame):
     end: int
     problem: int  # changes with the state or the goal
     tentative: int  # whether the goal is only being tried, for a wish
-    worked: int  # work that the passes have done, and that learning is yet to hear of
+    worked: int  # by the passes since they last gained, which learning is yet to hear of
     version: int  # changes with the steps, so that a pass knows if it may go on where it was
     seed: int  # of the random choices that are made to improve them
     w: Workspace

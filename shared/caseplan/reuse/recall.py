@@ -36,7 +36,8 @@ class Recall(Part):
     cost: int  # of its plan
     differs: int  # in sixteenths
     unchanged: int  # whether that plan served with nothing added
-    worked: int  # the work that has gone into it
+    worked: int  # by the passes, since they last made it cheaper
+    uses: int  # of it, up to 4
     unit: int  # a sixteenth of the default effort
     problem: int  # as in the solution; -1 if this one is no job to learn
     answered: int  # the same, in any case
@@ -148,6 +149,7 @@ def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
     r.record = record
     r.signature = data[body - 3] << 16 | data[body - 2] << 8 | data[body - 1]
     r.solution.seed = field(data, record, USES)
+    r.uses = min(r.solution.seed, 4)
     r.worked = data[body + WORKED] * r.unit if data[body + WORKED] != SETTLED else UNLIMITED
     if record != r.own or differs or r.w.barred & 2:
         differs += _ELSEWHERE if r.follower else _ELSEWHERE_ON_ROUTES

@@ -5,13 +5,13 @@ import warnings
 from fractions import Fraction
 
 import pytest
-from tests.host.planning.test_commands import caseplan
 
 import caseplan_host
 from caseplan_host import InputError, InputWarning
 from caseplan_host.grounding import compile_task
 from caseplan_host.pddl import read_source
 from tests.host.pddl.courier import DOMAIN, GOAL, PROBLEM, TYPES, build, edit
+from tests.host.training.test_commands import caseplan
 
 LAMP = """(define (domain lamp)
  (:types room)
