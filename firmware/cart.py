@@ -10,6 +10,7 @@ import asyncio
 from caseplan import Planner
 from caseplan.aio import improve, plan
 
+# needs a planning pack with cart-at dock
 PACK = "cart.cpk"  # `caseplan upload` writes the pack's name here
 HOME = "cart-at dock"  # ends every goal, so that no plan strands the cart
 TIMEOUT_MS = 5000

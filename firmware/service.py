@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# needs a planning pack
 PACK = "cart.cpk"  # `caseplan upload` writes the pack's name here
 LEARN = True  # in memory, until a "save" request or until the service is stopped
 MOST_BYTES = 4096  # in a line; a longer one gets an error

@@ -14,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# needs a Tetris pack
 PACK = "tetris.cpk"  # `caseplan upload` writes the pack's name here
 ROWS = 20
 

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+# needs a planning pack with robot-at w0-2
 PACK = "day.cpk"  # `caseplan upload` writes the pack's name here
 DOCK = "w0-2"
 AISLE = ("w1-2", "w1-1")  # which a fallen pallet will block

@@ -245,7 +245,7 @@ def towers(path, _):
 
 
 @scenario
-def whole_plans(path, _):
+def whole_jobs(path, _):
     build(path, ROOMS, "whole", ["shut"], Settings(256, 28, 140), **IMPROVING)
     goals = (["at lab", "at store"], ["not at hall"], ["at lab", "not at lab"], ["not busy"])
     problems = worlds.problems(ROOMS, 30) + [(["at hall"], goal) for goal in goals]
@@ -253,6 +253,24 @@ def whole_plans(path, _):
     fact = Planner(path).fact
     problems += [([fact("at hall"), fact("in red lab")], [fact("in red store")])]
     yield LEARN, [*plans(problems), call("save")]
+
+
+@scenario
+def jobs_under_other_names(path, _):
+    build(path, TOWERS, "whole", settings=Settings(512, 20, 140, 16, decline=False), **IMPROVING)
+    problems = worlds.problems(TOWERS, 24)
+    swap = str.maketrans("abf", "bfa")
+
+    def renamed(facts):
+        words = map(str.split, facts)
+        return [" ".join([kind, *(name.translate(swap) for name in rest)]) for kind, *rest in words]
+
+    again = [(renamed(state), renamed(goal)) for state, goal in problems]
+    near = [(state, goal[1:]) for state, goal in again]
+    stream = [each for three in zip(problems, again, near, strict=True) for each in three]
+    stream[1::3], stream[2::3] = again[-1:] + again[:-1], near[-2:] + near[:-2]
+    taught = call("teach", ["idle", "low a", "top a"], ["held a"], [("lift", "a")])
+    yield LEARN, [*plans(stream, effort=0.2), taught, call("save")]
 
 
 @scenario

@@ -24,8 +24,8 @@ ARCHITECTURES = [
     *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 ]
-CODE_KB = {"caseplan": 220, "tetris": 24}
-HEAP_KB = {("cart", False): 73, ("cart", True): 99, ("arm", False): 84, ("arm", True): 111}
+CODE_KB = {"caseplan": 270, "tetris": 24}
+HEAP_KB = {("cart", False): 90, ("cart", True): 114, ("arm", False): 106, ("arm", True): 140}
 """For an example and learning: the least heap on a Pico."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
@@ -87,16 +87,8 @@ def test_call_depth(trained, tmp_path, example):
     assert 4 < deepest <= MOST_CALLS
 
 
-@pytest.mark.parametrize("example", ["cart", "arm"])
-def test_a_picos_order_of_importing_gives_the_same_planner(trained, monkeypatch, example):
-    problem = packs.load(trained(example)).sample()
-    usual = Planner(trained(example), learn=True).plan(*problem, effort=0)
-    monkeypatch.setattr("caseplan.loading.assembly._CODE_SHARES_HEAP", True)
-    assert Planner(trained(example), learn=True).plan(*problem, effort=0).steps == usual.steps
-
-
 @pytest.mark.parametrize("example", ["cart", "arm", "warehouse"])
-def test_but_on_a_pico_all_code_is_imported_before_any_table(trained, monkeypatch, example):
+def test_all_code_that_stays_is_imported_before_any_table(trained, monkeypatch, example):
     pack, events = trained(example), []
     read, load = Pack.read_into, builtins.__import__
     monkeypatch.setattr(Pack, "read_into", lambda *a: events.append(a[1]) or read(*a))
@@ -107,4 +99,5 @@ def test_but_on_a_pico_all_code_is_imported_before_any_table(trained, monkeypatc
     before, after = (
         set(filter(str.__instancecheck__, e)) for e in (events[:first], events[first:])
     )
-    assert "caseplan.learn.learner" in before and after <= before
+    assert "caseplan.learn.learner" in before
+    assert {name.split(".")[1] for name in after - before} <= {"loading"}

@@ -20,8 +20,8 @@ LAYERS = [
     "cycle",
     "learn",
     "routes",
-    "improve",
-    "reuse numbers",
+    "reuse",
+    "improve numbers",
     "cases search",
     "model",
     "memory saving",
@@ -50,15 +50,14 @@ assert planner.plan(*json.loads(sys.stdin.read())).status == "solved"
 print(*sys.modules)
 """
 OPTIONAL = {
-    "cases.whole": lambda world, kind, use, merges: kind == "whole" and use != "search",
-    "reuse.recall": lambda world, kind, use, merges: kind == "whole" and use != "search",
+    "reuse.recall": lambda world, kind, use, merges: use == "learn" or kind == "whole",
     "cases.ground": lambda world, kind, use, merges: kind == "ground" and use != "search",
     "cases.lifted": lambda world, kind, use, merges: kind == "lifted" and use != "search",
     "reuse.goal_by_goal": lambda world, kind, use, merges: kind != "whole" and use != "search",
     "learn.learner": lambda world, kind, use, merges: use == "learn",
     "saving": lambda world, kind, use, merges: use == "learn",
     "cases.write_lifted": lambda world, kind, use, merges: (kind, use) == ("lifted", "learn"),
-    "cases.write_ground": lambda world, kind, use, merges: kind != "lifted" and use == "learn",
+    "cases.write_ground": lambda world, kind, use, merges: (kind, use) == ("ground", "learn"),
     "model.rules": lambda world, kind, use, merges: world is BAG,
     "search.relaxed_additive": lambda world, kind, use, merges: world is ROOMS,
     "search.relaxed_breadth": lambda world, kind, use, merges: world is not ROOMS,
@@ -103,7 +102,7 @@ def test_a_pack_loads_only_what_it_uses(rung, tmp_path, name, world, kind, use, 
     pack = build(tmp_path / "p.cpk", world, kind, sensed, merging=merges)
     (tmp_path / "job.py").write_text(LOADING)
     given = json.dumps(packs.load(pack).sample(), ensure_ascii=False)
-    # The build step writes `cases.whole` as `cases_whole`.
+    # The build step writes `cases.ground` as `cases_ground`.
     loaded = rung(name).run(tmp_path / "job.py", [pack, use], stdin=given).replace("_", ".").split()
     found = {module for module in OPTIONAL if f"caseplan.{module.replace('_', '.')}" in loaded}
     assert found == {module for module, used in OPTIONAL.items() if used(world, kind, use, merges)}

@@ -46,7 +46,7 @@ def test_a_save_takes_bytes_words_part_of_a_buffer_and_new_tags(path):
 
 
 @either_way
-def test_one_pack_serves_for_save_after_save_and_keeps_its_format(path, way):
+def test_one_pack_serves_for_save_after_save(path, way):
     write(str(path), PLANNING, SECTIONS, version=2)
     pack = Pack(str(path))
     save = way(pack)
@@ -54,7 +54,6 @@ def test_one_pack_serves_for_save_after_save_and_keeps_its_format(path, way):
         save(cases)
         assert contents(path) == {**SECTIONS, b"CASE": cases}
         assert {tag: pack.read(tag) for tag in pack.sections} == contents(path)
-    assert Pack(str(path)).version == 2
 
 
 @either_way

@@ -103,14 +103,18 @@ def _statements(kernel: ast.FunctionDef) -> set[int]:
 
 @functools.cache
 def _order() -> dict[str, list[str]]:
-    # The build moves and renames kernels. So a copy is built in which each one states its name.
+    # The build moves and renames kernels. So a copy is built in which each one states its number.
     trees = _trees()
+    names: list[str] = []
     for path, tree in trees.items():
         for name, node in _kernels(path, tree):
-            node.body.append(ast.Assert(ast.Constant(f"kernel {name}")))
+            node.body += ast.parse(f"label = 987654{len(names):03}").body
+            names.append(name)
     labelled = {path: ast.unparse(tree).encode() for path, tree in trees.items()}
     return {
-        path.removesuffix(".py") + ".mpy": re.findall(r"assert 'kernel (.*?)'", text.decode())
+        path.removesuffix(".py") + ".mpy": [
+            names[int(n)] for n in re.findall(rb"987654(...)", text)
+        ]
         for path, text in build.build_core(labelled, 32).items()
     }
 

@@ -31,6 +31,11 @@ class Board:
     code_memory: int = 0
     """What machine code can use and the heap cannot. Any more of it comes out of `heap`."""
 
+    @property
+    def virtual_heap(self) -> int:
+        """What stands in for `heap` on this computer, where every object takes twice the bytes."""
+        return self.heap * 3 // 2
+
 
 def board_names() -> list[str]:
     """The names that `--board` takes."""

@@ -22,14 +22,18 @@ _LEAST_PSRAM = 1 << 20  # a heap this large is in external memory, in one piece
 _VIRTUAL = ("x86", "x64")
 
 
-def reserve_section(reserve: int | None) -> dict[bytes, bytes]:
-    """What a pack keeps of `train --reserve`. A board never loads it."""
-    return {} if reserve is None else {b"ROOM": struct.pack("<I", reserve)}
+def room_section(board: "Board | None", reserve: int | None) -> dict[bytes, bytes]:
+    """What a pack keeps of `train --board` and `--reserve`. A board never loads it."""
+    return {b"ROOM": struct.pack("<I", reserve or 0) + board.name.encode()} if board else {}
 
 
 def reserve_of(pack: Pack) -> int:
     """The heap that the pack was told to leave, or 0."""
-    return int.from_bytes(pack.read(b"ROOM", True), "little")
+    return int.from_bytes(pack.read(b"ROOM", True)[:4], "little")
+
+
+def _board_of(pack: Pack) -> str:
+    return pack.read(b"ROOM", True)[4:].decode()
 
 
 def check(board: "Board", planner: Planner) -> None:
@@ -38,13 +42,25 @@ def check(board: "Board", planner: Planner) -> None:
     A run under the board's heap does not show this: the unix port keeps machine code outside it.
     """
     check_pieces(board, planner)
+    _check_heap(board, planner)
+
+
+def _check_heap(board: "Board", planner: Planner) -> None:
     needed, reserve = reckon(planner, board).least, reserve_of(planner.pack)
     if needed + reserve > board.heap:
         beside = f" beside the {reserve:,} reserved" if reserve else ""
-        other = ", or do without learning" if planner.parts.save else ""
+        if planner.parts.save and reckon(Planner(planner.pack.path), board).least <= (
+            board.heap - reserve
+        ):
+            remedy = "It fits without learning"
+        elif _board_of(planner.pack) != board.name:
+            remedy = f"Train with --board {board.name}"
+        else:
+            remedy = f"Train with a smaller {'--reserve or ' * bool(reserve)}--budget"
         raise InputError(
             f"this does not fit the {board.title}: it needs about {needed:,} bytes of heap{beside},"
-            f" and there are {board.heap:,}. Train with --board {board.name}{other}"
+            f" and there are {board.heap:,}, which is {needed + reserve - board.heap:,} too few."
+            f" {remedy}"
         )
 
 
@@ -57,15 +73,17 @@ def check_attached(loaded: object, machine: str, arch: str, free: int) -> None:
         like = replace(like, largest_buffer=free)
     if like.port == "esp32":
         check_pieces(like, loaded)
-    if isinstance(loaded, Planner) and reserve_of(loaded.pack):
-        check(replace(like, heap=min(free, like.heap) if arch in _VIRTUAL else free), loaded)
+    if isinstance(loaded, Planner):
+        heap = min(free, like.heap) if arch in _VIRTUAL else free
+        _check_heap(replace(like, heap=heap), loaded)
 
 
 def check_pieces(board: "Board", loaded: object) -> None:
     """Refuse a planner or a Tetris player with a buffer that the board cannot hold in one piece."""
     name, size = max(buffers(loaded).items(), key=lambda item: item[1])
     if size > board.largest_buffer:
-        remedy = f"--board {board.name}" if isinstance(loaded, Planner) else "a smaller --budget"
+        untried = isinstance(loaded, Planner) and _board_of(loaded.pack) != board.name
+        remedy = f"--board {board.name}" if untried else "a smaller --budget"
         raise InputError(f"{_in_pieces(board, name, size)}. Train with {remedy}")
 
 

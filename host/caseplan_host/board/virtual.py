@@ -119,7 +119,7 @@ class _Boot:
         signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)  # a fork's hooks swallow what they raise
         try:
             self.process = subprocess.Popen(
-                [*program.command, "-X", f"heapsize={board.heap}", "-i", "-c", code],
+                [*program.command, "-X", f"heapsize={board.virtual_heap}", "-i", "-c", code],
                 env={"MICROPYPATH": str(library)},
                 preexec_fn=attach,
                 pass_fds=[alive],

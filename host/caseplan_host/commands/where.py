@@ -32,4 +32,4 @@ def simulated(
     from caseplan_host.board import load_board
 
     chosen = load_board(board)
-    return chosen.heap, chosen
+    return chosen.virtual_heap, chosen

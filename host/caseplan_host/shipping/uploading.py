@@ -22,7 +22,7 @@ from caseplan_host.toolchain import HeapError, mpy
 
 _MAIN = "/main.py"
 _MOST_NAME_BYTES = 100
-_HOMES = {"cart": "cart-at dock", "warehouse_day": "robot-at w0-2"}
+_NEEDS_LINE = re.compile(rb"^# needs a (planning|Tetris) pack(?: with (.*\S))?", re.MULTILINE)
 _PACK_LINE = re.compile(rb"""^PACK = (["']).*?\1""", re.MULTILINE)
 _LEARNS = re.compile(rb"learn ?= ?True", re.IGNORECASE)
 
@@ -45,7 +45,7 @@ def upload(
     program = _program(main, path.name) if main else None
     learn = bool(program and _LEARNS.search(program))
     test = SelfTest(path, learn)
-    _check_suited(main, path, test.loaded)
+    _check_suited(main, program or b"", path, test.loaded)
     pack = f"/{path.name}"
     if keep_cases and not isinstance(test.loaded, Planner):
         raise InputError(f"--keep-cases is for planning packs, and {path} is a Tetris pack")
@@ -105,7 +105,7 @@ def _install(
         if isinstance(error, HeapError):
             raise InputError(
                 f"the core and {pack[1:]} do not fit in the board's {identity.free_heap:,} free "
-                "bytes, so nothing was changed: train with --board, or with a smaller --budget"
+                "bytes, so nothing was changed: train with a smaller --budget"
                 + (", or install a main.py that does not learn" if test.learns else "")
             ) from error
         if isinstance(error, FlashFull):
@@ -134,18 +134,17 @@ def _program(main: str, pack: str) -> bytes:
     return source
 
 
-def _check_suited(main: str | None, path: Path, loaded: object) -> None:
-    """Refuse a bundled program that could not start with this pack."""
-    plans = isinstance(loaded, Planner)
-    if main in (("tetris",) if plans else ("service", "cart", "warehouse_day")):
-        raise InputError(
-            f"--main {main} cannot use {path}, a {'planning' if plans else 'Tetris'} pack"
-        )
-    if main in _HOMES and plans:
-        try:
-            loaded.fact(_HOMES[main])
-        except ValueError as error:
-            raise InputError(f"--main {main} is for the example {main}'s pack: {error}") from error
+def _check_suited(main: str | None, program: bytes, path: Path, loaded: object) -> None:
+    """Refuse a program that says, in a comment, that it needs another pack."""
+    kind = "planning" if isinstance(loaded, Planner) else "Tetris"
+    for wanted, fact in _NEEDS_LINE.findall(program):
+        if wanted.decode() != kind:
+            raise InputError(f"--main {main} cannot use {path}, a {kind} pack")
+        if fact and isinstance(loaded, Planner):
+            try:
+                loaded.fact(fact.decode())
+            except ValueError as error:
+                raise InputError(f"--main {main} is for another pack: {error}") from error
 
 
 def _check_unshadowed(board: Connection) -> None:

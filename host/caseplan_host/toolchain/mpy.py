@@ -60,7 +60,7 @@ def core_sources(arch: str) -> dict[str, bytes]:
 def built_script(path: Path, arch: str) -> bytes:
     """A test or a tool, made ready for mpy-cross in the same way if it reaches inside the core."""
     script = path.read_bytes()
-    if b"from caseplan." not in script:
+    if not re.search(rb"from caseplan\.(?!(tetris|aio|executor) )", script):
         return script
 
     def make(sources: Mapping[str, bytes], bits: int) -> dict[str, bytes]:

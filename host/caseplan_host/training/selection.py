@@ -153,7 +153,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     judged = tests[: min(len(improved), _JUDGED)]
     learner = candidates.load(strategy, settings, learn=True, jobs=True)
     return Trained(
-        candidates.sections(strategy, store) | fit.reserve_section(options.reserve),
+        candidates.sections(strategy, store) | fit.room_section(options.board, options.reserve),
         strategy,
         lessons,
         samples,

@@ -84,7 +84,7 @@ def note_job(lr: JobLearner) -> None:
             lr.worked = data[r.record + keeper.store.key_at + JOB_KEY + WORKED]
             uses = field(data, r.record, USES)
             if r.record != r.own or r.differs:
-                lr.worked = min(lr.worked, WHOLLY) * (WHOLLY - r.differs) // WHOLLY
+                lr.worked = min(lr.worked, 3 * (min(best.worked, 16 * r.unit) // r.unit), WHOLLY)
             elif uses & _AGAIN and not uses & uses - 1 and lr.worked != SETTLED:
                 lr.worked = 0
     if best.cost < lr.stored:
@@ -101,7 +101,8 @@ def _learn(lr: JobLearner) -> "Routine":
     j, best, keeper = r.jobs, r.solution, probes.keeper
     store = j.store
     while True:
-        due, lr.due, taught, lr.taught = lr.due, False, lr.taught, False
+        due, taught = lr.due, lr.taught
+        lr.due = lr.taught = False
         if not due:
             yield EXHAUSTED
             continue

@@ -90,7 +90,8 @@ def admit(k: Keeper) -> int:
     """Do one piece of the admission. Only the last deletes, so it is safe to stop at any."""
     s, draft = k.store, k.draft
     if size_of(draft, 0) > s.max_case:
-        if not levels_left(draft, 0):
+        # An abstract job covers nothing, so it may not take the place of one that does.
+        if not levels_left(draft, 0) or (k.old >= s.jobs and _covers_any(s, s.data, k.old)):
             tally(k, OVERSIZE)
             return DECLINED
         drop_level(k, draft, 0)

@@ -55,7 +55,8 @@ def admit_whole(keeper: Keeper):
 
 def replay(keeper: Keeper, draft, lookups):
     store = keeper.store
-    keeper.draft[: len(draft)] = draft
+    for i, byte in enumerate(draft):
+        keeper.draft[i] = byte
     heap_lock()
     for _ in range(lookups):
         count_lookup(keeper, -1)

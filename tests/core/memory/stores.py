@@ -5,6 +5,7 @@ from random import Random
 
 from caseplan import pack, saving
 from caseplan.memory.admission import ADMITTED
+from caseplan.memory.record import JOB
 from caseplan_host.packs.budget import guarantee
 from caseplan_host.packs.records import Record, Settings, records, sections
 from tests.core.memory.replay import admit_whole, open_keeper
@@ -90,7 +91,10 @@ def checked_offer(keeper, record):
     for stored in after:
         source = record if outcome == ADMITTED and stored.key == record.key else old[stored.key]
         assert source.body.startswith(stored.body)
-        assert stored.cover == old.get(stored.key, record).cover
+        if stored.job:
+            assert stored.cover == (0 if stored.abstracted else source.cover)
+        else:
+            assert stored.cover == old.get(stored.key, record).cover
     if outcome == ADMITTED:
         assert record.key in keys(keeper)
     else:
@@ -109,13 +113,15 @@ def random_settings(random: Random, policy, decline=False):
 def random_cases(random: Random, settings, count):
     """Cases of every size, whose keys recur, and whose covers are sparse, nested or the same."""
     most = random.choice((1, 3, 8))
-    covers = [[]]
+    covers, jobs = [[]], {}
     for _ in range(count):
         cover = random.sample(range(settings.probes), random.randint(0, most))
         if random.random() < 0.3:
             cover = [*cover[:1], *random.choice(covers)]
         covers.append(cover)
         key = bytes(random.choice(b"\0a\xff") for _ in range(random.randint(1, 5)))
+        if key[0] == JOB:  # its probes are those with its signature
+            cover = jobs.setdefault(key, cover)
         smallest = Record(key).size(settings.probes)
         size = random.choice(
             (settings.min_case, settings.max_case, random.randint(smallest, settings.max_case + 20))

@@ -5,26 +5,29 @@ import json
 import re
 from fractions import Fraction
 from functools import cache, partial
-from itertools import combinations
+from itertools import combinations, permutations
 
 import pytest
 from typer.testing import CliRunner
 
 from caseplan import Planner
-from caseplan.learn import episodes, learner, probes, retention
+from caseplan.learn import episodes, goals, jobs, probes, retention
 from caseplan.memory import admission, injury
 from caseplan.model.events import LOOKED_UP, STARTED
+from caseplan_host import packs
 from caseplan_host.cli import app
 from caseplan_host.packs.named import Tables
 from caseplan_host.packs.records import POLICIES, TALLIES, Settings, records, tallies
 from caseplan_host.running.inspection import describe_case
 from tests.core.memory.stores import BrokenGuarantee, check_store, probes_of
-from tests.core.planning.worlds import ROOMS, TOWERS, build, problems
+from tests.core.planning.worlds import ROOMS, TOWERS, build, per_goal, problems
+from tests.host.task_semantics import successors
 
 SUBJECTS = {
     "lifted": (TOWERS, 640, 40, 80),
     "ground": (TOWERS, 480, 24, 48),
     "whole": (ROOMS, 400, 24, 48),
+    "both": (TOWERS, 640, 40, 80),
 }
 """For each kind of case: a world, and Mb, Cmin and Cmax that make it forget."""
 
@@ -49,11 +52,19 @@ def satisfiable(patterns, facts, bound):
 
 
 @cache
-def retrievable(wi, wf, state, goal, reach):
-    """N(x) as the manual defines it. `reach` is None for a per-goal case."""
-    if reach is None:
-        return any(satisfiable(wi, state, bound) for bound in bindings(wf[0], goal, {}))
-    return len(set(wi) - state) + len(goal - state - set(wf)) <= reach
+def retrievable(wi, wf, state, goal):
+    """N(x) of a case for a goal, as the manual defines it."""
+    return any(satisfiable(wi, state, bound) for bound in bindings(wf[0], goal, {}))
+
+
+@cache
+def renamings(names, *sets):
+    """The sets of atoms, under each order of the interchangeable `names`."""
+    orders = (dict(zip(names, order, strict=True)) for order in permutations(names))
+    return [
+        tuple(type(each)(tuple(new.get(w, w) for w in atom) for atom in each) for each in sets)
+        for new in orders
+    ]
 
 
 class Audit:
@@ -63,17 +74,24 @@ class Audit:
         self.world, *usual = SUBJECTS[kind]
         settings = Settings(*limits or usual, probes=32, policy=policy, decline=decline)
         sensed = ["shut"] if self.world is ROOMS else []
-        self.path = build(folder / "p.cpk", self.world, kind, sensed, settings)
+        made = "lifted" if kind == "both" else kind
+        self.path = build(folder / "p.cpk", self.world, made, sensed, settings)
         self.planner = Planner(self.path, learn=True)
+        if kind in ("lifted", "ground"):
+            per_goal(self.planner)
         self.store, self.learner = self.planner.parts.store, self.planner.parts.cycle.learner
-        self.sample = self.learner.episodes.probes
-        self.reach = 1 if kind == "whole" else None
+        self.sample = self.learner.probes
+        self.names = ("red", "blue") if self.world is ROOMS else tuple("abcdef")
         self.stated = Fraction(self.inspect()["guarantee"]) - Fraction(1, 10**12)
-        self.probes = {}
+        self.probes, self.jobs = {}, {}  # those for goals, and those for whole jobs
+        self.made_for = {}  # the problem of each job
         self.admissions = []  # the cases before and after
-        patch.setattr(learner, "add_probe", self.add)
-        patch.setattr(retention, "offer", self.offer)
-        patch.setattr(retention, "admit", self.step)
+        self.task = packs.load(self.path).task
+        for module in (goals, jobs):
+            patch.setattr(module, "add_probe", self.add)
+        for module in (retention, jobs):
+            patch.setattr(module, "offer", self.offer)
+            patch.setattr(module, "admit", self.step)
 
     def inspect(self):
         arguments = ["inspect", str(self.path), "--json"]
@@ -92,12 +110,24 @@ class Audit:
             spelled.append(("not", *words) if fact >= w.sizes.positives else words)
         return frozenset(spelled)
 
+    def members(self, bits):
+        every = range(self.planner.parts.w.facts)
+        return self.facts(f for f in every if bits[f >> 4] >> (f & 15) & 1)
+
     def add(self, sample, state, fact, searched):
         probes.add_probe(sample, state, fact, searched)
-        every, goal = range(self.planner.parts.w.facts), self.planner.parts.w.goal
-        state, goal = ([f for f in every if s[f >> 4] >> (f & 15) & 1] for s in (state, goal))
-        probe = self.facts(state), self.facts(goal if self.reach else [fact])
-        self.probes[sample.newest] = probe
+        self.probes.pop(sample.newest, self.jobs.pop(sample.newest, None))
+        if fact >= 0:
+            self.probes[sample.newest] = self.members(state), self.facts([fact])
+        else:
+            self.jobs[sample.newest] = self.members(state), self.members(self.planner.parts.w.goal)
+
+    def answers(self, steps, problem):
+        """Whether the steps solve the problem as they stand."""
+        state = {fact for fact in problem[0] if fact[0] != "not"}
+        for step in steps:
+            state = successors(self.task, state)[step]
+        return problem[1] <= state
 
     def covered(self, cases):
         """The probes that `cases` cover, which must be what their bits say."""
@@ -105,7 +135,14 @@ class Audit:
         for record in cases:
             text = describe_case(Tables(self.planner), record)
             wi, wf = atoms(text["wi"]), atoms(text["wf"])
-            own = {n for n, p in self.probes.items() if retrievable(wi, wf, *p, self.reach)}
+            if not record.job:
+                own = {n for n, probe in self.probes.items() if retrievable(wi, wf, *probe)}
+            elif "pln" in text["steps"]:
+                own = set()
+            else:
+                same = renamings(self.names, *self.made_for[record.key])
+                own = {n for n, probe in self.jobs.items() if probe in same}
+                assert self.answers(atoms(text["steps"]), self.made_for[record.key])
             assert own == probes_of([record]), text
             whole |= own
         return whole
@@ -113,13 +150,18 @@ class Audit:
     def offer(self, keeper):
         admission.offer(keeper)
         self.before = records(self.store)
+        self.had = self.covered(self.before)
 
     def step(self, keeper):
         outcome = admission.admit(keeper)
         check_store(self.store)
         if outcome:
             after = records(self.store)
-            had, has = self.covered(self.before), self.covered(after)
+            key = bytes(keeper.draft[self.store.key_at :][:4])
+            if outcome == admission.ADMITTED:
+                w = self.planner.parts.w
+                self.made_for[key] = self.members(w.initial), self.members(w.goal)
+            had, has = self.had, self.covered(after)
             if len(has & had) < self.stated * len(had):
                 raise BrokenGuarantee(f"kept {len(has & had)} of {len(had)}")
             self.admissions.append((self.before, after))
@@ -157,9 +199,9 @@ def test_every_admission_keeps_what_inspect_states(audit_of, kind, policy):
     assert stated["policy"] == policy
     assert stated["guarantee"] == pytest.approx(bounds[policy], abs=1e-12)
     assert bounds["injury"] != bounds["per-byte"]
-    assert stated["probes_held"] == len(audit.probes) == 32
+    assert stated["probes_held"] == len(audit.probes) + len(audit.jobs) == 32
     assert stated["probes_covered"] == len(audit.covered(records(audit.store)))
-    assert f"{stated['probes_covered']} of the 32 probes held" in stated["meaning"]
+    assert f"{stated['probes_covered']} of 32 are" in stated["meaning"]
     assert f"at least {int(bounds[policy] * 1000 + 1e-9) / 10:g}% of" in stated["meaning"]
 
 
@@ -187,12 +229,12 @@ def test_real_deletions_against_the_best_possible(audit_of, policy):
     assert compared > 30
 
 
-@pytest.mark.parametrize("kind", SUBJECTS)
+@pytest.mark.parametrize("kind", ["lifted", "ground"])
 def test_abstraction_and_refinement_leave_the_coverage_unchanged(audit_of, monkeypatch, kind):
     audit = audit_of(kind, limits=(8192, 24, 200))
     audit.run(8, effort=0)
     store = audit.store
-    monkeypatch.setattr(learner, "add_probe", lambda *probe: None)
+    monkeypatch.setattr(goals, "add_probe", lambda *probe: None)
 
     def retrieved():
         """Each case's probes, by the real retriever and not by its bits."""
@@ -264,7 +306,7 @@ def test_a_lookup_becomes_a_probe_if_the_sample_lacks_its_case(audit_of, monkeyp
     audit = audit_of("lifted", decline=True)
     audit.run(20)
     monkeypatch.setattr(episodes, "wants_probe", lambda sample: False)
-    heard = audit.learner.episodes
+    heard = audit.learner.goals.episodes
     for covered in (True, False):
         for probe in range(audit.store.probes):
             admission.set_cover(audit.learner.keeper, 0, probe, covered)

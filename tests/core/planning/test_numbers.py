@@ -8,10 +8,9 @@ import pytest
 
 from caseplan import Planner
 from caseplan.model.events import LOOKED_UP
-from caseplan.pack import Pack
 from caseplan_host.errors import InputError
 from caseplan_host.running.inspection import describe
-from tests.core.planning.worlds import GARDEN, ROOMS, build
+from tests.core.planning.worlds import GARDEN, build, per_goal
 
 READINGS = Path(__file__).with_name("readings.py")
 DRY = ["at tap", "can = 0", "wet a = 0", "wet b = 0", "wet tap = 0"]
@@ -36,11 +35,6 @@ def garden_pack(tmp_path_factory):
 @pytest.fixture
 def garden(garden_pack):
     return Planner(garden_pack)
-
-
-def test_only_a_pack_that_needs_it_has_a_later_format(garden_pack, tmp_path):
-    assert Pack(str(garden_pack)).version == 3
-    assert Pack(str(build(tmp_path / "p.cpk", ROOMS, "whole"))).version == 1
 
 
 def test_every_way_of_writing_a_number_on_every_interpreter(rung, garden_pack):
@@ -176,7 +170,7 @@ def test_search_charges_before_it_is_stranded(garden):
 
 def test_a_case_serves_any_charge_that_is_enough(tmp_path):
     path = build(tmp_path / "p.cpk", GARDEN, "ground")
-    planner = Planner(path, learn=True)
+    planner = per_goal(Planner(path, learn=True))
     planner.plan([*DRY, "battery = 9"], ["at a"])
     planner.save()
     (case,) = (case for case in describe(path)["stored"] if case["wf"] == ["(at a)"])
@@ -187,7 +181,7 @@ def test_a_case_serves_any_charge_that_is_enough(tmp_path):
 
 
 def test_a_case_that_covers_a_probe_is_retrieved_though_its_numbers_fall_short(tmp_path):
-    planner = planner_for(tmp_path, GARDEN, "ground", learn=True)
+    planner = per_goal(planner_for(tmp_path, GARDEN, "ground", learn=True))
     planner.plan([*DRY, "battery = 9"], ["at a"])
     found = []
     planner.observe(lambda event, record, _: event == LOOKED_UP and found.append(record))

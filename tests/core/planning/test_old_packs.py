@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
-from caseplan.pack import Pack
 from caseplan_host import packs
 from caseplan_host.running.inspection import describe
 
@@ -19,7 +18,10 @@ FORMAT_2 = json.loads(FOLDER.with_name("version2").joinpath("answers.json").read
 def test_an_old_pack_has_its_cases_and_can_learn_more(tmp_path, kind):
     path = Path(shutil.copy(FOLDER / f"{kind}.cpk", tmp_path))
     stored = json.loads((FOLDER / f"{kind}.json").read_text(encoding="utf-8"))
-    assert describe(path)["stored"] == stored
+    # A whole plan becomes a job, which has another size and covers other probes.
+    same = ["wi", "steps", "wf", "uses", *["bytes", "covers", "form"] * (kind != "whole")]
+    for found, case in zip(describe(path)["stored"], stored, strict=True):
+        assert [found[key] for key in same] == [case[key] for key in same]
     planner = Planner(path, learn=True)
     sample = packs.load(path).sample()
     result = planner.plan(*sample)
@@ -37,7 +39,7 @@ def test_a_pack_of_format_2_gives_its_answers_and_can_learn_more(tmp_path, name)
         result = planner.plan(state, goal)
         assert (result.status, result.cost) == (status, cost)
         planner.save()
-    assert Pack(str(path)).version == 2
+    assert len(describe(path)["stored"]) >= FORMAT_2[name]["cases"]
 
 
 def test_a_pack_of_format_2_keeps_its_map_and_takes_updates(tmp_path):

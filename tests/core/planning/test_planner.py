@@ -104,7 +104,7 @@ def test_the_heap_is_flat_over_ten_thousand_learning_calls(rung, folder, name, k
 
 
 def test_cases_with_variables_serve_tasks_never_seen(folder):
-    learner = Planner(folder / "towers-lifted.cpk", learn=True)
+    learner = worlds.per_goal(Planner(folder / "towers-lifted.cpk", learn=True))
     searcher = Planner(folder / "towers-lifted.cpk", cases=False)
     for problem in worlds.problems(TOWERS, 60):
         learner.plan(*problem)
@@ -140,7 +140,7 @@ def test_saving_in_mid_problem_changes_no_plan(tmp_path):
     interrupted = 0
     for slices, (first, second) in enumerate(zip(problems[::2], problems[1::2], strict=True)):
         for planner in (saver, other):
-            probes = planner.parts.cycle.learner.episodes.probes
+            probes = planner.parts.cycle.learner.probes
             planner.start(*first)  # and abandon it while the cases' bits are being updated
             while not planner.step(1) and probes.unmarked < 0:
                 pass

@@ -155,6 +155,12 @@ def build(
     return path
 
 
+def per_goal(planner):
+    """`planner`, which from now on neither recalls nor learns whole jobs."""
+    planner.parts.cycle.finder.recall = None
+    return planner
+
+
 def problems(world, count, seed=0):
     """Random states and goals, as `Planner.plan` takes them. Some have no plan."""
     draw = random.Random(seed)

@@ -68,7 +68,8 @@ def test_search_alone_threads_the_goals_too_with_more_work(pack):
 
 def test_cases_hold_no_move_and_serve_whichever_doors_are_open(pack):
     planner = Planner(pack("warehouse"))
-    assert sorted(case.body[0] for case in records(planner.parts.store)) == [1, 2]  # steps
+    stored = records(planner.parts.store)
+    assert sorted(case.body[0] for case in stored if not case.job) == [1, 2]  # steps
     for door in DOORS:
         state = ["robot-at w0-2", "load = 0", "battery = 100", "at o0 w1-1", door]
         result = planner.plan(state, ["at o0 w7-3"])

@@ -45,7 +45,7 @@ def tracing(at_line, function, *arguments):
 def check_saved(planner):
     planner.save()
     again = Planner(PACK, learn=True)  # which checks the records
-    store, probes = again.parts.store, again.parts.cycle.learner.episodes.probes
+    store, probes = again.parts.store, again.parts.cycle.learner.probes
     assert store.count == planner.parts.store.count, "the save lost cases"
     at = 0
     while at < store.end:
