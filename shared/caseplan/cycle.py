@@ -143,7 +143,7 @@ def _find(f: Finder) -> "Routine":
             ):
                 f.effort = (f.effort >> 4) * recall.differs
             f.expansions = search.expansions
-            if not f.effort:
+            if not (f.effort or (f.rival and recall.differs)):
                 yield FOUND
                 continue
         elif related and repair and best.cost == NO_PLAN and best.length:
@@ -159,7 +159,8 @@ def _find(f: Finder) -> "Routine":
 
         allow(w, max(f.rival, f.effort) if recalled else UNLIMITED)
         search.screened = search.expansions = 0
-        f.expansions = doubted = -1  # `doubted` is the cost of such a plan
+        f.expansions = f.expansions if recalled else -1
+        planned, doubted = False, -1  # the cost of such a plan
         if f.hopeless:  # search is only to find the other unreachable goals
             yield from_the_start(search, 0)
             search.expansions = 0
@@ -173,9 +174,10 @@ def _find(f: Finder) -> "Routine":
                 # Cases and the agenda know nothing of a negative goal whose fact has no negation.
                 status = yield aim_at_goal(search, _FEW_EXPANSIONS)
             if status == FOUND:
-                if f.expansions < 0:
-                    f.expansions = search.expansions
-                    notify(w, PLANNED, f.expansions, 0)
+                if not planned:
+                    planned = True
+                    f.expansions = f.expansions if recalled else search.expansions
+                    notify(w, PLANNED, search.expansions, 0)
                 if not way.finished:
                     if best.cost == NO_PLAN:
                         _keep(f, True)  # so that a deadline during the passes finds a plan

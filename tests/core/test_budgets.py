@@ -100,4 +100,5 @@ def test_all_code_that_stays_is_imported_before_any_table(trained, monkeypatch, 
         set(filter(str.__instancecheck__, e)) for e in (events[:first], events[first:])
     )
     assert "caseplan.learn.learner" in before
-    assert {name.split(".")[1] for name in after - before} <= {"loading"}
+    late = after - before - {"caseplan.routes.skeleton"}  # which came with routes
+    assert {name.split(".")[1] for name in late} <= {"loading"}

@@ -109,6 +109,7 @@ def sections(
     tallies: Iterable[int] = (0,) * len(TALLIES),
 ) -> dict[bytes, bytes]:
     """The sections MEMO and CASE of a store that holds `cases`."""
+    cases = list(cases)
     memo = struct.pack(
         MEMO,
         settings.budget,
@@ -116,7 +117,7 @@ def sections(
         settings.max_case,
         settings.probes,
         POLICIES.index(settings.policy),
-        settings.decline * DECLINES | HAS_JOBS,
+        settings.decline * DECLINES | HAS_JOBS * any(case.job for case in cases),
         int(settings.coverage * _MILLION),
         lookups,
         *tallies,

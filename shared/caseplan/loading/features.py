@@ -291,9 +291,6 @@ def _learning(a: Assembly, pack: "Pack") -> "Steps":
             from caseplan.cases.write_lifted import load_lifted_writer as load_writer
         elif kind == GROUND_GOALS:
             from caseplan.cases.write_ground import load_ground_writer as load_writer
-        take_main_actions = None
-        if _has_routes(a):
-            from caseplan.routes.skeleton import take_main_actions
         if load_writer:
             from caseplan.learn.goals import load_goal_learner
         yield
@@ -305,7 +302,9 @@ def _learning(a: Assembly, pack: "Pack") -> "Steps":
         a.cycle.learner = lr
         if writer and load_goal_learner:
             lr.goals = load_goal_learner(writer, lr.probes, a.search, f.elimination)
-        if a.routes and take_main_actions:
+        if a.routes:
+            from caseplan.routes.skeleton import take_main_actions
+
             lr.jobs.reachability = a.routes.first_plan.reachability
             lr.jobs.take_main_actions = take_main_actions  # pyright: ignore[reportAttributeAccessIssue]
 

@@ -184,8 +184,10 @@ def _join(r: Recall) -> int:
     _serves(r.jobs, needed)
     least = 0x10000
     joint = at = best.end
-    # A step that changes numbers may be needed though its facts hold.
-    if w.size != w.width and not missing(r.jobs.wi, w.initial, w.width):
+    # Regression knows nothing of numbers, or of conditional effects.
+    if (w.size != w.width or w.operators != w.actions) and not missing(
+        r.jobs.wi, w.initial, w.width
+    ):
         return best.first
     while at > best.first:
         at -= 1

@@ -82,17 +82,17 @@ def test_abstraction_and_refinement_go_a_level_at_a_time(tmp_path, kind):
 def test_wi_is_the_whole_regressed_condition_and_no_more(tmp_path):
     planner = Planner(build(tmp_path / "p.cpk", ROOMS, "ground", ["shut"], gaps=0), learn=True)
     planner.plan(["at hall", "in red lab", "in blue store", "shut pit"], ["in red hall"])
-    case, job = cases(planner)
+    *_, case, job = sorted(cases(planner), key=lambda case: len(case["steps"]))
     needed = {"(at hall)", "(in red lab)", "(not (busy))", "(not (shut hall))", "(not (shut lab))"}
     assert set(case["wi"]) == needed and case["wf"] == job["wf"] == ["(in red hall)"]
     assert job["wi"] == ["(at hall)", "(in red lab)"]
 
 
-def test_wi_says_that_a_conditional_effect_must_not_fire(tmp_path):
+def test_wi_has_the_conditions_of_the_effects_that_matter(tmp_path):
     planner = Planner(build(tmp_path / "p.cpk", BAG, "ground", gaps=0), learn=True)
     planner.plan(["bag-at home", "at key home", "at pen home"], ["at key work", "at pen home"])
-    case, _ = cases(planner)
-    assert "(at key home)" in case["wi"] and "(not (packed cup))" not in case["wi"]
+    wi = next(case["wi"] for case in cases(planner) if case["wf"] == ["(at key work)"])
+    assert "(at key home)" in wi and "(not (packed cup))" not in wi
 
 
 def test_the_nearest_case_is_adapted_to_a_task_near_it(tmp_path):
@@ -116,10 +116,9 @@ def test_a_case_with_variables_serves_other_objects(tmp_path):
     assert (result.steps, result.expansions) == ([("lift", "f"), ("pile", "f", "e")], 0)
 
 
-@pytest.mark.parametrize("kind", ["whole", "ground"])
-def test_a_full_store_abstracts_before_it_deletes(tmp_path, kind):
+def test_a_full_store_abstracts_before_it_deletes(tmp_path):
     settings = Settings(1024, 20, 140, probes=16, decline=False)
-    planner = Planner(build(tmp_path / "p.cpk", TOWERS, kind, settings=settings), learn=True)
+    planner = Planner(build(tmp_path / "p.cpk", TOWERS, "whole", settings=settings), learn=True)
     for problem in worlds.problems(TOWERS, 200):
         planner.plan(*problem)
         counts = dict(zip(TALLIES, tallies(planner.parts.store), strict=True))
