@@ -21,6 +21,7 @@ IMPROVING = const(1)
 DONE = const(2)
 
 _FEW_EXPANSIONS = const(100)
+_QUICK_PROOF = const(50000)  # work
 
 
 class Finder(Part):
@@ -104,7 +105,9 @@ def think(c: Cycle) -> "Routine":
         c.stage = DONE
 
         if c.learner:
-            best.worked = UNLIMITED if c.proved else min(c.effort, in_vain, UNLIMITED - 1)
+            best.worked = min(c.effort, in_vain, UNLIMITED - 1)
+            if c.proved:
+                best.worked = UNLIMITED - (in_vain - work_left(w) > _QUICK_PROOF)
             allow(w, UNLIMITED)
             yield c.learner
         yield FOUND
@@ -137,13 +140,15 @@ def _find(f: Finder) -> "Routine":
         search.screened, search.expansions = True, 0  # it is for the ways to prove there is no plan
         recalled = recall and not f.hopeless and (yield recall) == FOUND
         if recall and recalled:
+            settled = False
             # A job gets effort for what differs, and all of it until the passes stop gaining.
             if recall.differs < 16 and recall.worked >= max(
                 f.effort - 16 * recall.unit, min(f.effort, 16 * recall.unit) >> recall.uses
             ):
-                f.effort = (f.effort >> 4) * recall.differs
+                f.effort = (f.effort >> 4) * (recall.differs or 16 * recall.provable)
+                settled = not recall.differs
             f.expansions = search.expansions
-            if not (f.effort or (f.rival and recall.differs)):
+            if settled or not (f.effort or f.rival):
                 yield FOUND
                 continue
         elif related and repair and best.cost == NO_PLAN and best.length:

@@ -10,7 +10,11 @@ import pytest
 import serial
 
 from caseplan import Planner
+from caseplan.model.strategy import JOBS_ONLY
+from caseplan.pack import PLANNING
+from caseplan.saving import write
 from caseplan_host import packs
+from caseplan_host.packs.records import Settings
 from caseplan_host.shipping.uploading import upload
 
 SERVICE = Path(__file__).parents[2] / "firmware/service.py"
@@ -83,7 +87,10 @@ def test_it_checks_the_rest_of_its_last_plan_without_being_sent_it(ask):
     assert shut["lacks"] == "open lab-west" and "lab-west" in first["plan"][1 + shut["step"]]
 
 
-def test_it_improves_the_rest_of_a_plan(ask, request_):
+def test_it_improves_the_rest_of_a_plan(ask, request_, tmp_path):
+    planner = Planner(tmp_path / "cart.cpk")  # whose sample has been taught its best plan
+    empty = packs.empty_store(0, JOBS_ONLY, Settings.of(planner.parts.store))
+    write(planner.pack.path, PLANNING, empty, planner.pack)
     early, first, rest, better, *refused = ask(
         {"op": "improve"},
         {**request_, "effort": 0},

@@ -31,6 +31,7 @@ def compare(
     for board in range(boards):
         path = Path(shutil.copy(start, start.with_stem(f"board-{board + 1}")))
         planner = Planner(str(path), learn=True)
+        planner.parts.cycle.finder.recall = None  # no problem comes twice, so jobs are of no use
         for state, goal in lessons[board * len(lessons) // boards :][: len(lessons) // boards]:
             planner.plan(state, goal, effort=0)
         planner.save()

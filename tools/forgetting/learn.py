@@ -62,6 +62,8 @@ def _lines(stream: "TextIO") -> "Iterator[str]":
 def main() -> None:
     planner = Planner(sys.argv[1], learn=True)
     parts: Assembly = planner.parts
+    if not float(sys.argv[3]):  # first plans, which are what cases for single goals give
+        parts.cycle.finder.recall = None
     if "rival" in sys.argv[4:]:
         take_advice(planner)
     expansions, works = [], []

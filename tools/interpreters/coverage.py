@@ -108,7 +108,7 @@ def _order() -> dict[str, list[str]]:
     names: list[str] = []
     for path, tree in trees.items():
         for name, node in _kernels(path, tree):
-            node.body += ast.parse(f"label = 987654{len(names):03}").body
+            node.body[:0] = ast.parse(f"label = 987654{len(names):03}").body
             names.append(name)
     labelled = {path: ast.unparse(tree).encode() for path, tree in trees.items()}
     return {

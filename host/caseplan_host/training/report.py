@@ -88,7 +88,7 @@ def train_pack(
 
 def _lines(trained: Trained, output: Path, board: Board) -> Iterator[str]:
     facts = describe(output)
-    yield from _quality(trained)
+    yield from quality(trained)
     ours, alone = trained.improved
 
     def time(outcomes: Sequence[Outcome]) -> str:
@@ -113,7 +113,7 @@ def _lines(trained: Trained, output: Path, board: Board) -> Iterator[str]:
     yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
 
 
-def _quality(trained: Trained) -> Iterator[str]:
+def quality(trained: Trained) -> Iterator[str]:
     ours = trained.improved.with_cases
     solved = sum(each.cost is not None for each in ours)
     which = "new problems" if trained.held_out else "problems, which are too few to hold any out,"

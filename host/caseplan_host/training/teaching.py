@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from caseplan import Planner
-from caseplan.cases.layout import JOB_KEY, SETTLED, WORKED
+from caseplan.cases.layout import JOB_KEY, PROVED, SETTLED, WORKED
 from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY, ROUTES
 from caseplan.pack import PLANNING, Pack
 from caseplan.planner import MOST_ARENA
@@ -17,6 +17,7 @@ from caseplan_host.task import Atom, Problem
 from caseplan_host.training.evaluation import Evaluator, Outcome
 
 _ROUND = 5_000_000  # work, between reports of progress
+_QUICK = 100_000
 _IDLE = 3  # times in a row that the passes may run out of ideas
 
 
@@ -49,6 +50,7 @@ def work_hard(
     while work > 0 and outcome.proof_words is None and not outcome.refusal and idle < _IDLE:
         before, (outcome, done) = outcome.cost, evaluator.go_on(_ROUND)
         idle = idle + done if outcome.cost == before else 0
+        outcome = replace(outcome, work=outcome.work + _ROUND)
         work -= _ROUND
         advance(_ROUND)
     return outcome
@@ -71,7 +73,7 @@ def store_job(planner: Planner, problem: Problem, steps: Sequence[Atom], worked:
 
 def credit(outcome: Outcome) -> int:
     """The `worked` of a plan from `work_hard`."""
-    return SETTLED if outcome.proof_words is not None else SETTLED - 1
+    return PROVED if outcome.proof_words is not None and outcome.work < _QUICK else SETTLED
 
 
 def alternative(problem: Problem, number: int) -> Problem:

@@ -9,6 +9,8 @@ from caseplan.cases.layout import (
     GAP_BYTE,
     GOALS,
     JOB_KEY,
+    SETTLED,
+    WORKED,
     ground_step,
     job_atom,
     job_atoms_end,
@@ -24,6 +26,8 @@ from caseplan.model.workspace import GAP, Workspace
 # How much a job differs from the problem, in sixteenths.
 WHOLLY = const(16)
 OUT_OF_REACH = const(0x1000)
+_ON_ROUTES = const(14)
+WITH_GAPS = const(8)
 
 # What a problem says of a fact.
 TRUE = const(1)
@@ -35,6 +39,7 @@ class Jobs(Frame):
     signature: int
     surroundings: int  # a hash of the map's edits, which is part of it
     priced: int  # whether costs depend on numbers. They are then part of it too
+    reach: int  # the most by which one may differ. Being another's job makes up the rest
     count: int  # of the problem's facts in `w.queue`; `w.marks` has what it says of each
     wide: int  # whether an atom takes two bytes
     long: int  # and whether a step does
@@ -58,6 +63,7 @@ def load_jobs(w: Workspace, store: Store) -> Jobs:
     j = Jobs()
     j.w = w
     j.store = store
+    j.reach = _ON_ROUTES
     j.wide = w.facts > 256
     j.long = w.actions > 255
     j.wf = words(w.width)
@@ -146,10 +152,11 @@ def compare(j: Jobs, record: int) -> int:
     other += missing(j.wf, w.goal, w.width) + missing(w.goal, w.trial, w.width)
     false = missing(j.wi, w.initial, w.width)
     needs = count - goals
-    # The same goal is in reach from any start, since the plan may be joined further on.
-    if other and (other > 2 + goals // 4 or false > 1 + needs // 4 or other >= 2 * goals):
+    differs = (WHOLLY * other + goals) // (goals + 1) + (2 * WHOLLY * false + needs) // (needs + 1)
+    # A plan that was taught is worth joining from any start.
+    if differs > j.reach and (other or data[body + WORKED] < SETTLED):
         return OUT_OF_REACH
-    return (WHOLLY * other + goals) // (goals + 1) + (2 * WHOLLY * false + needs) // (needs + 1)
+    return differs if other < 2 * goals or not other else OUT_OF_REACH
 
 
 @kernel

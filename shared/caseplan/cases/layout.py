@@ -35,7 +35,8 @@ GOALS = const(2)  # atoms in Wf
 NEEDS = const(3)  # and in Wi
 ATOMS = const(4)
 JOB_KEY = const(4)  # bytes
-SETTLED = const(255)  # as WORKED: more work would be in vain
+SETTLED = const(254)  # as WORKED: more work would be in vain
+PROVED = const(255)  # likewise, and to prove that again takes little
 
 # A term is a variable's number, or OBJECTS plus an object's, or FRESH plus a bit for each kind of
 # object that the next new variable may be.

@@ -1,7 +1,7 @@
 """Retaining a whole job with its improved plan, and noting the work that has gone into it."""
 
 from caseplan.cases.jobs import WHOLLY, Jobs
-from caseplan.cases.layout import ATOMS, GOALS, JOB_KEY, NEEDS, SETTLED, SLACK, WORKED
+from caseplan.cases.layout import ATOMS, GOALS, JOB_KEY, NEEDS, PROVED, SETTLED, SLACK, WORKED
 from caseplan.compat import const
 from caseplan.frame import Bytes, Kernel, kernel
 from caseplan.learn.probes import HELD, Probes, add_probe, mark, signature_at
@@ -77,7 +77,8 @@ def note_job(lr: JobLearner) -> None:
     if not lr.due:
         return
     if lr.problem != best.problem:
-        lr.problem, lr.due, lr.stored, lr.worked = best.problem, 2, r.cost, 0
+        lr.problem, lr.stored = best.problem, r.cost
+        lr.due, lr.worked = 2, 0
         lr.held = r.own >= 0 and r.record == r.own and r.unchanged
         count_lookup(keeper, r.record)
         if r.record >= 0:
@@ -85,13 +86,11 @@ def note_job(lr: JobLearner) -> None:
             uses = field(data, r.record, USES)
             if r.record != r.own or r.differs:
                 lr.worked = min(lr.worked, 3 * (min(best.worked, 16 * r.unit) // r.unit), WHOLLY)
-            elif uses & _AGAIN and not uses & uses - 1 and lr.worked != SETTLED:
+            elif uses & _AGAIN and not uses & uses - 1 and lr.worked < SETTLED:
                 lr.worked = 0
     if best.cost < lr.stored:
         lr.worked = 0
-    more = (
-        SETTLED if best.worked == UNLIMITED else min(lr.worked + best.worked // r.unit, SETTLED - 1)
-    )
+    more = PROVED if best.worked == UNLIMITED else min(lr.worked + best.worked // r.unit, SETTLED)
     lr.worked = max(lr.worked, more)
     best.worked = 0
 

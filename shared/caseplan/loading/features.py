@@ -6,6 +6,7 @@ checks its own tables, and makes its parts. Features are resumed from top to bot
 order in which ways and passes are tried.
 """
 
+from caseplan.cases.jobs import WITH_GAPS
 from caseplan.compat import const, unload
 from caseplan.memory.store import HAS_JOBS, OPTIONS
 from caseplan.model.strategy import (
@@ -234,6 +235,7 @@ def _jobs_with_gaps(a: Assembly, pack: "Pack") -> "Steps":
         assert recall
         follower = recall.follower = load_follower(a.w, a.solution.steps, a.search, a.search)
         follower.allowed = _TO_JOIN
+        recall.jobs.reach = WITH_GAPS
 
 
 @_feature

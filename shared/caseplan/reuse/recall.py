@@ -5,8 +5,7 @@ if it is a skeleton, it is repaired just as the last problem's plan is.
 """
 
 from caseplan.cases.jobs import OUT_OF_REACH, WHOLLY, Jobs, compare, find_job, read_job
-from caseplan.cases.layout import JOB_KEY, SETTLED, SLACK, WORKED
-from caseplan.compat import const
+from caseplan.cases.layout import JOB_KEY, PROVED, SLACK, WORKED
 from caseplan.frame import Words, kernel
 from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.memory.record import USES, field, levels_dropped, size_of
@@ -22,10 +21,6 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
     from caseplan.reuse.script import Follower
 
-# What a job that is not the problem's own differs by at least. Routes are found anew in any case.
-_ELSEWHERE = const(8)
-_ELSEWHERE_ON_ROUTES = const(2)
-
 
 class Recall(Part):
     """It keeps the plans that it makes, and answers FOUND if there was one."""
@@ -37,6 +32,7 @@ class Recall(Part):
     differs: int  # in sixteenths
     unchanged: int  # whether that plan served with nothing added
     worked: int  # by the passes, since they last made it cheaper
+    provable: int  # whether it is soon proved to be the cheapest
     uses: int  # of it, up to 4
     unit: int  # a sixteenth of the default effort
     problem: int  # as in the solution; -1 if this one is no job to learn
@@ -76,7 +72,7 @@ def _recall(r: Recall) -> "Routine":
             if record < store.end and not (j.priced and least < OUT_OF_REACH):
                 if (differs := _fit(r, record)) < least:
                     least, nearest = differs, record
-                record += size_of(store.data, record)
+                record = record + size_of(store.data, record) if least else store.end
                 yield
                 continue
             if least:
@@ -150,9 +146,10 @@ def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
     r.signature = data[body - 3] << 16 | data[body - 2] << 8 | data[body - 1]
     r.solution.seed = field(data, record, USES)
     r.uses = min(r.solution.seed, 4)
-    r.worked = data[body + WORKED] * r.unit if data[body + WORKED] != SETTLED else UNLIMITED
+    r.worked = data[body + WORKED] * r.unit
+    r.provable = data[body + WORKED] == PROVED
     if record != r.own or differs or r.w.barred & 2:
-        differs += _ELSEWHERE if r.follower else _ELSEWHERE_ON_ROUTES
+        differs += WHOLLY - j.reach
     if levels_dropped(data, record) or slack > data[body + SLACK] or not (differs or r.unchanged):
         differs = WHOLLY  # search has filled it in, or its numbers are not what they were
     r.differs = min(differs, WHOLLY)

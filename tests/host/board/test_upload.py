@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from binascii import crc32
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -221,6 +220,12 @@ def test_a_full_flash_is_refused_before_anything_is_written(board, pack):
 
 def test_a_pack_that_does_not_fit_the_heap_replaces_nothing(board, pack):
     put(board, "/boot.py", b"import gc; gc.collect(); ballast = bytearray(gc.mem_free() - 45000)")
+    refused(board, r"does not fit .* [\d,]+ too few. Train with --board pico", variant(pack))
+
+
+def test_nor_does_one_that_was_wrongly_reckoned_to_fit(board, pack, monkeypatch):
+    monkeypatch.setattr("caseplan_host.board.fit.check_attached", lambda *_: None)
+    put(board, "/boot.py", b"import gc; gc.collect(); ballast = bytearray(gc.mem_free() - 45000)")
     refused(board, "do not fit .* nothing was changed", variant(pack))
     refused(board, "a main.py that does not learn", pack, "service")
 
@@ -228,7 +233,7 @@ def test_a_pack_that_does_not_fit_the_heap_replaces_nothing(board, pack):
 def test_an_esp32_refuses_a_buffer_above_32_kb(start_board, pack, tmp_path):
     board = start_board(tmp_path / "esp32.img", "esp32-c3")
     strategy = Pack(str(pack)).read_words(b"PLAN")
-    strategy[[field.name for field in fields(packs.Strategy)].index("arena_words")] = 16385
+    strategy[-1] = 16385
     refused(
         board, "arena needs 32,770 bytes.*--board esp32", variant(pack, b"PLAN", bytes(strategy))
     )
@@ -249,7 +254,9 @@ def test_a_garbled_transfer_replaces_nothing(board, pack, monkeypatch):
 
 def test_a_core_that_answers_wrongly_replaces_nothing(board, pack, monkeypatch):
     sources = mpy.written_sources()
-    sources["caseplan/planner.py"] += b"\nPlanner.step = lambda self: True\n"
+    right = b"return not cycle.depth or advance("
+    assert right in sources["caseplan/planner.py"]
+    sources["caseplan/planner.py"] = sources["caseplan/planner.py"].replace(right, b"return 1 or (")
     monkeypatch.setattr(mpy, "written_sources", lambda: sources)
     refused(board, "self-test failed", pack)
 
@@ -309,7 +316,7 @@ def test_a_board_that_has_learned_does_not_answer_for_other_cases(board, pack):
 def test_a_bundled_program_must_suit_the_pack(board, pack, trained):
     refused(board, "a planning pack", pack, "tetris")
     refused(board, "a Tetris pack", SHIPPED, "service")
-    refused(board, "the example cart's pack", trained("arm"), "cart")
+    refused(board, "cart is for another pack", trained("arm"), "cart")
 
 
 @pytest.mark.parametrize(

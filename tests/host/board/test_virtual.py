@@ -32,7 +32,7 @@ def test_files_outlive_the_board_and_the_heap_is_the_boards(start_board, tmp_pat
     second = start_board(first.flash, "esp32")
     assert second.mpremote("cat", ":kept") == "yes"
     free = int(second.mpremote("exec", "import gc; gc.collect(); print(gc.mem_free())"))
-    assert 0.85 < free / load_board("esp32").heap < 1
+    assert 0.85 < free / load_board("esp32").virtual_heap < 1
 
 
 def test_another_kind_of_file_is_never_formatted(tmp_path):

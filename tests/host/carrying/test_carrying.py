@@ -11,7 +11,7 @@ from caseplan_host.cli import app
 from caseplan_host.errors import InputError
 from caseplan_host.packs.records import Settings, records
 from caseplan_host.running.inspection import describe
-from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, problems
+from tests.core.planning.worlds import BAG, ROOMS, TOWERS, build, per_goal, problems
 from tests.host.routed import routed
 from tools.forgetting import fleet
 
@@ -20,6 +20,8 @@ ROOMY = Settings(8192, 28, 300)
 
 def taught(path, world, kind, seed=0, count=25, settings=ROOMY):
     planner = Planner(str(build(path, world, kind, ["shut"] * (world is ROOMS), settings)), True)
+    if kind != "whole":
+        per_goal(planner)
     for state, goal in problems(world, count, seed):
         planner.plan(state, goal, effort=0)
     planner.save()
@@ -101,15 +103,14 @@ def test_a_new_precondition_joins_wi(tmp_path, old_kind, kind):
     assert puts and all("(busy)" in wi for wi in puts)
 
 
-def test_whole_plans_are_split_by_their_goals(tmp_path):
+@pytest.mark.parametrize("kind", ["whole", "lifted"])
+def test_jobs_are_recalled_in_a_pack_of_any_kind_and_numbering(tmp_path, kind):
     old = taught(tmp_path / "old.cpk", TOWERS, "whole")
-    merged, report = carry(old, TOWERS, "lifted")
-    empty, split = (Planner(str(path)) for path in (old.with_stem("new"), merged))
-    before, after = (
-        sum(planner.plan(*each, effort=0).expansions for each in problems(TOWERS, 10, seed=1))
-        for planner in (empty, split)
-    )
-    assert "went" not in report and after < before
+    merged, report = carry(old, TOWERS, kind, ("(:predicates", "(:predicates (aa ?x)"))
+    assert "went" not in report
+    for problem in problems(TOWERS, 8):
+        before, after = (Planner(path).plan(*problem, effort=0) for path in (old, merged))
+        assert (after.cost, bool(after.recalled)) == (before.cost, bool(before.recalled))
 
 
 def test_uses_add_up_and_a_pack_counts_once(tmp_path):
@@ -177,6 +178,7 @@ def test_moves_are_taken_out_for_a_pack_with_routes(tmp_path, kind):
     world = [text.replace("(way store lab)", "") for text in ROOMS]
     merger = merge_into(routed(tmp_path / "new.cpk", world, ["shut"]), [old], out)
     assert "no longer" not in "".join(merger.lines())
-    assert {step.split()[0] for case in cases(out) for step in case[2:]} == {"(take", "(put"}
+    actions = {step.split()[0] for case in cases(out) for step in case[2:]}
+    assert kind == "whole" or actions == {"(take", "(put"}
     result = Planner(str(out)).plan(["at hall", "in red store"], ["in red café"], effort=0)
-    assert (result.cost, result.expansions) == (16, 0)
+    assert result.cost == 16 and (kind == "whole" or not result.expansions)

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from caseplan import Planner
 from caseplan_host.cli import app
 from caseplan_host.packs.records import Settings
-from tests.core.planning.worlds import TOWERS, build, problems
+from tests.core.planning.worlds import TOWERS, build, per_goal, problems
 
 
 def run(*arguments):
@@ -22,7 +22,7 @@ def run(*arguments):
 def learned(world=TOWERS):
     with tempfile.TemporaryDirectory() as folder:
         path = build(Path(folder, "p.cpk"), world, "lifted", settings=Settings(4096, 28, 180))
-        planner = Planner(path, learn=True)
+        planner = per_goal(Planner(path, learn=True))
         for problem in problems(TOWERS, 100):
             planner.plan(*problem)
         planner.save()

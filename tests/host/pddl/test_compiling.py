@@ -128,7 +128,8 @@ def test_every_competition_problem_compiles_and_is_written_back(ipc):
 def test_the_hash_seed_changes_nothing():
     script = """
 from random import Random
-from caseplan_host.pddl import Source, compile_task, signature, write_problem
+from caseplan_host.grounding import compile_task, signature
+from caseplan_host.pddl import Source, write_problem
 from caseplan_host.problems import Generator
 from tests.host.random_domains import random_setting
 for seed in range(12):

@@ -188,7 +188,8 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, ({MEMORY_CAP}, {MEMORY_CAP}))
 resource.setrlimit(resource.RLIMIT_CPU, ({CPU_CAP}, {CPU_CAP}))
 from caseplan_host.errors import InputError
-from caseplan_host.pddl import compile_task, read_source
+from caseplan_host.grounding import compile_task
+from caseplan_host.pddl import read_source
 try:
     compile_task(read_source("domain"), [read_source("problem")])
 except InputError as error:
@@ -205,7 +206,8 @@ def test_peak_memory_at_ten_times_the_usual_size(tmp_path):
     """The mid-size competition problems have 100 to 850 ground actions."""
     script = """
 from memory_profiler import memory_usage
-from caseplan_host.pddl import compile_task, read_source
+from caseplan_host.grounding import compile_task
+from caseplan_host.pddl import read_source
 from caseplan_host.problems import Generator
 
 def run():

@@ -114,7 +114,8 @@ def test_a_damaged_signature(text):
 def test_reading_a_problem_does_not_load_the_translator():
     script = """
 import sys
-from caseplan_host.pddl import Signature, Source, read_problem
+from caseplan_host.grounding import Signature, read_problem
+from caseplan_host.pddl import Source
 read_problem(Source("p", sys.argv[2]), Signature.from_json(sys.argv[1]))
 sys.exit("fast_downward" in sys.modules)
 """

@@ -115,7 +115,7 @@ class Author:
 
 def unrelaxed(monkeypatch, name, source):
     with monkeypatch.context() as patch:
-        patch.setattr(thumb, "relax", lambda module, inner: module)
+        patch.setenv("CASEPLAN_THUMB", "plain")
         return mpy.compile_module(name, source, "armv6m")
 
 

@@ -138,10 +138,10 @@ def test_train_reports_and_tests(rooms, tmp_path):
     tests = ("--test", rooms("(at lab)"), "--test", rooms("(at lab)", "(shut lab)"))
     pack = tmp_path / "new.cpk"
     done = caseplan("train", tmp_path / "domain.pddl", *samples, "-o", pack, *tests, status=1)
-    for line in ("Constant   way\n", "Sensed     shut\n", "with cases: 30 of 30 solved"):
+    for line in ("Constant   way\n", "Sensed     shut\n", "30 of 30 new problems are solved"):
         assert line in done.stdout
     assert ": solved, 1 steps" in done.stdout and ": unsolvable" in done.stdout
-    assert "median plan length" in done.stdout and "making problems" in done.stderr
+    assert "for one that it has learned" in done.stdout and "making problems" in done.stderr
     assert answers(pack, samples[0])[0]["expansions"] == 0
 
 
@@ -173,7 +173,7 @@ def test_train_says_when_nothing_could_be_held_out(tmp_path):
     )
     (tmp_path / "p.pddl").write_text("(define (problem p) (:domain d) (:goal (lit)))")
     done = caseplan("train", tmp_path / "d.pddl", tmp_path / "p.pddl", "-o", tmp_path / "p.cpk")
-    assert "none could be held out" in done.stdout and "Held out" not in done.stdout
+    assert "too few to hold any out" in done.stdout and "new problems" not in done.stdout
 
 
 def test_learning_through_a_link_updates_its_target(rooms, tmp_path):

@@ -1,18 +1,16 @@
 """What training chooses, and what it says of the pack."""
 
-from fractions import Fraction
-
 import pytest
 
 from caseplan import Planner
-from caseplan.model.strategy import BRANCH_AND_BOUND, JOBS_ONLY, LOCAL_SEARCH
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH
 from caseplan_host import packs
 from caseplan_host.board import load_board
 from caseplan_host.errors import InputError
 from caseplan_host.training.effort import paying_effort, rival_work
 from caseplan_host.training.evaluation import Outcome
-from caseplan_host.training.report import _compared, train_pack
-from caseplan_host.training.selection import Comparison, Options
+from caseplan_host.training.report import quality, train_pack
+from caseplan_host.training.selection import Comparison, Options, Trained
 from tests.core.planning.worlds import ROOMS
 from tests.core.safety.robots import INPUTS
 
@@ -53,11 +51,6 @@ def test_the_examples_load_the_small_pass_only(trained, example):
     )
 
 
-def test_whole_plans_that_lose_to_search_serve_only_their_own_tasks(trained):
-    strategy = Planner(trained("cart")).parts.strategy
-    assert (strategy.kind, strategy.reach) == (JOBS_ONLY, 0)
-
-
 def test_every_sample_has_its_whole_plan_in_the_store(trained):
     planner = Planner(trained("cart"))
     for sample in packs.load(trained("cart")).task.samples:
@@ -83,8 +76,11 @@ def test_effort_ends_where_more_stops_paying():
     assert effort() == 25_000
 
 
-def test_averages_are_over_the_problems_that_both_solved():
-    with_cases, alone = [Outcome(10, 20), Outcome(10, 90)], [Outcome(50, 22), Outcome(99, None)]
-    first, second = _compared("Held out", Comparison(with_cases, alone), Fraction(1))
-    assert "2 of 2 solved" in first and first.endswith("10 work, cost 20.0")
-    assert "1 of 2 solved" in second and second.endswith("50 work, cost 22.0")
+def test_the_report_says_how_good_the_plans_are_and_what_would_help():
+    def report(*best):
+        ours = Comparison([Outcome(10, 110), Outcome(10, 110), Outcome(10, None)], [])
+        return " ".join(quality(Trained({}, packs.Strategy(), 0, [], ours, best, [], True)))
+
+    good = report(Outcome(0, 110, proof_words=9), Outcome(0, 108))
+    assert "2 of 3 new problems" in good and "0.9% more" in good and "1 of those are proved" in good
+    assert "poor" not in good and "teach" in report(Outcome(0, 100), Outcome(0, 100))
