@@ -25,10 +25,12 @@ TIMEOUT_MS = 5000  # unless the request has its own
 SAVED = False  # tells `caseplan pull` and `upload` that stopping this lost nothing
 
 _FIELDS = {
-    "plan": ("state", "goal", "avoid", "want", "timeout_ms", "effort"),
+    "plan": ("state", "goal", "avoid", "want", "timeout_ms", "effort", "events"),
     "improve": ("timeout_ms", "done"),
-    "holds": ("plan", "done", "state", "goal"),
-    "check": ("plan", "done", "state", "goal"),
+    "holds": ("plan", "done", "state", "goal", "events"),
+    "check": ("plan", "done", "state", "goal", "events"),
+    "teach": ("plan", "state", "goal", "events"),
+    "apply": ("state", "step"),
     "update": ("changes",),
     "bind": ("name", "type"),
     "release": ("name",),
@@ -89,11 +91,17 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
         raise ValueError('"timeout_ms" must be an integer from 0 to 600000')
     if operation == "improve":
         return report(planner.improve(timeout_ms, number(request, "done", 0)))
-    state, goal = facts(request, "state"), facts(request, "goal")
+    if operation == "apply":
+        return {"state": planner.apply(facts(request, "state"), request.get("step", ""))}
+    state, goal, events = facts(request, "state"), facts(request, "goal"), request.get("events", [])
+    if type(events) is not list:
+        raise ValueError('"events" must be a list')
+    if operation == "teach":
+        return {"kept": planner.teach(state, goal, names(request, "plan"), events)}
     if operation == "holds":
-        return {"holds": planner.holds(steps(planner, request), state, goal)}
+        return {"holds": planner.holds(steps(planner, request), state, goal, events)}
     if operation == "check":
-        failure = planner.check(steps(planner, request), state, goal)
+        failure = planner.check(steps(planner, request), state, goal, events)
         return (
             {"holds": False, "step": failure[0], "lacks": failure[1]}
             if failure
@@ -105,7 +113,7 @@ def perform(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     for wish in want:
         names({"want": wish if type(wish) is list else [wish]}, "want")
     avoid, effort = names(request, "avoid", []), number(request, "effort", 1)
-    return report(planner.plan(state, goal, avoid, timeout_ms, effort, want), want)
+    return report(planner.plan(state, goal, avoid, timeout_ms, effort, want, events), want)
 
 
 def report(result: "Any", want: object = ()) -> "dict[str, Any]":
@@ -119,9 +127,10 @@ def report(result: "Any", want: object = ()) -> "dict[str, Any]":
     if want or result.dropped:
         reply["dropped"], reply["given_up"] = result.dropped, result.given_up
     if result.durations:
-        reply["durations"] = result.durations
-    if result.reason:
-        reply["reason"] = result.reason
+        reply["starts"], reply["durations"] = result.starts, result.durations
+    for field in ("reason", "recalled", "optimal"):
+        if getattr(result, field):
+            reply[field] = getattr(result, field)
     return reply
 
 

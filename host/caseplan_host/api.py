@@ -53,6 +53,8 @@ def train(
     editable: str | Iterable[str] = (),
     spares: Mapping[str, int] | None = None,
     verbose: bool = False,
+    timed: str | Iterable[str] = (),
+    sequential: bool = False,
 ) -> Training:
     """Train a pack, as `caseplan train` does with the options of the same names.
 
@@ -88,6 +90,8 @@ def train(
         reserve=None if reserve is None else parse_size(str(reserve)),
         editable=_several(editable),
         spares=spares,
+        timed=_several(timed),
+        sequential=sequential,
     )
     domain, *problems = _sources([model, *_several(samples)])
     lines: list[str] = []

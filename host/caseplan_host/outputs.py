@@ -13,6 +13,7 @@ from caseplan.pack import MAGIC, PLANNING, Pack, PackError
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 
+_PLOTS = (".png", ".svg", ".pdf")
 _KIND_AT = 6  # in a pack's header
 _LEARNED = b"LRND" + bytes(4)  # the empty section that a save adds
 _PLOTTED = b"Matplotlib"  # in the metadata of each format
@@ -102,3 +103,10 @@ def _start(path: Path) -> bytes:
 
 def _staged(path: Path) -> Path:
     return Path(f"{path}.new")
+
+
+def check_plot(path: Path, option: str, *inputs: Path) -> None:
+    """The same for a picture, whose name says what format it is to have."""
+    if path.suffix.lower() not in _PLOTS:
+        raise InputError(f"{option} names the plot, so it must end in {', '.join(_PLOTS)}")
+    check_report(path, *inputs)

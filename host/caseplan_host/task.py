@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 Atom = tuple[str, ...]
 """A predicate or a function, and its objects, in lower case."""
@@ -93,6 +94,34 @@ class Action:
     cost_edits: tuple[Edit, ...] = ()
 
 
+class Use(NamedTuple):
+    """How and when a step uses a fact or a number, as caseplan/schedule numbers those."""
+
+    atom: Atom
+    way: int
+    when: int
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """What a step uses of all that can change."""
+
+    uses: tuple[Use, ...]
+    loans: tuple[tuple[Atom, Fraction], ...]
+    """What it adds to a number at its start and takes away at its end, and only tests besides."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """How a step that is taken at its longest could be shorter."""
+
+    least: Fraction
+    rates: tuple[tuple[Atom, Fraction], ...]
+    """What a unit of its duration adds to each number."""
+    price: Fraction
+    """And to its cost."""
+
+
 @dataclass(frozen=True, order=True)
 class Bound:
     """A goal's condition on numbers: the weighted sum `terms` stands in `relation` to `value`."""
@@ -126,6 +155,8 @@ class Problem:
     """Where its editables differ from those of the task. None if the task has none."""
     bound: tuple[tuple[str, str], ...] = ()
     """Its objects that take the place of spares, each with its type."""
+    events: tuple[tuple[Fraction, Atom, bool], ...] = ()
+    """Its timed initial literals, in order."""
 
 
 @dataclass(frozen=True)
@@ -215,3 +246,14 @@ class Task:
     """The objects that each parameter of each action admits."""
     editable: dict[Atom, Fraction | bool] = field(default_factory=dict)
     """The constants that a board may change: facts, all in `constant_facts`, and then numbers."""
+    timed: frozenset[str] = frozenset()
+    """The predicates that events may change."""
+    sequential: bool = True
+    """Whether steps take turns even if they could overlap."""
+    timelines: dict[Atom, Timeline] = field(default_factory=dict)
+    """By the action's name. Empty unless the task is scheduled."""
+    ranges: dict[Atom, Range] = field(default_factory=dict)
+    time_weight: Fraction = Fraction(0)
+    """The cost of a unit of time. Each action's cost has its own duration's in it."""
+    effects_wait: bool = False
+    """See `effects_wait_for_the_end` in grounding/timelines.py."""

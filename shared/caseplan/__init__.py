@@ -23,6 +23,6 @@ def __getattr__(name: str) -> object:
 
         return Planner
     # MicroPython's `from caseplan import aio` asks here, and gives up at an AttributeError.
-    if name in ("aio", "compat", "pack", "planner", "saving", "tetris"):
+    if name in ("aio", "compat", "executor", "pack", "planner", "saving", "tetris"):
         return __import__("caseplan." + name, None, None, ("",))
     raise AttributeError(name)

@@ -22,6 +22,7 @@ async def plan(
     work: int = SLICE,
     effort: float = 1,
     want: "Facts" = (),
+    events: "Iterable[Any]" = (),
 ) -> "Result":
     """`planner.plan`, letting the other tasks run after every `work` units of planning.
 
@@ -29,8 +30,8 @@ async def plan(
     raises RuntimeError if another task gives it a new one meanwhile.
     """
     began = ticks_ms()
-    planner.start(state, goal, avoid, effort, timeout_ms, want)
-    return await _finish(planner, began, timeout_ms, work)
+    planner.start(state, goal, avoid, effort, timeout_ms, want, events)
+    return await finish(planner, began, timeout_ms, work)
 
 
 async def improve(
@@ -39,12 +40,13 @@ async def improve(
     """`planner.improve`, in the same way. If it is cancelled, `planner.result()` has the plan."""
     began = ticks_ms()
     planner.resume(done)
-    return await _finish(planner, began, timeout_ms, work)
+    return await finish(planner, began, timeout_ms, work)
 
 
-async def _finish(
-    planner: "Planner", began: int, timeout_ms: "float | None", work: int
+async def finish(
+    planner: "Planner", began: int, timeout_ms: "float | None", work: int = SLICE
 ) -> "Result":
+    """`planner.finish`, in the same way. The time counts from `began`, in `ticks_ms`."""
     ours = planner.problem
     finished = False
     while True:

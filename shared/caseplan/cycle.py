@@ -5,7 +5,16 @@ from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.model.actions import lift_bars
 from caseplan.model.events import BEATEN, IMPROVED, PLANNED, notify
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, Runner, Way, launch
-from caseplan.model.solution import INVALID, NO_PLAN, ROUGH, Solution, begin_problem, keep, take_up
+from caseplan.model.solution import (
+    INVALID,
+    LATE,
+    NO_PLAN,
+    ROUGH,
+    Solution,
+    begin_problem,
+    keep,
+    take_up,
+)
 from caseplan.model.states import copy, missing, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED, allow, spent, work_left
 from caseplan.search.best_first import Search, aim_at_goal, from_the_start
@@ -22,6 +31,7 @@ DONE = const(2)
 
 _FEW_EXPANSIONS = const(100)
 _QUICK_PROOF = const(50000)  # work
+_TO_BE_IN_TIME = const(1500000)  # for a plan that misses a window, at any effort
 
 
 class Finder(Part):
@@ -79,9 +89,9 @@ def think(c: Cycle) -> "Routine":
             c.status = yield f
             c.stage = IMPROVING
 
-        allow(w, min(c.effort, f.effort))
+        in_vain = min(c.effort, f.effort)
+        allow(w, max(in_vain, _TO_BE_IN_TIME * (best.cost >= LATE)))
         idle = c.proved = 0
-        in_vain = work_left(w)
         while idle < len(c.passes) and c.stage == IMPROVING and 0 < best.cost < ROUGH:
             if c.proved or spent(w):
                 break
@@ -93,6 +103,8 @@ def think(c: Cycle) -> "Routine":
             if status == FOUND:
                 _keep(f, False)
             if best.cost < before:
+                if best.cost < LATE <= before:
+                    allow(w, min(c.effort, f.effort))
                 notify(w, IMPROVED, before, 0)
                 idle, in_vain = 0, max(work_left(w), 0)
                 if c.learner and c.effort == UNLIMITED:  # that may never end

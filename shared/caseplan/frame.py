@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     Bytes = bytearray
     Words = array[int]
     Ints = array[int]
-    Kernel = Callable[..., int]
+    Kernel = Callable[..., Any]
 AS_WRITTEN = True  # the build step leaves this part out
 if AS_WRITTEN:  # noqa: SIM102
     if not TYPE_CHECKING:

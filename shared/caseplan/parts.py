@@ -15,9 +15,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from caseplan.cases.layout import Cases
+    from caseplan.improve.local_search import LocalSearch
     from caseplan.numbers.amounts import Amounts
     from caseplan.numbers.state import Numbers
     from caseplan.routes.local_search import RouteSearch
+    from caseplan.schedule.reporting import Timing
+    from caseplan.schedule.windows import Windows
 
 
 class Assembly(Frame):
@@ -40,4 +43,9 @@ class Assembly(Frame):
     numbers: "Numbers | None"
     routes: "RouteSearch | None"
     amounts: "Amounts | None"
+    local_search: "LocalSearch | None"
+    timing: "Timing | None"
+    windows: "Windows | None"
+    begin_events: "Callable[[Any], int] | None"  # see schedule/reporting.py
+    last_for: "Callable[[Any], None] | None"  # see schedule/ranges.py
     amendments: "list[Callable[[Any], None]]"  # each adds what it knows to a `Result`

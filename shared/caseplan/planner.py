@@ -98,12 +98,14 @@ class Planner:
         timeout_ms: "float | None" = None,
         effort: float = 1,
         want: "Facts" = (),
+        events: "Iterable[Any]" = (),
     ) -> Result:
         """Find a plan from `state` to `goal` that takes none of the steps in `avoid`.
 
-        It also meets each goal in `want` that it can, together with the earlier ones.
+        It also meets each goal in `want` that it can, together with the earlier ones. Each of
+        `events` is a time from now, and a fact that becomes true or false then.
         """
-        self.start(state, goal, avoid, effort, timeout_ms, want)
+        self.start(state, goal, avoid, effort, timeout_ms, want, events)
         return self._finish(self.parts.names.began, timeout_ms)
 
     def start(
@@ -114,6 +116,7 @@ class Planner:
         effort: float = 1,
         timeout_ms: "float | None" = None,
         want: "Facts" = (),
+        events: "Iterable[Any]" = (),
     ) -> None:
         """Begin on a problem, in place of any other. Call `step()` until it is true.
 
@@ -124,7 +127,7 @@ class Planner:
         if not effort >= 0:
             raise ValueError("effort must be 0 or more")
         try:
-            self._read(state, goal, want, timeout_ms, AVOIDED)
+            self._read(state, goal, want, events, timeout_ms, AVOIDED)
             if avoid:
                 from caseplan.field.avoiding import avoid_steps
 
@@ -181,7 +184,8 @@ class Planner:
                 from caseplan.numbers.amounts import skip
 
                 skip(a.amounts, done)
-            run(w, w.initial, best.steps, 0, done)
+            else:
+                run(w, w.initial, best.steps, 0, done)
             take_rest(cycle, done)
         go_on(cycle, a.strategy.rival)
 
@@ -229,6 +233,8 @@ class Planner:
             result.status = "out_of_memory"
         for amend in a.amendments:
             amend(result)
+        if a.cycle.depth and best.cost != NO_PLAN and result.status == "no_plan_found":
+            result.status = "out_of_time"  # the plan in hand is late, and is being worked on
         if a.wishes:
             a.wishes(result, 0)
         return result
@@ -237,46 +243,53 @@ class Planner:
         """An id to pass in place of `name`, which saves reading it each time."""
         return fact_id(self.parts.names, name)
 
-    def holds(self, steps: "Iterable[Any]", state: "Facts", goal: "Facts") -> bool:
+    def holds(
+        self, steps: "Iterable[Any]", state: "Facts", goal: "Facts", events: "Iterable[Any]" = ()
+    ) -> bool:
         """Whether `steps` still lead from `state` to `goal`. It ends any problem in progress.
 
         If they do, and are the rest of the plan in hand, `improve()` can go on with them.
         """
-        return self._replay(list(steps), state, goal) < 0
+        return self._replay(list(steps), state, goal, events) < 0
 
     def check(
-        self, steps: "Iterable[Any]", state: "Facts", goal: "Facts"
+        self, steps: "Iterable[Any]", state: "Facts", goal: "Facts", events: "Iterable[Any]" = ()
     ) -> "tuple[int, str] | None":
         """As `holds()`, but None if they do, or else the first step that fails and what it lacks.
 
         If it is the goal that lacks something, the index is the number of steps.
         """
         steps = list(steps)
-        index = self._replay(steps, state, goal)
+        index = self._replay(steps, state, goal, events)
         if index >= 0:
             from caseplan.field.lacks import lacks
 
             return index, lacks(self.parts, steps[index : index + 1], self.goal)
 
-    def teach(self, state: "Facts", goal: "Facts", steps: "Iterable[Any]") -> bool:
+    def apply(
+        self, state: "Facts", step: "Any", duration: "float | None" = None
+    ) -> "dict[str, Any]":
+        """The state after `step`. It ends any problem in progress.
+
+        Give the `duration` of one that may have several. ValueError says what the step lacks.
+        """
+        from caseplan.field.applying import apply
+
+        if failure := self.check([step], state, ()):
+            raise ValueError("%r lacks: %s" % (step, failure[1]))
+        self._end()
+        return apply(self.parts, duration)
+
+    def teach(
+        self, state: "Facts", goal: "Facts", steps: "Iterable[Any]", events: "Iterable[Any]" = ()
+    ) -> bool:
         """Store a plan as the case for this job. It ends any problem in progress.
 
         False if the store has a cheaper one, or no room. ValueError names a step that fails.
         """
         from caseplan.field.teaching import teach
 
-        steps = list(steps)
-        if not self.parts.cycle.learner:
-            raise ValueError("only a planner with learn=True can be taught")
-        if failure := self.check(steps, state, goal):
-            index, lack = failure
-            what = "step %d, %r," % (index + 1, steps[index]) if steps[index:] else "the plan's end"
-            raise ValueError("%s lacks: %s" % (what, lack))
-        self._end()
-        try:
-            return teach(self.parts, steps)
-        finally:
-            self._end()
+        return teach(self.parts, list(steps), self.check, self._end, (state, goal, events))
 
     def update(self, changes: "dict[Any, Any] | None") -> "dict[str, Any] | None":
         """Change editable facts and numbers, all or none. It ends any problem in progress.
@@ -327,6 +340,7 @@ class Planner:
         state: "Facts",
         goal: "Facts",
         want: "Facts",
+        events: "Iterable[Any]",
         timeout_ms: "float | None",
         lifted: int,
     ) -> None:
@@ -344,14 +358,19 @@ class Planner:
             a.wishes = read_wishes(a, state, self.goal, want)
         else:
             read_problem(names, state, self.goal)
+        code = a.begin_events(events) if a.begin_events else -bool(events)
+        if code < 0:
+            raise ValueError("this pack has no facts that events change: train with --timed NAME")
+        if recall := a.cycle.finder.recall:
+            recall.jobs.events = code
 
-    def _replay(self, steps: "list[Any]", state: "Facts", goal: "Facts") -> int:
+    def _replay(self, steps: "list[Any]", state: "Facts", goal: "Facts", events: "Any") -> int:
         from caseplan.field.replay import first_failure
 
         a = self.parts
         in_hand = a.solution.cost != NO_PLAN
-        self._read(state, goal, (), None, PROTECTED)
-        return first_failure(a.cycle, a.names, steps, in_hand)
+        self._read(state, goal, (), events, None, PROTECTED)
+        return first_failure(a, steps, in_hand)
 
     def _finish(self, began: int, timeout_ms: "float | None") -> Result:
         timed = timeout_ms is not None

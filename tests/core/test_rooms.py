@@ -12,6 +12,7 @@ from tests.layers import imports, upward
 
 LAYERS = [
     "__init__",
+    "executor",
     "aio",
     "planner tetris",
     "loading",
@@ -20,7 +21,7 @@ LAYERS = [
     "cycle",
     "learn",
     "routes",
-    "reuse",
+    "reuse schedule",
     "improve numbers",
     "cases search",
     "model",

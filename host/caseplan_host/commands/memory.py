@@ -8,7 +8,7 @@ import typer
 
 from caseplan.pack import PLANNING
 from caseplan_host.errors import InputError
-from caseplan_host.outputs import check_pack, check_report, keep_learned
+from caseplan_host.outputs import check_pack, check_plot, check_report, keep_learned
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import note, say
 
@@ -105,10 +105,8 @@ def profile(
     from caseplan_host.memory.unseen import unseen_problems
     from caseplan_host.packs.files import load
 
-    if output.suffix.lower() not in chart.FORMATS:
-        raise InputError(f"-o names the plot, so it must end in {', '.join(chart.FORMATS)}")
+    check_plot(output, "-o", pack, *problems or ())
     table = output.with_suffix(".csv")
-    check_report(output, pack, *problems or ())
     check_report(table, pack, *problems or (), header="policy,budget,")
     names = list(dict.fromkeys(policy or policies.BY_NAME))
     for name in names:

@@ -12,7 +12,8 @@ import typer
 from caseplan_host import api
 from caseplan_host.commands.field import parse_spares
 from caseplan_host.commands.where import AsBoard, AtPort, InHeap, simulated
-from caseplan_host.errors import warn
+from caseplan_host.errors import InputError, warn
+from caseplan_host.outputs import check_plot
 from caseplan_host.sizes import parse_size
 from caseplan_host.terminal import as_pddl, note, say
 
@@ -64,6 +65,13 @@ def train(
         list[str] | None,
         typer.Option(metavar="TYPE=N", help="Objects that bind() may name. Repeatable."),
     ] = None,
+    timed: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A predicate that events may change. Repeatable."),
+    ] = None,
+    sequential: Annotated[
+        bool, typer.Option("--sequential", help="Never let steps overlap.")
+    ] = False,
     board: Annotated[str | None, typer.Option(metavar="NAME", help="Fit this board.")] = None,
     reserve: Annotated[
         str | None,
@@ -105,6 +113,8 @@ def train(
         verbose=True,
         editable=editable or (),
         spares=parse_spares(spare or ()),
+        timed=timed or (),
+        sequential=sequential,
     )
     if not training.passed:
         raise typer.Exit(1)
@@ -135,6 +145,9 @@ def plan(
         list[str] | None,
         typer.Option(metavar="STEP", help="A step not to take, such as 'pick o0 *'. Repeatable."),
     ] = None,
+    chart: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw a Gantt chart: a PNG, SVG or PDF.")
+    ] = None,
 ) -> None:
     """Solve PDDL problems, and print the plans in the IPC format."""
     from caseplan_host.packs.files import load
@@ -153,6 +166,10 @@ def plan(
         effort=effort,
         avoid=avoid or (),
     )
+    if chart:
+        if len(problems) > 1:
+            raise InputError("--chart draws the plan of one problem")
+        check_plot(chart, "--chart", pack, *problems)
     loaded = load(pack)
     read = [loaded.read_problem(path) for path in problems]
     solved = True
@@ -165,6 +182,13 @@ def plan(
                 say(json.dumps(_as_json(path, reply)))
             else:
                 _print_plan(path, reply, len(problems) > 1)
+            if chart and reply["status"] == "solved":
+                from caseplan_host.running.gantt import draw
+
+                steps = reply["steps"]
+                starts = list(map(float, reply.get("starts") or range(len(steps))))
+                lengths = [float(each or 0) for each in reply.get("durations") or [1] * len(steps)]
+                draw(steps, starts, lengths, read[0], chart)
     if not solved:
         raise typer.Exit(1)
 
@@ -210,13 +234,12 @@ def _plain(number: Fraction | int) -> float:
 
 
 def _as_json(path: Path, reply: dict[str, Any]) -> dict[str, Any]:
-    copied = ("cost", "optimal", "durations", "recalled", "reason", "unreachable", "expansions")
-    copied += ("us", "runtime")
+    copied = ("cost", "optimal", "starts", "durations", "recalled", "reason", "unreachable")
+    copied += ("expansions", "us", "runtime")
     reply = reply | {"cost": _plain(reply["cost"])}
-    if reply.get("durations"):
-        reply["durations"] = [_plain(duration or 0) for duration in reply["durations"]]
-    else:
-        reply.pop("durations", None)
+    for key in ("starts", "durations"):
+        if times := reply.pop(key, None):
+            reply[key] = [_plain(time or 0) for time in times]
     head = {"problem": str(path), "status": reply["status"], "plan": _steps(reply)}
     head |= {
         key: [" and ".join(wish) for wish in reply[key]]
@@ -242,7 +265,8 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
 
         lines = _steps(reply)
         if reply.get("durations"):
-            lines = write_timed_plan(map(tuple, reply["steps"]), reply["durations"]).splitlines()
+            timed = map(tuple, reply["steps"]), reply["starts"], reply["durations"]
+            lines = write_timed_plan(*timed).splitlines()
             _warn_if_too_short(reply)
         for wish in reply.get("dropped", ()):
             why = "no plan was found" if wish in reply["given_up"] else "no plan exists"
@@ -256,6 +280,8 @@ def _print_plan(path: Path, reply: dict[str, Any], titled: bool) -> None:
         "no_plan_found": reply.get("reason", ""),
         "out_of_time": "no plan was found by the deadline",
     }[reply["status"]]
+    if reply["status"] != "no_plan_found" and reply.get("reason"):
+        advice += "; " + reply["reason"]
     if reply["unreachable"]:
         advice += "; unreachable: " + ", ".join(map(as_pddl, reply["unreachable"]))
     note(f"{path}: {advice}")

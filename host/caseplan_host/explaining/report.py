@@ -80,6 +80,10 @@ def _of_plan(pack: PlanningPack, problem: Problem, reply: dict[str, Any]) -> dic
         }
         for step, why, source in zip(reply["steps"], whys, sources, strict=True)
     ]
+    for step, start, duration in zip(
+        steps, reply.get("starts", ()), reply.get("durations", ()), strict=False
+    ):
+        step |= {"start": float(start), "duration": float(duration or 0)}
     cost = plain(Fraction(reply["cost"]))
     return {
         "cost": cost if isinstance(cost, int) else float(cost),
@@ -97,7 +101,8 @@ def _of_failure(
 ) -> dict[str, Any]:
     doctor = Doctor(pack.path, pack.task, problem)
     remedies: list[tuple[Remedy, str]] = []
-    if not at_odds:  # or else no sound state would help
+    late = reply.get("reason", "").startswith("(")  # which names the step
+    if not (at_odds or late):  # or else no sound state would help
         remedies = [(each, "") for each in doctor.outside()] or _with_other_constants(pack, path)
         if not remedies or len(remedies[0][0].changes) > 1:
             remedies += [(each, "") for each in doctor.inside()]
@@ -125,7 +130,12 @@ def _with_other_constants(pack: PlanningPack, path: Path) -> list[tuple[Remedy, 
         with tempfile.TemporaryDirectory() as scratch:
             try:
                 wider = grounding.compile_task(
-                    pack.domain, pack.samples, [*pack.sensed, name], pack.editable, pack.spares
+                    pack.domain,
+                    pack.samples,
+                    [*pack.sensed, name],
+                    pack.editable,
+                    pack.spares,
+                    timed=task.timed,
                 )
                 problem = grounding.read_problem(source, grounding.signature(wider))
                 write_untrained(wider, Path(scratch, "wider.cpk"))
@@ -156,7 +166,12 @@ def _plan_lines(facts: dict[str, Any]) -> Iterator[str]:
         if not step["to"]:
             why = f"meets {goals}" if goals else "no goal is seen to need it"
         source = f"case {step['case']}" if step["case"] else step["source"]
-        rows.append((str(number), step["step"], source, why))
+        times = (
+            f"{step['start']:g} to {step['start'] + step['duration']:g}: "
+            if "start" in step
+            else ""
+        )
+        rows.append((str(number), times + step["step"], source, why))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for number, step, source, why in rows:
         yield f"{number:>{widths[0]}}  {step:{widths[1]}}  {source:{widths[2]}}  {why}"

@@ -20,12 +20,15 @@ def compile_task(
     editable: Iterable[str] = (),
     spares: Mapping[str, int] | None = None,
     fluents: Collection[Atom] | None = None,
+    timed: Iterable[str] = (),
+    sequential: bool = False,
 ) -> Task:
     """Ground a domain over the samples' objects and facts, and so many `spares` of some types.
 
-    `sensed` and `editable` name predicates or functions. To compile a pack's task again, give its
+    `sensed` and `editable` name predicates or functions, and `timed` those that events change.
+    To compile a pack's task again, give its
     `fluents`: what it took as constant then stays so.
     """
     from caseplan_host.grounding.compiler import build_task
 
-    return build_task(domain, samples, sensed, editable, spares or {}, fluents)
+    return build_task(domain, samples, sensed, editable, spares or {}, fluents, timed, sequential)

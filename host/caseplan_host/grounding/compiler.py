@@ -25,6 +25,7 @@ from caseplan_host.grounding.quantities import Quantities, factors
 from caseplan_host.grounding.sequencing import Draft
 from caseplan_host.grounding.signatures import signature
 from caseplan_host.grounding.spares import stand_in
+from caseplan_host.grounding.timelines import Timelines, effects_wait_for_the_end
 from caseplan_host.pddl import flags, limits
 from caseplan_host.pddl.arithmetic import DURATION, RefusalError, plain
 from caseplan_host.pddl.domain import Domain, read_domain
@@ -55,12 +56,17 @@ def build_task(
     editable: Iterable[str],
     spares: Mapping[str, int],
     fluents: Collection[Atom] | None,
+    timed: Iterable[str],
+    sequential: bool,
 ) -> Task:
     if not sources:
         raise InputError("at least one sample problem is needed")
     domain = read_domain(domain_source, sources)
     samples = [read_instance(source, domain.vocabulary) for source in sources]
-    compiler = _Compiler(domain_source, domain, samples, list(named), editable, spares)
+    timed = _timed_names(domain, samples, timed)
+    compiler = _Compiler(
+        domain_source, domain, samples, list(named), editable, spares, timed, sequential
+    )
 
     # Fold in all that the first sample says, and then open up whatever another one contradicts.
     allowances, task = _settle(compiler, _Allowances(), samples)
@@ -92,7 +98,7 @@ def build_task(
     states = [{numbers[fact] for fact in problem.state} for problem in problems]
     invariants = translator.propose_invariants(domain, compiler.bindings)
     mutexes = find_mutexes(invariants, task.facts, task.actions, states)
-    return replace(task, samples=problems, mutexes=mutexes)
+    return compiler.with_timelines(replace(task, samples=problems, mutexes=mutexes))
 
 
 def _settle(
@@ -132,7 +138,10 @@ class _Compiler:
         named: Sequence[str],
         editable: Iterable[str],
         spares: Mapping[str, int],
+        timed: frozenset[str],
+        sequential: bool,
     ) -> None:
+        self._timed, self._sequential = timed, sequential or not domain.durative
         self._source, self._domain = source, domain
         self._changed = {
             atom[0]
@@ -140,6 +149,7 @@ class _Compiler:
             for change in schema.all_changes
             for atom in change.add + change.delete
         }
+        named = [*named, *timed - self._changed]
         edited = self._edited = editing.editable_names(domain, editable, self._changed, named)
         self._editable = editing.editable_values(edited, samples)
         if unused := sorted(edited - {atom[0] for atom in self._editable}):
@@ -160,6 +170,7 @@ class _Compiler:
         self._constant_facts = frozenset(fact for fact in stated if fact[0] in self._constant)
         sensed = {name: reason for name, reason in self._sensed.items() if name in basic}
         self._start = stated - self._constant_facts
+        self._start |= {atom for sample in samples for _, atom, _ in sample.events}
         self._start |= _sensed_facts(source, domain, self._universe, sensed)
         _check_facts(source, self._start)
         self._possible, self.bindings = translator.explore(
@@ -185,8 +196,8 @@ class _Compiler:
             self._possible,
             allowances.absent,
         )
-        expander = Expander(setting)
-        instantiator = Instantiator(expander, quantities, domain.durative)
+        expander = self._expander = Expander(setting)
+        instantiator = Instantiator(expander, quantities, domain.durative, not self._sequential)
         texts = {flags.shorthand(n): t for n, t in enumerate(sorted(allowances.disjunctions), 1)}
         shorthands = {fact: allowances.disjunctions[text] for fact, text in texts.items()}
         drafts: list[Draft] = []
@@ -250,7 +261,25 @@ class _Compiler:
             metric=quantities.metric,
             shorthands=texts,
             editable=editable,
+            timed=self._timed,
+            sequential=self._sequential,
+            ranges=instantiator.ranges,
+            time_weight=instantiator.time_weight * domain.durative,
         )
+
+    def with_timelines(self, task: Task) -> Task:
+        """The task that was last grounded, ready to be scheduled if it is to be."""
+        if task.sequential and not task.timed:
+            return task
+        domain, expander = self._domain, Expander(self._expander.setting)
+        timelines = Timelines(domain, expander, self._changed | task.changed, task.timed)
+        schemas, found = {schema.name: schema for schema in domain.schemas}, {}
+        for name in dict.fromkeys(action.name for action in task.actions):
+            with _blaming(schemas[name[0]]):
+                found[name] = timelines.of(schemas[name[0]], name[1:])
+        goals = [sample.goal for sample in self._samples]
+        waits = effects_wait_for_the_end(domain, goals, self._changed)
+        return replace(task, timelines=found, effects_wait=waits)
 
     def _check_numbers(self, quantities: Quantities, prices: Iterable[Atom]) -> None:
         if len(quantities.fluents) > limits.FLUENTS:
@@ -290,6 +319,18 @@ def _merge_objects(samples: Sequence[Instance]) -> dict[str, str]:
                 f"the samples together have more objects than the limit of {limits.OBJECTS:,}"
             )
     return dict(sorted(declared.items()))
+
+
+def _timed_names(
+    domain: Domain, samples: Sequence[Instance], named: Iterable[str]
+) -> frozenset[str]:
+    names = {*map(canonical, named), *(atom[0] for s in samples for _, atom, _ in s.events)}
+    for name in sorted(names):
+        if name not in domain.vocabulary.predicates:
+            raise InputError(f"--timed: {unknown('predicate', name, domain.vocabulary.predicates)}")
+        if name in domain.definitions:
+            raise InputError(f"no event can change {name}, which is derived")
+    return frozenset(names)
 
 
 def _sensed_names(

@@ -15,15 +15,15 @@ _UNBOUNDED = Sum((), Fraction(1))
 
 
 def durations(
-    schema: Schema, binding: Binding, expander: Expander, longest: bool
+    schema: Schema, binding: Binding, expander: Expander, longest: bool, implied: Sequence[Sum] = ()
 ) -> Iterator[tuple[Sum, Alternatives]]:
     """Each value that the duration may take, and when it does. A state allows at most one.
 
     Of a range it is the least if that is above zero, and else the greatest. Where effects depend
-    on it, as when charging, the caller asks for the `longest`.
+    on it, as when charging, the caller asks for the `longest`. It is at most each of `implied`.
     """
     assert schema.ending is not None
-    bounds: list[tuple[str, Sum]] = []
+    bounds = [("<=", value) for value in implied]
     defined = []
     for relation, expression in schema.ending.duration:
         value, condition = expander.evaluate(expression, binding)
@@ -78,6 +78,8 @@ def _is_one_moment(schema: Schema, changing: Collection[str]) -> bool:
     ending = schema.ending
     if ending is None:
         return True
+    if ending.flows:
+        return False
     if not ending.changes:
         return steady(ending.invariant, ending.condition)
     measured = (term[0] for _, expression in ending.duration for term in terms_in(expression))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from caseplan_host.grounding.alternatives import ALWAYS, Alternatives, literals_of, needs
+from caseplan_host.grounding.alternatives import ALWAYS, Alternatives, bounds_of, literals_of, needs
 from caseplan_host.grounding.durations import durations
 from caseplan_host.grounding.expansion import Expander, substitute
 from caseplan_host.grounding.quantities import Quantities
@@ -17,12 +17,15 @@ from caseplan_host.grounding.sequencing import (
     follow,
 )
 from caseplan_host.pddl import flags
-from caseplan_host.pddl.arithmetic import DURATION, TOTAL_TIME, Sum, terms_in
+from caseplan_host.pddl.arithmetic import DURATION, TOTAL_TIME, RefusalError, Sum, terms_in
 from caseplan_host.pddl.formulas import TRUE, Test, conjuncts
 from caseplan_host.pddl.schemas import Change, Schema, Update
 from caseplan_host.pddl.syntax import bracketed
 from caseplan_host.pddl.universe import Binding, bind
-from caseplan_host.task import Atom
+from caseplan_host.task import Atom, Range
+
+_CHOSEN: Atom = ("chosen duration",)
+_MARGIN = Fraction(1, 1000)  # by which a duration keeps off a strict limit
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,17 +37,23 @@ class Reading:
 
 
 class Instantiator:
-    def __init__(self, expander: Expander, quantities: Quantities, durative: bool) -> None:
+    """If it `cuts`, a step's duration may be shorter than its longest."""
+
+    def __init__(
+        self, expander: Expander, quantities: Quantities, durative: bool, cuts: bool
+    ) -> None:
         self.readings: list[Reading] = []
+        self.ranges: dict[Atom, Range] = {}
+        self._cuts = cuts
         self._expander = expander
         self._quantities = quantities
         self._duration = Sum()
         self._weights = dict(quantities.metric)
-        self._time = self._weights.get(TOTAL_TIME, Fraction(not quantities.metric))
+        self.time_weight = self._weights.get(TOTAL_TIME, Fraction(not quantities.metric))
         if quantities.metric and TOTAL_TIME[0] in quantities.changed:
-            self._time = Fraction(0)  # The domain keeps its own total-time.
+            self.time_weight = Fraction(0)  # The domain keeps its own total-time.
         # Without durative actions, time is counted in steps.
-        self._step = {} if durative else {FIXED_COST: Sum((), self._time)}
+        self._step = {} if durative else {FIXED_COST: Sum((), self.time_weight)}
 
     def drafts(self, schema: Schema, arguments: Atom) -> list[Draft]:
         """One draft for each way to meet the action's conditions."""
@@ -55,7 +64,8 @@ class Instantiator:
         if schema.ending:
             ways = []
             longest = schema.name in self._quantities.chosen_durations
-            for duration, allowed in durations(schema, binding, expander, longest):
+            implied = self._study_range(schema, name, binding) if longest and self._cuts else ()
+            for duration, allowed in durations(schema, binding, expander, longest, implied):
                 drafts += self._durative(schema, name, binding, duration, allowed)
         else:
             ways = expander.expand(schema.precondition, binding)
@@ -96,18 +106,59 @@ class Instantiator:
         self._duration = duration
         self._quantities.duration = Sum.of(DURATION) if duration.terms else duration
         start = expander.expand(schema.precondition, binding)
-        end = expander.conjoin(
-            expander.expand(formula, binding) for formula in (ending.invariant, ending.condition)
+        kept, end = (
+            expander.expand(each, binding) for each in (ending.invariant, ending.condition)
         )
-        if not start or not end:
+        both = expander.conjoin([kept, end])
+        if not start or not both:
             return
+        flows = list(self._outcomes(ending.flows, binding))
         first = list(self._outcomes(schema.changes, binding))
         last = list(self._outcomes(ending.changes, binding))
-        cost = _payment(duration * self._time)
+        cost = _payment(duration * self.time_weight)
         values = {DURATION: duration, cost.fluent: cost.amount}
         for way in self._with_objects(allowed, name[1:]):
             for begun in follow(Draft(name, way, values=values), start, first, expander):
-                yield from follow(begun, end, last, expander)
+                if not flows:
+                    yield from follow(begun, both, last, expander)
+                # What holds at both ends of a steady change holds in between.
+                for held in kept if flows else ():
+                    for flowed in follow(begun, [held], flows, expander):
+                        yield from follow(flowed, expander.conjoin([[held], end]), last, expander)
+
+    def _study_range(self, schema: Schema, name: Atom, binding: Binding) -> list[Sum]:
+        """Note how the step could be shorter. Returns the limits that its conditions put on it."""
+        assert schema.ending
+        try:
+            drafts = list(self._durative(schema, name, binding, Sum.of(_CHOSEN), ALWAYS))
+        except RefusalError:  # such as a rate that is a sensed number
+            return []
+        if len(drafts) != 1 or drafts[0].conditional:
+            return []
+        lower = [
+            self._expander.evaluate(expression, binding)[0]
+            for relation, expression in schema.ending.duration
+            if relation == ">="
+        ]
+        upper = []
+        for bound in bounds_of(drafts[0].precondition):
+            if weight := dict(bound.terms).get(_CHOSEN):
+                limit = Sum.of(_CHOSEN) - Sum(bound.terms, -bound.value) * (1 / weight)
+                margin = Sum((), _MARGIN * ("=" not in bound.relation))
+                below = (bound.relation[0] == "<") == (weight > 0)
+                upper += [limit - margin] * (below or bound.relation == "=")
+                lower += [limit + margin] * (not below or bound.relation == "=")
+        rates = {
+            f: dict(value.terms).get(_CHOSEN, Fraction(0)) for f, value in drafts[0].values.items()
+        }
+        price = rates.pop(VARYING_COST, 0)
+        if not any(value.terms for value in lower):
+            self.ranges[name] = Range(
+                max((value.constant for value in lower), default=Fraction(0)),
+                tuple(sorted((f, rate) for f, rate in rates.items() if rate and f != DURATION)),
+                Fraction(price),
+            )
+        return upper
 
     def _outcomes(self, changes: Sequence[Change], outer: Binding) -> Iterator[Outcome]:
         expander = self._expander

@@ -12,6 +12,7 @@ from caseplan_host.grounding.goals import GoalReader
 from caseplan_host.grounding.signatures import Signature
 from caseplan_host.grounding.spares import bind_objects
 from caseplan_host.pddl import flags
+from caseplan_host.pddl.formulas import tests_in
 from caseplan_host.pddl.instance import Instance, read_instance
 from caseplan_host.pddl.metrics import cost_weights
 from caseplan_host.pddl.syntax import Node, Source, bracketed
@@ -44,7 +45,26 @@ def match_instance(instance: Instance, signature: Signature) -> Problem:
     start = Problem(instance.name, tuple(sorted(state & signature.facts)), ())
     edits = tuple(_edits(instance, signature)) if signature.editable else None
     start = replace(start, values=tuple(values), edits=edits, bound=tuple(bound.items()))
-    return goal.complete(start)
+    return _with_events(goal.complete(start), instance, signature)
+
+
+def _with_events(problem: Problem, instance: Instance, signature: Signature) -> Problem:
+    wanted = {atom for goal in problem.goals + problem.wishes for atom, _ in goal}
+    tested = {test.atom[0] for test in tests_in(instance.goal)} if signature.shorthands else ()
+    for (_, atom, _), node in instance.events.items():
+        if atom[0] not in signature.timed:
+            raise node.error(
+                f"no event may change {atom[0]} in this pack; train with --timed {atom[0]}, or"
+                f" {_AS_SAMPLE}"
+            )
+        if atom not in signature.facts:
+            raise node.error(f"the pack has no room for {bracketed(atom)}; {_AS_SAMPLE}")
+        if atom in wanted or atom[0] in tested:
+            raise node.error(
+                f"this changes {bracketed(atom)}, so the goal may not ask for it; make it a"
+                " condition of an action"
+            )
+    return replace(problem, events=tuple(sorted(instance.events)))
 
 
 def missed_objects(instance: Instance, signature: Signature) -> list[str]:

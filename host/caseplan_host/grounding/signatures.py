@@ -30,6 +30,8 @@ class Signature:
     metric: tuple[tuple[Atom, Fraction], ...]
     shorthands: dict[Atom, str]
     editable: dict[Atom, Fraction | bool]
+    timed: frozenset[str]
+    sequential: bool
 
     def to_json(self) -> str:
         fields = {
@@ -50,6 +52,8 @@ class Signature:
             "factors": sorted(self.factors),
             "metric": self.metric,
             "shorthands": list(self.shorthands.items()),
+            "timed": sorted(self.timed),
+            "sequential": self.sequential,
         } | ({"editable": list(self.editable.items())} if self.editable else {})
         return json.dumps(fields, separators=(",", ":"), sort_keys=True, default=str)
 
@@ -81,6 +85,8 @@ class Signature:
                     _names(atom): value if isinstance(value, bool) else _number(value)
                     for atom, value in fields.get("editable", ())
                 },
+                frozenset(fields.get("timed", ())),
+                bool(fields.get("sequential", True)),
             )
         except (
             ValueError,
@@ -111,6 +117,8 @@ def signature(task: Task) -> Signature:
         task.metric,
         task.shorthands,
         task.editable,
+        task.timed,
+        task.sequential,
     )
 
 

@@ -31,6 +31,7 @@ from caseplan_host.task import Atom, Bound
 
 TOLERANCE = Fraction(1, 1000)
 """By how much a duration may be off, since planners round what they print."""
+_LAST_MOMENT = Fraction(1, 10**12)  # of an interval
 
 
 class _InvalidError(Exception):
@@ -51,7 +52,7 @@ class _Run:
 
 @dataclass
 class _Event:
-    run: _Run
+    title: str
     reads: set[Atom]
     add: set[Atom] = field(default_factory=set)
     delete: set[Atom] = field(default_factory=set)
@@ -97,19 +98,47 @@ class Validator:
         ]
         running: list[_Run] = []
         try:
-            for happening in _happenings(runs):
-                events = [self._end(run) if ends else self._start(run) for run, ends in happening]
-                self._apply(events)
+            if self._instance.events and steps and steps[0].start is None:
+                raise _InvalidError("the problem has timed literals, so give each step its time")
+            before = Fraction(0)
+            for time, happening in _happenings(runs, self._instance.events):
+                if running:
+                    timed = running[0].step.start is not None
+                    self._flow(running, time - before if timed else running[0].duration or 0)
+                before = time
+                self._apply([self._happen(*each) for each in happening])
                 for run, ends in happening:
                     running = [each for each in running if each is not run]
-                    running += [run] * (bool(run.schema.ending) and not ends)
-                for run in running:
-                    assert run.schema.ending
-                    self._require(run.title, run.schema.ending.invariant, run.binding, run.duration)
+                    if isinstance(run, _Run) and run.schema.ending and not ends:
+                        running.append(run)
+                self._require_invariants(running)
             self._require("the goal", self._instance.goal, {}, None)
         except _InvalidError as error:
             return str(error)
         return None
+
+    def _happen(self, run: _Run | Atom, flag: bool) -> _Event:
+        if isinstance(run, _Run):
+            return self._end(run) if flag else self._start(run)
+        event = _Event(f"the timed literal {bracketed(run)}", set())
+        (event.add if flag else event.delete).add(run)
+        return event
+
+    def _require_invariants(self, running: Sequence[_Run]) -> None:
+        for run in running:
+            assert run.schema.ending
+            self._require(run.title, run.schema.ending.invariant, run.binding, run.duration)
+
+    def _flow(self, running: Sequence[_Run], time: Fraction | int) -> None:
+        # An invariant must hold until just before that time has passed.
+        for part in (time * (1 - _LAST_MOMENT), time * _LAST_MOMENT):
+            for run in running:
+                assert run.schema.ending
+                flows = list(self._instances(run.schema.ending.flows, run))
+                for target, amount in self._event(run, flows).increased.items():
+                    self._values[target] += amount * part / (run.duration or 1)
+            if part > time / 2:
+                self._require_invariants(running)
 
     def _expander(self, duration: Fraction | None) -> Expander:
         # To it all is constant, so a formula expands to true or to false.
@@ -224,7 +253,7 @@ class Validator:
                 yield change, run.binding | inner
 
     def _event(self, run: _Run, changes: Sequence[tuple[Change, Binding]]) -> _Event:
-        event, expander = _Event(run, self._facts.reads), self._expander(run.duration)
+        event, expander = _Event(run.title, self._facts.reads), self._expander(run.duration)
         for change, binding in changes:
             if not expander.expand(change.condition, binding):
                 continue
@@ -254,8 +283,8 @@ class Validator:
             clashes = written & (other.reads | other.assigned.keys()) | one.add & other.delete
             if clashes:
                 raise _InvalidError(
-                    f"{one.run.title} changes {bracketed(min(clashes))} at the very time that "
-                    f"{other.run.title} uses it"
+                    f"{one.title} changes {bracketed(min(clashes))} at the very time that "
+                    f"{other.title} uses it"
                 )
         for event in events:
             self._facts -= event.delete
@@ -265,9 +294,11 @@ class Validator:
                 self._values[target] += amount
 
 
-def _happenings(runs: Sequence[_Run]) -> Iterator[list[tuple[_Run, bool]]]:
-    """The events of each time, as a step and whether this is its end."""
-    events = []
+def _happenings(
+    runs: Sequence[_Run], literals: Collection[tuple[Fraction, Atom, bool]]
+) -> Iterator[tuple[Fraction, list[tuple[_Run | Atom, bool]]]]:
+    """The events of each time: a step and whether this is its end, or a fact and its new value."""
+    events: list[tuple[tuple[Fraction, bool], _Run | Atom, bool]] = []
     for order, run in enumerate(runs):
         start, duration = run.step.start, run.step.duration
         if start is None:  # then each step ends before the next one starts
@@ -275,6 +306,8 @@ def _happenings(runs: Sequence[_Run]) -> Iterator[list[tuple[_Run, bool]]]:
         events.append(((start, False), run, False))
         if run.schema.ending:
             events.append(((start + max(duration or 0, 0), (duration or 0) <= 0), run, True))
+    end = max((event[0][0] for event in events), default=-1)
+    events += [((time, False), atom, true) for time, atom, true in literals if time <= end]
     events.sort(key=lambda event: event[0])
-    for _, group in groupby(events, key=lambda event: event[0]):
-        yield [(run, ends) for _, run, ends in group]
+    for (time, _), group in groupby(events, key=lambda event: event[0]):
+        yield time, [(run, flag) for _, run, flag in group]

@@ -13,8 +13,6 @@ from caseplan_host.memory.profiling import Point
 from caseplan_host.packs.records import POLICIES
 from caseplan_host.terminal import printable
 
-FORMATS = (".png", ".svg", ".pdf")
-
 _PANELS = (
     ("coverage", 100, "Lookups covered (%)"),
     ("from_cases", 100, "Problems solved with no search (%)"),

@@ -81,7 +81,12 @@ def _teach(path: Path, problem: Problem, given: Sequence[Atom] | None, title: st
     _store(path, problem, outcome.steps, credit(outcome))
     planner = Planner(str(path))
     with Scene(planner, packs.spell_scene(problem)):
-        result = planner.plan(packs.spell_state(problem), packs.spell_goal(problem, 0), effort=0)
+        result = planner.plan(
+            packs.spell_state(problem),
+            packs.spell_goal(problem, 0),
+            effort=0,
+            events=packs.spell_events(problem),
+        )
     cost = write_number(Fraction(*result.exact[0]) if result.exact else Fraction(result.cost))
     proved = ", which is the cheapest" * (outcome.proof_words is not None)
     return f"job {result.recalled}, {counted(len(result.steps), 'step')}, cost {cost}{proved}"
@@ -90,7 +95,12 @@ def _teach(path: Path, problem: Problem, given: Sequence[Atom] | None, title: st
 def _solves(path: Path, problem: Problem, steps: Sequence[Atom]) -> bool:
     planner = Planner(str(path), cases=False)
     with Scene(planner, packs.spell_scene(problem)):
-        return planner.holds(steps, packs.spell_state(problem), packs.spell_goal(problem, 0))
+        return planner.holds(
+            steps,
+            packs.spell_state(problem),
+            packs.spell_goal(problem, 0),
+            packs.spell_events(problem),
+        )
 
 
 def _store(path: Path, problem: Problem, steps: Sequence[Atom], worked: int) -> None:

@@ -115,6 +115,8 @@ def _costs(task: Task, operators: Operators, pricing: Pricing) -> Iterator[_Link
         action = task.actions[operator.action]
         if not action.extra_cost:
             costs.append((COST, number, Linear((), Fraction(action.cost), action.cost_edits)))
+    entries = enumerate(pricing.durations, len(operators.all))
+    costs += [(COST, entry, each) for entry, each in entries if not each.terms]
     for kind, entry, cost in costs:
         if edits := [(index, weight * pricing.unit) for index, weight, _ in cost.edits]:
             yield _Link(kind, entry, cost.base * pricing.unit, edits)

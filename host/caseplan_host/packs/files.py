@@ -108,6 +108,11 @@ def spell_state(problem: Problem) -> list[str]:
     return [" ".join(atom) for atom in problem.state] + values
 
 
+def spell_events(problem: Problem) -> list[tuple[str, str]]:
+    """A problem's events as `Planner.plan` takes them."""
+    return [(spell_number(time), spell([(atom, true)])[0]) for time, atom, true in problem.events]
+
+
 def spell_scene(problem: Problem) -> dict[str, Any]:
     """A problem's map and its new objects, as `Scene` takes them."""
     scene: dict[str, Any] = {"bind": problem.bound} if problem.bound else {}
@@ -139,17 +144,19 @@ class PlanningPack:
     @cached_property
     def task(self) -> Task:
         """The task, compiled again."""
-        options = self.sensed, self.editable, self.spares, self.signature.fluents
-        return grounding.compile_task(self.domain, self.samples, *options)
+        known = self.signature
+        options = self.sensed, self.editable, self.spares, known.fluents, known.timed
+        return grounding.compile_task(self.domain, self.samples, *options, known.sequential)
 
     def read_problem(self, path: Path) -> Problem:
         """Read a problem file, and check it against what this pack was compiled for."""
         problem = grounding.read_problem(pddl.read_source(path), self.signature)
         try:
-            if problem.values or problem.edits or problem.bound:
+            if problem.values or problem.edits or problem.bound or problem.events:
                 with Scene(self._reader, spell_scene(problem)):
                     for alternative in range(len(problem.goals)):
-                        self._reader.start(spell_state(problem), spell_goal(problem, alternative))
+                        asked = spell_state(problem), spell_goal(problem, alternative)
+                        self._reader.start(*asked, events=spell_events(problem))
         except ValueError as error:  # a number that the pack's tables cannot hold
             raise InputError(f"{path}: {error}") from error
         return problem

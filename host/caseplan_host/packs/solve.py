@@ -59,7 +59,7 @@ def answer(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
 def _plan(planner: Planner, request: "dict[str, Any]") -> "dict[str, Any]":
     began = ticks_us()
     extras = request.get("avoid", ()), request.get("effort", 1), None, request.get("want", ())
-    planner.start(request["state"], request["goal"], *extras)
+    planner.start(request["state"], request["goal"], *extras, events=request.get("events", ()))
     us = ticks_diff(ticks_us(), began)
     timeout_ms = request.get("timeout_ms")
     request.clear()

@@ -16,6 +16,7 @@ from caseplan_host.packs.operators import compile_operators, invert
 from caseplan_host.packs.ordering import orderings, ranks
 from caseplan_host.packs.pricing import Pricing
 from caseplan_host.packs.resources import resource_rows
+from caseplan_host.packs.schedule_tables import schedule_tables
 from caseplan_host.packs.symmetry import symmetry_section
 from caseplan_host.task import Atom, Task
 
@@ -139,6 +140,10 @@ class Layout:
         }
         if firsts:
             tables[b"FRST"] = firsts
+        if self.pricing.scheduled:
+            rows, texts = schedule_tables(task, self.numbers, self.pricing)
+            tables |= {tag: as_rows(each) for tag, each in rows.items()}
+            strings |= texts
         if self.pricing.needed or firsts:  # more than format 1 has
             strings[b"AMNT"], places = self.pricing.amounts()
             tables |= places
@@ -177,7 +182,7 @@ class Layout:
         return symmetry_section(self.task)
 
     def _number_tables(self, numbers: Numbers) -> dict[bytes, list[int]]:
-        rates, prices = self.pricing.rates()
+        rates, prices = self.pricing.rates(len(self.operators.all))
         return ({b"RATE": as_rows(rates)} if rates else {}) | {
             b"SUMS": as_rows(numbers.sum_rows()),
             b"REST": [each.rest for each in numbers.sums()],

@@ -1,10 +1,11 @@
 """Reading a domain file."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from caseplan_host.pddl import limits, slips
+from caseplan_host.pddl.arithmetic import terms_in
 from caseplan_host.pddl.derived import Definition, Rule, needed, read_definitions
 from caseplan_host.pddl.formulas import Formula, Type
 from caseplan_host.pddl.schemas import Schema, read_action
@@ -88,10 +89,19 @@ def read_domain(source: Source, samples: Sequence[Source]) -> Domain:
             for atom in (atom for each in schema.all_changes for atom in each.add + each.delete):
                 if atom[0] in definitions:
                     raise section.error(f"{schema.name} changes {atom[0]}, which is derived")
+    _check_rates(schemas.values())
     borrowed = sorted(scope.named - vocabulary.constants.keys())
     constants = vocabulary.constants | {name: scope.objects[name] for name in borrowed}
     vocabulary = replace(vocabulary, constants=constants, borrowed=tuple(borrowed))
     return Domain(vocabulary, tuple(schemas[name] for name in sorted(schemas)), definitions)
+
+
+def _check_rates(schemas: Iterable[Schema]) -> None:
+    flows = [u for each in schemas if each.ending for c in each.ending.flows for u in c.updates]
+    flowing = {update.target[0] for update in flows}
+    for update in flows:
+        if not flowing.isdisjoint(term[0] for term in terms_in(update.amount)):
+            raise update.node.unsupported("rates that change continuously themselves")
 
 
 def definitions_of(vocabulary: Vocabulary) -> dict[str, Definition]:

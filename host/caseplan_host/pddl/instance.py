@@ -1,6 +1,6 @@
 """Reading a problem file, as it is written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -51,6 +51,8 @@ class Instance:
     objects_node: Node
     init_node: Node
     goal_node: Node
+    events: dict[tuple[Fraction, Atom, bool], Node]
+    """Its timed initial literals."""
 
     def has(self, atom: Atom) -> bool:
         """Whether it declares all the objects of a fact or a term."""
@@ -71,7 +73,8 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
             source.warn(kind, f"the domain has no type {kind}; its objects are taken as untyped")
         objects = read_objects(nodes, vocabulary.types, objects)
     scope = Scope(vocabulary, objects)
-    facts, values = _read_init(source, contents(sections[":init"]), scope)
+    stated = [part for node in contents(sections[":init"]) for part in flattened(node)]
+    facts, values = _read_init(source, [node for node in stated if not _is_timed(node)], scope)
 
     if not sections[":goal"]:
         raise define.error("the problem has no (:goal ...); an empty one is (:goal (and))")
@@ -96,6 +99,7 @@ def read_instance(source: Source, vocabulary: Vocabulary) -> Instance:
         objects_node,
         init_node,
         goal,
+        _read_events(filter(_is_timed, stated), scope),
     )
 
 
@@ -147,12 +151,8 @@ def _read_init(
     values: dict[Atom, tuple[Fraction, Node]] = {}
     functions = scope.vocabulary.functions
     strays: dict[str, list[Node]] = {}
-    pending = nodes[::-1]
-    while pending:
-        node = pending.pop()
-        if node.head == "and":
-            pending += reversed(node.items[1:])
-        elif node.head == "not":
+    for node in nodes:
+        if node.head == "not":
             denied[scope.atom(node.operands(1)[0])] = node
         elif node.head == "=":
             function, number = node.operands(2)
@@ -166,8 +166,6 @@ def _read_init(
             term, value = scope.function(function), _read_value(number, scope)
             if values.setdefault(term, (value, node))[0] != value:
                 raise node.error(f"{function} is given two values")
-        elif _is_timed(node):
-            raise node.unsupported("timed initial literals")
         else:
             facts.setdefault(scope.atom(node), node)
     for fact, node in denied.items():
@@ -177,6 +175,23 @@ def _read_init(
         values.setdefault(TOTAL_COST, (Fraction(0), Node("", 0)))
     slips.pass_over_values(source, strays, scope, values)
     return facts, values
+
+
+def _read_events(nodes: Iterable[Node], scope: Scope) -> dict[tuple[Fraction, Atom, bool], Node]:
+    events: dict[tuple[Fraction, Atom, bool], Node] = {}
+    for node in nodes:
+        time = read_number(node.items[1])
+        if time < 0:
+            raise node.error(f"{node} comes before time 0")
+        for literal in flattened(node.items[2]):
+            if literal.head in ("=", "assign", "increase", "decrease"):
+                raise node.unsupported("timed values of numbers")
+            true = literal.head != "not"
+            atom = scope.atom(literal if true else literal.operands(1)[0])
+            if (time, atom, not true) in events:
+                raise node.error(f"{bracketed(atom)} is made both true and false at that time")
+            events[time, atom, true] = node
+    return events
 
 
 def _read_value(node: Node, scope: Scope) -> Fraction:

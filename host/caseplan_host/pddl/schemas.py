@@ -57,6 +57,8 @@ class Ending:
     invariant: Formula
     condition: Formula
     changes: list[Change]
+    flows: list[Change]
+    """Those that go on all the while. Each amount is that of the whole duration."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Schema:
 
     @property
     def all_changes(self) -> list[Change]:
-        return self.changes + (self.ending.changes if self.ending else [])
+        return self.changes + (self.ending.flows + self.ending.changes if self.ending else [])
 
     @property
     def updates(self) -> list[Update]:
@@ -107,8 +109,8 @@ def read_action(node: Node, outer: Scope) -> Schema:
     scope = replace(scope, durative=True)
     precondition, invariant, condition = _read_timed(parts[":condition"], scope)
     timed = list(_read_timed_changes(parts[":effect"], scope, Change()))
-    first, last = ([change for at, change in timed if at == time] for time in (_START, _END))
-    ending = Ending(duration, invariant, condition, last)
+    first, flows, last = ([change for at, change in timed if at == time] for time in _TIMES)
+    ending = Ending(duration, invariant, condition, last, flows)
     return Schema(name, node, tuple(parameters), precondition, first, ending)
 
 
@@ -252,7 +254,22 @@ def _read_timed_changes(
             condition = join(True, [context.condition, *later])
             narrower = Change(context.variables, condition, join(True, [context.earlier, first]))
             yield from _read_timed_changes(body, scope, narrower)
+        elif node.head in ("increase", "decrease") and (rate := _rate_of(node.operands(2)[1])):
+            if not context.condition == context.earlier == TRUE:
+                raise node.unsupported("continuous effects under a condition")
+            update = _read_update(replace(node, items=(*node.items[:2], rate)), scope)
+            update = replace(update, amount=Operation("*", (update.amount, DURATION)), node=node)
+            yield _THROUGHOUT, Change(context.variables, updates=[update])
         else:
-            # This names continuous change and uncertainty, where they are the cause.
+            # This names uncertainty, where it is the cause.
             list(_read_changes(node.items[2] if time else node, scope, context))
             raise node.error(f"expected at start or at end around {node}")
+
+
+def _rate_of(amount: Node) -> Node | None:
+    """If `amount` is #t, or #t times something: the same with 1 in its place."""
+    if amount.word == "#t":
+        return replace(amount, word="1")
+    if amount.head == "*" and [item.word for item in amount.items].count("#t") == 1:
+        return replace(amount, items=tuple(_rate_of(item) or item for item in amount.items))
+    return None

@@ -193,7 +193,7 @@ class Scope:
         if NUMBER.fullmatch(node.word) or _WITH_COMMAS.fullmatch(node.word):
             return read_number(node)
         if node.word == "#t":
-            raise node.unsupported("continuous effects")
+            raise node.unsupported("uses of #t other than (increase NUMBER (* #t RATE))")
         if (node.word,) == DURATION and self.durative:
             return DURATION
         if node.head in ("+", "-", "*", "/"):

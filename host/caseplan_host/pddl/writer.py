@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from itertools import product, zip_longest
+from itertools import accumulate, product, zip_longest
 
 from caseplan_host.pddl import flags
 from caseplan_host.pddl.syntax import bracketed
@@ -46,6 +46,11 @@ def write_problem(task: Task, problem: Problem) -> str:
         if value is not None and shown(term)
     ]
 
+    for time, atom, true in problem.events:
+        init.append(
+            f"(at {write_number(time)} {bracketed(atom if true else ('not', bracketed(atom)))})"
+        )
+
     alternatives = problem.goals or ([problem.impossible] if problem.impossible else [])
     goal = write_alternatives(alternatives, problem.bounds, task.shorthands)
     weights = list(task.metric)
@@ -60,20 +65,21 @@ def write_problem(task: Task, problem: Problem) -> str:
     )
 
 
-def write_timed_plan(steps: Iterable[Atom], durations: Iterable[Fraction | float | None]) -> str:
-    """One line for each step, run one after another. An instantaneous step's duration is None."""
-    lines = []
-    time = Fraction(0)
-    for step, duration in zip(steps, durations, strict=True):
-        line = f"{write_number(time, 3)}: {bracketed(step)}"
-        if duration is not None:
-            # Through its text, so that the float 0.1 is one tenth.
-            length = write_number(Fraction(str(duration)), 3)
-            line += f" [{length}]"
-            time += Fraction(length)
-        lines.append(line + "\n")
-        time += GAP
-    return "".join(lines)
+def in_turn(durations: Iterable[Fraction | None], gap: Fraction = GAP) -> list[Fraction]:
+    """The starts of steps that run one after another."""
+    lengths = (Fraction(write_number(each or 0)) + gap for each in durations)
+    return list(accumulate(lengths, initial=Fraction(0)))[:-1]
+
+
+def write_timed_plan(
+    steps: Iterable[Atom], starts: Iterable[Fraction], durations: Iterable[Fraction | None]
+) -> str:
+    """One line for each step. An instantaneous step's duration is None."""
+    return "".join(
+        f"{write_number(start, 3)}: {bracketed(step)}"
+        + ("\n" if duration is None else f" [{write_number(duration, 3)}]\n")
+        for step, start, duration in zip(steps, starts, durations, strict=True)
+    )
 
 
 def write_number(number: Fraction | int, least_places: int = 0) -> str:

@@ -16,11 +16,13 @@ from typing import TYPE_CHECKING, Any
 from caseplan.desktop import install
 from caseplan.pack import Pack
 from caseplan.planner import LEAST_ARENA, MOST_ARENA, Planner
+from caseplan.schedule.reporting import to_ticks
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
 from caseplan_host.outputs import check_pack_place
 from caseplan_host.packs import solve
-from caseplan_host.packs.files import spell, spell_goal, spell_scene, spell_state
+from caseplan_host.packs.files import spell, spell_events, spell_goal, spell_scene, spell_state
+from caseplan_host.pddl.writer import GAP, in_turn
 from caseplan_host.task import Problem
 
 if TYPE_CHECKING:
@@ -47,6 +49,8 @@ class Run:
     """On CPython, search again in the largest arena if the pack's own is too small."""
     effort: float = 1
     avoid: Sequence[str] = ()
+    separation: Fraction | None = None
+    """On CPython: the time between a step and one that depends on it, in place of the pack's."""
 
 
 def answers(
@@ -54,7 +58,7 @@ def answers(
 ) -> Generator[dict[str, Any], None, None]:
     """One answer for each problem, in order. With `run.learn` the pack is saved on any exit.
 
-    Costs and durations are exact. A step that takes no time has None for its duration.
+    Costs and times are exact. A step that takes no time has None for its duration.
     """
     if run.learn and not run.cases:
         raise InputError("--learn needs the cases that --no-cases turns off")
@@ -65,6 +69,8 @@ def answers(
     options = ["learn"] * run.learn + ["no-cases"] * (not run.cases)
     options += [f"arena={run.arena}"] * (run.arena is not None)
     planner = solve.open_planner(os.fspath(pack), options)  # a damaged pack is refused here
+    if run.separation and (timing := planner.parts.timing):
+        timing.schedule.gap = to_ticks(timing, run.separation.as_integer_ratio())
     if run.learn and run.port is None:
         check_pack_place(pack)
     if run.board:
@@ -77,7 +83,7 @@ def answers(
         replies = _elsewhere(planner.pack, options, asked, run)
     try:
         for problem in problems:
-            yield _best(problem, list(islice(replies, len(requests(problem)))))
+            yield _best(problem, list(islice(replies, len(requests(problem)))), run.separation)
     finally:
         if run.learn:
             planner.save()  # it has learned only if it did the planning
@@ -89,14 +95,18 @@ def requests(problem: Problem) -> list[dict[str, Any]]:
     given = {"state": spell_state(problem)} | spell_scene(problem)
     if problem.wishes:
         given["want"] = [spell(wish) for wish in problem.wishes]
+    if problem.events:
+        given["events"] = spell_events(problem)
     return [given | {"goal": goal} for goal in goals or [[]]]
 
 
-def _best(problem: Problem, tries: list[dict[str, Any]]) -> dict[str, Any]:
+def _best(problem: Problem, tries: list[dict[str, Any]], gap: Fraction | None) -> dict[str, Any]:
     for each in tries:
         if exact := each.pop("exact", None):
             each["cost"] = Fraction(*exact[0])
             each["durations"] = [ratio and Fraction(*ratio) for ratio in exact[1]]
+            starts = [Fraction(*ratio) for ratios in exact[2:] for ratio in ratios]
+            each["starts"] = starts or in_turn(each["durations"], gap or GAP)
 
     def rank(reply: dict[str, Any]) -> tuple[int, list[bool], Fraction]:
         lost = [spell(wish) in reply.get("dropped", ()) for wish in problem.wishes]

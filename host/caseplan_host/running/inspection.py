@@ -57,9 +57,9 @@ def describe_case(tables: Tables, record: Record) -> dict[str, Any]:
     """A record's Wi, steps and Wf as text, with its counters."""
     case = read_case(tables, record)
 
-    def text(pattern: Pattern) -> str:
+    def text(pattern: Pattern, is_step: bool = False) -> str:
         spelled = " ".join(f"?{term}" if isinstance(term, int) else term for term in pattern)
-        if pattern[0] in tables.tests:
+        if pattern[0] in tables.tests and not is_step:
             return _test(spelled)
         return f"(not ({spelled.removeprefix(NOT)}))" if spelled.startswith(NOT) else f"({spelled})"
 
@@ -67,7 +67,7 @@ def describe_case(tables: Tables, record: Record) -> dict[str, Any]:
         "job": record.job,
         "worked": None if not record.job else record.body[WORKED] / 16,
         "wi": list(map(text, case.wi)),
-        "steps": [text(step.pattern) if step else "pln" for step in case.steps],
+        "steps": [text(step.pattern, True) if step else "pln" for step in case.steps],
         "wf": list(map(text, case.wf)),
         "bytes": record.size(tables.store.probes),
         "uses": record.uses,

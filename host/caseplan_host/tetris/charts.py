@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from caseplan_host.errors import InputError
-from caseplan_host.outputs import check_report
+from caseplan_host import outputs
 from caseplan_host.tetris.compiled import Array
 from caseplan_host.tetris.results import Summary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_FORMATS = (".png", ".svg", ".pdf")
 
 
 class Point(NamedTuple):
@@ -27,11 +24,9 @@ class Point(NamedTuple):
 
 def check_plot(plot: Path, pack: Path | None) -> None:
     """Refuse a plot that could not be saved, or that would replace the pack."""
-    if plot.suffix.lower() not in _FORMATS:
-        raise InputError(f"{plot}: a plot's name must end in one of {', '.join(_FORMATS)}")
     inputs = [pack] if pack else []
-    check_report(plot, *inputs)
-    check_report(plot.with_suffix(".csv"), *inputs, header="series,")
+    outputs.check_plot(plot, "-o", *inputs)
+    outputs.check_report(plot.with_suffix(".csv"), *inputs, header="series,")
 
 
 def panels(count: int) -> "tuple[Figure, list[Axes]]":

@@ -60,6 +60,8 @@ class Options:
     editable: Sequence[str] = ()
     spares: Mapping[str, int] | None = None
     """How many of each type."""
+    timed: Sequence[str] = ()
+    sequential: bool = False
 
 
 class Candidates:

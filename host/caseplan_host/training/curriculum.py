@@ -66,4 +66,5 @@ def identity(problem: Problem) -> object:
         frozenset(map(frozenset, problem.goals)),
         problem.values,
         problem.bounds,
+        problem.events,
     )

@@ -124,6 +124,8 @@ def _proofs(
     candidates: Candidates, strategy: Strategy, store: Sections, problems: Sequence[Problem]
 ) -> list[Outcome]:
     # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
+    if candidates.task.timelines:
+        return []
     passes = strategy.passes & ~LOCAL_SEARCH | BRANCH_AND_BOUND
     planner = candidates.load(replace(strategy, passes=passes, effort=_PROVING, rival=0), store)
     if not candidates.room.holds(planner.planner):

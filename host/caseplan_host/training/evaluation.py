@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from caseplan import Planner
 from caseplan.pack import Pack
-from caseplan_host.packs import spell, spell_goal, spell_state
+from caseplan_host.packs import spell, spell_events, spell_goal, spell_state
 from caseplan_host.packs.pricing import decode
 from caseplan_host.packs.records import Record, records
 from caseplan_host.task import Atom, Problem
@@ -93,9 +93,10 @@ class Evaluator:
         if not problem.goals:
             return Outcome(1, None, refusal=_no_way_to(spell(problem.impossible)))
         state, goal = spell_state(problem), spell_goal(problem, 0)
-        return _outcome(
-            self._call("attempt", state, goal, most_work, effort, patient), len(state + goal)
+        reply = self._call(
+            "attempt", state, goal, spell_events(problem), most_work, effort, patient
         )
+        return _outcome(reply, len(state + goal))
 
     def go_on(self, most_work: int) -> tuple[Outcome, bool]:
         """Work on at the last problem. Also says whether the passes have run out of ideas."""
@@ -120,6 +121,8 @@ def _outcome(reply: dict[str, Any], names: int) -> Outcome:
     if reply["cost"] is None:
         ended = reply["status"] in ("unsolvable", "no_plan_found")
         refusal = _no_way_to(reply["unreachable"]) if ended else ""
+        if ended and reply["reason"].startswith("("):  # which names a step that is late
+            refusal = reply["reason"]
         return Outcome(work, None, 0, reply["expansions"], reply["peak"], refusal=refusal)
     return Outcome(
         work,

@@ -38,12 +38,23 @@ def train_pack(
     source, *sources = (
         each if isinstance(each, pddl.Source) else pddl.read_source(each) for each in given
     )
-    task = grounding.compile_task(source, sources, sensed, options.editable, options.spares)
+    task = grounding.compile_task(
+        source,
+        sources,
+        sensed,
+        options.editable,
+        options.spares,
+        None,
+        options.timed,
+        options.sequential,
+    )
     signature = grounding.signature(task)
     problems = [grounding.read_problem(pddl.read_source(path), signature) for path in tests]
     say(f"Compiled   {task.name}: {len(task.facts):,} facts, {len(task.actions):,} ground actions")
     say(f"Constant   {', '.join(sorted(task.constant)) or 'nothing'}")
     say(f"Sensed     {', '.join(sorted(task.sensed)) or 'nothing'}")
+    if task.timed:
+        say(f"Timed      {', '.join(sorted(task.timed))}")
     if task.editable:
         names = ", ".join(sorted({atom[0] for atom in task.editable}))
         say(f"Editable   {names}: {len(task.editable):,} in all")

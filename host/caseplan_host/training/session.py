@@ -11,7 +11,7 @@ from caseplan import Planner
 from caseplan.cycle import FINDING
 from caseplan.model.actions import cost
 from caseplan.model.events import IMPROVED
-from caseplan.model.solution import NO_PLAN
+from caseplan.model.solution import LATE
 from caseplan.model.workspace import work_left
 from caseplan.parts import Assembly
 
@@ -39,17 +39,17 @@ class Session:
 
     def _hear(self, event: int, before: int, _: int) -> None:
         parts: Assembly = self.planner.parts
-        if event == IMPROVED:
+        if event == IMPROVED and before < LATE:
             self.gains.append((parts.cycle.finder.effort - work_left(parts.w), before))
 
     def attempt(
-        self, state: "Any", goal: "Any", most: int, effort: float, timed: bool
+        self, state: "Any", goal: "Any", events: "Any", most: int, effort: float, timed: bool
     ) -> "dict[str, Any]":
         """Give up if `most` work finds no plan; or if `timed`, pause after that work."""
         parts: Assembly = self.planner.parts
         parts.solution.length = 0
         self.gains = []
-        self.planner.start(state, goal, effort=effort)
+        self.planner.start(state, goal, effort=effort, events=events)
         return self._run(most, timed)
 
     def go_on(self, most: int) -> "dict[str, Any]":
@@ -74,10 +74,11 @@ class Session:
         return {
             "status": result.status,
             "steps": result.steps,
+            "reason": result.reason,
             "unreachable": result.unreachable,
             "expansions": result.expansions,
             "optimal": result.optimal,
-            "cost": None if best.cost == NO_PLAN else cost(w, best.steps, 0, best.length),
+            "cost": cost(w, best.steps, 0, best.length) if result.status == "solved" else None,
             "work": work,
             "peak": peak,
             "proof": w.peak,

@@ -10,7 +10,7 @@ from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY, ROU
 from caseplan.pack import PLANNING, Pack
 from caseplan.planner import MOST_ARENA
 from caseplan.saving import write
-from caseplan_host.packs import spell_goal, spell_scene, spell_state
+from caseplan_host.packs import spell_events, spell_goal, spell_scene, spell_state
 from caseplan_host.packs.records import records
 from caseplan_host.packs.solve import Scene
 from caseplan_host.task import Atom, Problem
@@ -59,7 +59,9 @@ def work_hard(
 def store_job(planner: Planner, problem: Problem, steps: Sequence[Atom], worked: int) -> bool:
     """Teach a learning planner, and say how much work has gone into the plan, as a record does."""
     with Scene(planner, spell_scene(problem)):
-        kept = planner.teach(spell_state(problem), spell_goal(problem, 0), steps)
+        kept = planner.teach(
+            spell_state(problem), spell_goal(problem, 0), steps, spell_events(problem)
+        )
     recall, store = planner.parts.cycle.finder.recall, planner.parts.store
     at = 0
     for record in records(store) if kept and recall else ():

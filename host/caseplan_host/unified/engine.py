@@ -5,7 +5,6 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,7 +23,6 @@ from unified_planning.plans import Plan, SequentialPlan, TimeTriggeredPlan
 from caseplan_host import grounding, packs, pddl
 from caseplan_host.errors import InputError
 from caseplan_host.pddl.syntax import read_definition
-from caseplan_host.pddl.writer import GAP
 from caseplan_host.running.answering import Run, answers
 from caseplan_host.training.untrained import write_untrained
 from caseplan_host.unified.writing import Written, supported_kind
@@ -103,7 +101,7 @@ class CaseplanEngine(Engine, OneshotPlannerMixin):
             write_untrained(task, path)
             (read,) = task.samples
         left = None if deadline is None else max(0, int(1000 * (deadline - time.monotonic())))
-        (reply,) = answers(path, [read], Run(timeout_ms=left))
+        (reply,) = answers(path, [read], Run(timeout_ms=left, separation=written.original.epsilon))
         return written, reply
 
 
@@ -116,11 +114,11 @@ def _rules(domain: pddl.Source) -> list[str]:
 def _plan(written: Written, reply: dict[str, Any]) -> Plan:
     actions = [written.action(step) for step in reply["steps"]]
     environment = written.original.environment
-    if not any(isinstance(action, DurativeAction) for action in written.original.actions):
+    if not written.original.kind.has_continuous_time():
         return SequentialPlan(actions, environment)
-    timed, now, gap = [], Fraction(0), written.original.epsilon or GAP
-    for action, duration in zip(actions, reply.get("durations", ()), strict=True):
-        length = Fraction(str(duration)) if isinstance(action.action, DurativeAction) else None
-        timed.append((now, action, length))
-        now += (length or 0) + gap
+    times = zip(reply.get("starts", ()), actions, reply.get("durations", ()), strict=True)
+    timed = [
+        (start, action, duration if isinstance(action.action, DurativeAction) else None)
+        for start, action, duration in times
+    ]
     return TimeTriggeredPlan(timed, environment)

@@ -38,6 +38,7 @@ _FORBIDDEN = const(4)
 class Jobs(Frame):
     signature: int
     surroundings: int  # a hash of the map's edits, which is part of it
+    events: int  # and of the problem's events
     priced: int  # whether costs depend on numbers. They are then part of it too
     reach: int  # the most by which one may differ. Being another's job makes up the rest
     count: int  # of the problem's facts in `w.queue`; `w.marks` has what it says of each
@@ -114,7 +115,7 @@ def find_job(j: Jobs) -> int:
         code = code + stir(stir(1, w.queue[i]), w.marks[i]) & 0xFFFFFF
     for i in range(w.width, w.size if j.priced else 0):
         code = stir(code, w.initial[i])
-    j.signature = stir(code, j.surroundings)
+    j.signature = stir(code, j.surroundings ^ j.events)
     store = j.store
     at = store.jobs
     while at < store.end:

@@ -34,7 +34,7 @@ def heed_symmetry(s: Symmetry) -> None:
     j.members = s.count
     j.model = s
     j.sign = _sign
-    j.rename = _rename  # pyright: ignore[reportAttributeAccessIssue]
+    j.rename = _rename
     j.rename_fact = _rename_fact
     j.rename_action = _rename_action
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 def lacks(a: Assembly, step: "list[Any]", goal: "Any") -> str:
     """A condition that fails in `w.state`: of the one `step`, or with none of the goal."""
+    if a.windows and a.windows.schedule.late:
+        from caseplan.schedule.lateness import missed_fact
+
+        return missed_fact(a.windows) + " in time"
     return _of_step(a, step[0]) if step else _of_goal(a.names, goal)
 
 

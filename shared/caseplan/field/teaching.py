@@ -13,8 +13,22 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def teach(a: Assembly, steps: "list[Any]") -> bool:
-    """The problem has been read, and the steps solve it. True if the store then holds them."""
+def teach(a: Assembly, steps: "list[Any]", check: "Any", end: "Any", job: "Any") -> bool:
+    """`Planner.teach`, given two of its methods, and the state, the goal and the events."""
+    if not a.cycle.learner:
+        raise ValueError("only a planner with learn=True can be taught")
+    if failure := check(steps, *job):
+        index, lack = failure
+        what = "step %d, %r," % (index + 1, steps[index]) if steps[index:] else "the plan's end"
+        raise ValueError("%s lacks: %s" % (what, lack))
+    end()
+    try:
+        return _store(a, steps)
+    finally:
+        end()
+
+
+def _store(a: Assembly, steps: "list[Any]") -> bool:
     w, best, c = a.w, a.solution, a.cycle
     learner: Learner = c.learner  # pyright: ignore[reportAssignmentType]
     jobs = learner.jobs
@@ -22,7 +36,7 @@ def teach(a: Assembly, steps: "list[Any]") -> bool:
     if len(steps) >= w.most_steps:
         return False
     best.length = best.untried = best.worked = 0
-    first_failure(c, a.names, steps, False)
+    first_failure(a, steps, False)
     w.length = len(steps)
     begin_problem(best)
     _call(a, eliminate(recall.elimination, w.initial, w.goal, w.negatives))

@@ -13,7 +13,7 @@ from caseplan.model.actions import cost, lift_bars, run
 from caseplan.model.names import check_clock, goal_facts, read_problem, split
 from caseplan.model.result import Result
 from caseplan.model.routines import FOUND, IMPOSSIBLE, Part, abandon, launch
-from caseplan.model.solution import NO_PLAN, ROUGH, keep, take_up
+from caseplan.model.solution import LATE, NO_PLAN, ROUGH, keep, take_up
 from caseplan.model.spelling import Names
 from caseplan.model.states import copy, exclude, holds, include, solves
 from caseplan.model.workspace import PROTECTED, UNLIMITED
@@ -123,7 +123,7 @@ def _read_wish(
     from caseplan.numbers.state import bound_of, passes, set_bound
 
     v.bound_of = bound_of
-    v.set_bound = set_bound  # pyright: ignore[reportAttributeAccessIssue]
+    v.set_bound = set_bound
     v.passes = passes
     n: Numbers = w.model  # pyright: ignore[reportAssignmentType]
     read_problem(names, state, items)
@@ -146,11 +146,11 @@ def _wish(v: Wishes) -> "Routine":
             while not (status := take_up(best)):
                 yield
             _aim(v, _NONE)
-            if status == FOUND:
+            if status == FOUND and not (w.timed and cost(w, w.plan, 0, w.length) >= LATE):
                 keep(best, True)
         if best.cost == NO_PLAN:
             yield _trial(v)
-            if best.cost == NO_PLAN:
+            if best.cost >= LATE:
                 yield FOUND
                 continue
             v.expansions += max(0, c.finder.expansions)
@@ -195,7 +195,9 @@ def _met(v: Wishes) -> bool:
     w.fuel -= 100 + 20 * best.length
     copy(w.state, w.initial, w.size)
     run(w, w.state, best.steps, 0, best.length)
-    return bool(solves(w, w.state))
+    return bool(solves(w, w.state)) and not (
+        w.timed and cost(w, best.steps, 0, best.length) >= LATE
+    )
 
 
 def _meets(v: Wishes, index: int, state: Words) -> bool:

@@ -5,6 +5,7 @@ It is kept after the best plan, in the same buffer, if there is room.
 """
 
 from caseplan.compat import const
+from caseplan.frame import Kernel
 from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.improve.repair import Repair, draw, load_repair
 from caseplan.model.actions import cost
@@ -27,6 +28,9 @@ _TRY = const(700)  # work
 class LocalSearch(Part):
     repair: Repair
     elimination: Elimination
+    # These two are for schedules: see schedule/list_scheduling.py.
+    reorder: "Part | None"
+    choose_objects: Kernel
 
 
 def load_local_search(search: Search, elimination: Elimination, solution: Solution) -> LocalSearch:
@@ -39,7 +43,7 @@ def load_local_search(search: Search, elimination: Elimination, solution: Soluti
 
 def _search(v: LocalSearch) -> "Routine":
     w, repair = v.w, v.repair
-    best, bounds = repair.solution, repair.bounds
+    best = repair.solution
     while True:
         price = NO_PLAN
         now = limit = best.cost
@@ -56,23 +60,38 @@ def _search(v: LocalSearch) -> "Routine":
                 move(best.steps, start, w.plan, 0, length)
             limit = now if draw(best, 16) else a_little_more(best.cost, length)
 
-            # The stretches first:middle and middle:last change places, or the first is left out.
-            end = start + length
-            first = start + draw(best, length)
-            middle = min(first + 1 + draw(best, _LONGEST_STRETCH), end)
-            last = start + draw(best, length + 1)
-            if last < first:
-                last, middle, first = middle, first, last
-            bounds[0] = start
-            bounds[1] = bounds[4] = first
-            bounds[2] = middle
-            bounds[3] = bounds[6] = max(last, middle)
-            bounds[5] = first if last <= middle or not draw(best, 4) else middle
-            bounds[7] = end
-
-            price = NO_PLAN
-            repair.varying = True
-            if (yield repair) == FOUND:
-                yield eliminate(v.elimination, w.initial, w.goal, w.negatives)
+            price, status = NO_PLAN, FOUND
+            kind = draw(best, 8) if v.reorder else 0
+            repair.renaming = kind >> 1 == 1 and v.choose_objects(
+                repair.model, best.steps, start, length
+            )
+            if kind > 1 and not repair.renaming:
+                w.length = length
+                move(w.plan, 0, best.steps, start, length)
+            else:
+                _choose_stretches(repair, start, length)
+                repair.varying = True
+                if (status := (yield repair)) == FOUND:
+                    yield eliminate(v.elimination, w.initial, w.goal, w.negatives)
+            if kind and status == FOUND:
+                status = yield v.reorder
+            if status == FOUND:
                 price = cost(w, w.plan, 0, w.length)
         yield FOUND if price < best.cost else EXHAUSTED
+
+
+def _choose_stretches(repair: Repair, start: int, length: int) -> None:
+    # The stretches first:middle and middle:last change places, or the first is left out.
+    best, bounds = repair.solution, repair.bounds
+    end = start + length
+    first = end if repair.renaming else start + draw(best, length)
+    middle = min(first + 1 + draw(best, _LONGEST_STRETCH), end)
+    last = end if repair.renaming else start + draw(best, length + 1)
+    if last < first:
+        last, middle, first = middle, first, last
+    bounds[0] = start
+    bounds[1] = bounds[4] = first
+    bounds[2] = middle
+    bounds[3] = bounds[6] = max(last, middle)
+    bounds[5] = first if last <= middle or not draw(best, 4) else middle
+    bounds[7] = end

@@ -5,7 +5,7 @@ stands for "be at b", and whatever gets there may take its place.
 """
 
 from caseplan.compat import const, words
-from caseplan.frame import Words, kernel
+from caseplan.frame import Frame, Kernel, Words, kernel
 from caseplan.model.actions import action_of, run
 from caseplan.model.routines import FOUND, FULL, Way, launch
 from caseplan.model.solution import Solution
@@ -32,9 +32,12 @@ class Repair(Way):
     end: int  # of this stretch
     varying: int
     repairing: int
+    renaming: int  # whether each step is first given to `rename`
     bounds: Words  # the start and the end of each stretch
     solution: Solution
     search: Search
+    rename: Kernel
+    model: Frame
 
 
 def load_repair(search: Search, solution: Solution) -> Repair:
@@ -98,6 +101,8 @@ def _follow(m: Repair) -> int:
         w.fuel -= 30
         if action == GAP:
             continue
+        if m.renaming > m.repairing:
+            action = m.rename(m.model, action)
         purpose = -1
         fewest = 0xFFFF
         for i in range(w.add[action], w.add[action + 1]):

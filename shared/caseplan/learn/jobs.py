@@ -28,7 +28,7 @@ from caseplan.memory.record import (
 )
 from caseplan.model.actions import run
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
-from caseplan.model.solution import ROUGH
+from caseplan.model.solution import LATE
 from caseplan.model.states import copy, fill, holds, include
 from caseplan.model.workspace import UNLIMITED
 from caseplan.reuse.recall import Recall, slack_of
@@ -73,7 +73,7 @@ def note_job(lr: JobLearner) -> None:
     """Count the lookup, and the work since the last call. No record may have moved since then."""
     r, keeper = lr.recall, lr.probes.keeper
     best, data = r.solution, keeper.store.data
-    lr.due = r.problem == best.problem and best.length > 0 and best.cost < ROUGH
+    lr.due = r.problem == best.problem and best.length > 0 and best.cost < LATE
     if not lr.due:
         return
     if lr.problem != best.problem:

@@ -50,7 +50,7 @@ def _operators(w: Workspace) -> bool:
         and (not facts or min(after[: 2 * facts]) >= 2 * facts)
         and below(after[: 2 * facts], len(after) + 1)
         and below(after[2 * facts :], facts)
-        and len(w.costs) in (0, operators, 2 * operators + 2)
+        and len(w.costs) in (0, operators, 2 * operators + 2, 2 * (operators + actions) + 2)
         and all(w.costs[i] < INFINITE >> 16 for i in range(1, w.wide and len(w.costs), 2))
         and len(w.ranks) == facts
         and below(w.twins, w.sizes.positives)

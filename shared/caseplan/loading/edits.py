@@ -79,7 +79,13 @@ def _links(e: Edits, count: int) -> bool:
     w, links, formulas = e.w, e.links, e.formulas
     n = e.parts.numbers
     sums, rates = n.sums[0] - 1 if n else 0, n.rates[0] - 1 if n and n.reprice else 0
-    entries = (len(e.gates), w.weighted and w.operators, sums, sums, rates)  # of each kind
+    entries = (
+        len(e.gates),
+        w.weighted // 2 - 1 if w.wide else w.weighted,
+        sums,
+        sums,
+        rates,
+    )  # of each kind
     for index in range(count):
         at, end = links[index], links[index + 1]
         while at < end:

@@ -147,7 +147,62 @@ def _cases_for_goals(a: Assembly, pack: "Pack") -> "Steps":
     a.cases = load(a.w, a.store, a.strategy, pack)
 
 
+@_feature
+def _schedule(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True):
+        from caseplan.schedule.reporting import heed_timing
+        from caseplan.schedule.times import heed_schedule
+
+        yield
+        from caseplan.loading.schedule import load_timing
+
+        timing = a.timing = load_timing(a, pack)
+        heed_schedule(timing.schedule)
+        a.begin_events = heed_timing(timing, a.amendments)
+
+
+@_feature
+def _borrowed_numbers(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True) and pack.size(b"LOAN", True):
+        from caseplan.schedule.capacity import heed_capacity
+
+        yield
+        from caseplan.loading.schedule import load_capacity
+
+        assert a.timing
+        heed_capacity(load_capacity(a, a.timing.schedule, pack))
+
+
+@_feature
+def _durations_in_ranges(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True) and pack.size(b"RANG", True):
+        from caseplan.schedule.ranges import heed_ranges
+
+        yield
+        from caseplan.loading.schedule import load_ranges
+
+        assert a.timing
+        a.last_for = heed_ranges(load_ranges(a, a.timing, pack), a.timing.amounts, a.timing.ticks)
+
+
 # Ways to a first plan, and passes.
+
+
+@_feature
+def _windows(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True) and pack.size(b"WIND", True):
+        from caseplan.schedule.deadlines import heed_deadlines
+        from caseplan.schedule.windows import heed_windows
+
+        yield
+        from caseplan.loading.schedule import load_windows
+
+        assert a.timing
+        windows, deadlines = load_windows(a, a.timing, pack)
+        a.timing.read_events = heed_windows(windows)
+        a.timing.explain = heed_deadlines(deadlines, windows)
+        a.windows = windows
+        a.cycle.passes.append(deadlines)
 
 
 @_feature
@@ -161,7 +216,7 @@ def _merging(a: Assembly, pack: "Pack") -> "Steps":
 
 @_feature
 def _branch_and_bound(a: Assembly, pack: "Pack") -> "Steps":
-    if a.strategy.passes & BRANCH_AND_BOUND:
+    if a.strategy.passes & BRANCH_AND_BOUND and not pack.size(b"SCHD", True):
         from caseplan.improve.branch_and_bound import load_branch_and_bound
 
         yield
@@ -197,6 +252,18 @@ def _routes(a: Assembly, pack: "Pack") -> "Steps":
 
 
 @_feature
+def _clocks(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True) and _has_routes(a):
+        from caseplan.routes.clocks import heed_clocks
+
+        yield
+        from caseplan.loading.schedule import load_clocks
+
+        assert a.timing and a.routes
+        heed_clocks(load_clocks(a, a.timing.schedule, pack), a.routes.first_plan.insertion)
+
+
+@_feature
 def _local_search(a: Assembly, pack: "Pack") -> "Steps":
     if a.strategy.passes & LOCAL_SEARCH:
         from caseplan.improve.local_search import load_local_search
@@ -205,6 +272,17 @@ def _local_search(a: Assembly, pack: "Pack") -> "Steps":
         part = load_local_search(a.search, a.cycle.finder.elimination, a.solution)
         a.cycle.passes.append(part)
         a.cycle.finder.repair = a.cycle.finder.repair or part.repair
+        a.local_search = part
+
+
+@_feature
+def _list_scheduling(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True) and a.strategy.passes & LOCAL_SEARCH:
+        from caseplan.schedule.list_scheduling import add_list_scheduling
+
+        yield
+        assert a.timing and a.local_search
+        add_list_scheduling(a.local_search, a.timing.schedule)
 
 
 @_feature
@@ -278,6 +356,13 @@ def _search(a: Assembly, pack: "Pack") -> "Steps":
     a.cycle.finder.ways.append(load(a.search, a.solution))
 
 
+@_feature
+def _schedule_loaded(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True):
+        yield
+        unload("caseplan.loading_schedule")
+
+
 # What a robot does besides planning.
 
 
@@ -308,7 +393,7 @@ def _learning(a: Assembly, pack: "Pack") -> "Steps":
             from caseplan.routes.skeleton import take_main_actions
 
             lr.jobs.reachability = a.routes.first_plan.reachability
-            lr.jobs.take_main_actions = take_main_actions  # pyright: ignore[reportAttributeAccessIssue]
+            lr.jobs.take_main_actions = take_main_actions
 
 
 @_feature

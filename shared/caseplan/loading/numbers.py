@@ -114,7 +114,7 @@ def _tables(n: Numbers, r: Readings) -> bool:
 def _prices(n: Numbers) -> bool:
     # It also finds out whether they vary.
     w, rates = n.w, n.rates
-    if len(n.prices) != w.actions or not n.prices:
+    if len(n.prices) not in (w.actions, w.wide and w.weighted // 2 - 1) or not n.prices:
         return not n.prices
     if not w.wide:
         w.varies = True

@@ -85,7 +85,7 @@ def _load_skeleton(a: Assembly, pack: "Pack") -> Skeleton:
 def _make_parts(s: Skeleton, a: Assembly) -> RouteSearch:
     w, r, f = a.w, s.routes, a.cycle.finder
     w.origin = room(w.size)
-    size = w.size + r.mover_count
+    size = w.size + r.mover_count + w.timed * (3 + 2 * r.mover_count)
     r.state = words(size)
     r.distance = array("i", range(r.place_count))
     r.drained = array("i", range(r.place_count if r.full_tank else 1))
@@ -147,7 +147,7 @@ def _movers(w: Workspace, r: Routes, n: "Numbers | None") -> bool:
 
         r.sets = n.sets
         r.sums = n.sums
-        r.setter = set_value  # pyright: ignore[reportAttributeAccessIssue]
+        r.setter = set_value
     for mover in range(r.mover_count):
         row = r.movers[r.movers[mover] : r.movers[mover + 1]]
         if len(row) < GATES or any(fact >= w.facts for fact in row[GATES:]):

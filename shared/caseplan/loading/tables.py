@@ -34,6 +34,7 @@ def load_tables(a: Assembly, pack: "Pack", kind: int, arena: "int | None") -> No
     w = a.w = load_workspace(pack, sizes, fluents)
     w.origin = w.initial
     w.model = w
+    w.payer = w
     w.runner = run_plain
     w.pricer = price_plain
     a.store = load_store(pack)

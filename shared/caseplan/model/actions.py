@@ -15,7 +15,7 @@ def run(w: Workspace, state: Words, steps: Words, at: int, end: int) -> int:
 @inline
 def cost(w: Workspace, steps: Words, at: int, end: int) -> int:
     """The cost of the actions among `steps[at:end]`."""
-    return w.pricer(w.model, steps, at, end)
+    return w.pricer(w.payer, steps, at, end)
 
 
 @inline

@@ -12,7 +12,8 @@ class Result:
     dropped: "Sequence[Any]" = ()  # the wishes that the plan leaves out
     given_up: "Sequence[Any]" = ()  # those of them that are not proved to be out of reach
     durations: "Sequence[float]" = ()  # of each step, if the domain has durative actions
-    exact: "Any" = None  # the cost and the durations as ratios, if the pack has such
+    starts: "Sequence[float]" = ()  # when each begins, likewise
+    exact: "Any" = None  # the cost, the durations and a schedule's starts, as ratios
     recalled: "str | None" = None  # the job that the plan began from, as `inspect` names it
     optimal = False  # whether it is proved that no plan is cheaper
     reason = ""  # why "no_plan_found" is not "unsolvable"

@@ -2,7 +2,7 @@
 
 from caseplan.compat import words
 from caseplan.frame import Frame, Words, kernel
-from caseplan.model.actions import price_plain, run_plain
+from caseplan.model.actions import run_plain
 from caseplan.model.states import copy, exclude, holds, include
 from caseplan.model.workspace import Workspace
 
@@ -18,7 +18,6 @@ def with_rules(w: Workspace) -> None:
     r.w = w
     r.before = words(w.width)
     w.runner = _run
-    w.pricer = _price
 
 
 @kernel
@@ -47,8 +46,3 @@ def _run(r: Rules, state: Words, steps: Words, at: int, end: int) -> int:
                     include(state, fact)
         at += 1
     return at
-
-
-@kernel
-def _price(r: Rules, steps: Words, at: int, end: int) -> int:
-    return price_plain(r.w, steps, at, end)

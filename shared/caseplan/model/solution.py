@@ -10,6 +10,7 @@ from caseplan.model.workspace import Workspace
 
 NO_PLAN = const(0x3FFFFFFF)  # as a cost
 ROUGH = const(0x3FFFFFFE)  # the cost of a plan that any finished one replaces
+LATE = const(0x38000000)  # and from here up to it, of one that misses a time window
 INVALID = const(-1)
 
 
@@ -60,6 +61,8 @@ def keep(s: Solution, rough: int) -> int:
         return INVALID
     price = ROUGH if rough else cost(w, w.plan, 0, length)
     if price < s.cost or (price == s.cost and length < s.length):
+        if w.timed and not rough:
+            w.sorter(w.payer, w.plan, length)
         s.cost = NO_PLAN  # in case of an interrupt
         copy(s.steps, w.plan, length)
         copy(s.goal, w.goal, w.width)

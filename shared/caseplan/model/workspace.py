@@ -42,6 +42,7 @@ class Workspace(Frame):
     wide: int  # whether a cost takes two words: see costs.py
     finer: int  # bits to add to a cost, so that a free step can count for less than any other
     varies: int  # whether a cost may change along a plan
+    timed: int  # whether steps have start times: see schedule/
     negatives: int  # whether `forbidden` holds any fact
     barred: int  # which bars `needs` may hold: 1 for PROTECTED, 2 for AVOIDED
     arena_words: int
@@ -84,7 +85,9 @@ class Workspace(Frame):
     runner: Kernel
     pricer: Kernel
     quoter: Kernel  # an action's cost in a state, if that `varies`
+    sorter: Kernel  # puts the steps that have just been priced in order, if they are `timed`
     model: Frame
+    payer: Frame  # for `pricer` and `sorter`
 
     sizes: "Sizes"
     shut_gates: "Callable[[], None] | None"  # bars what edits have closed: see field/edits.py
@@ -165,7 +168,7 @@ def load_workspace(pack: "Pack", sizes: Words, fluents: int) -> Workspace:
     w.schemas = read(b"ACTS")
     w.arguments = pack.read(b"ARGS")
     w.weighted = len(w.costs)
-    w.wide = w.weighted == 2 * w.operators + 2
+    w.wide = w.weighted >= 2 * w.operators + 2
     w.finer = 0 if w.wide else 3
     if w.wide:
         s.mean_cost = w.costs[-2] | w.costs[-1] << 16 & 0x3FFFFFFF

@@ -7,6 +7,7 @@ fluent with its weight.
 
 from caseplan.compat import const
 from caseplan.frame import Frame
+from caseplan.model.actions import run
 from caseplan.model.result import Result
 from caseplan.model.solution import Solution
 from caseplan.model.states import copy
@@ -37,6 +38,10 @@ class Amounts(Frame):
     values: "dict[int, Any]"  # like `given`, for `state`
     value: "Callable[[int], tuple[int, int]] | None"  # of a fluent there, or of an editable
     take: "Callable[[int], None] | None"  # moves `state` on by that step of the plan
+    # See schedule/.
+    prepare: "Callable[[], None] | None"  # for `cut`
+    cut: "Callable[[int], Any] | None"  # what to add to that step's cost and duration, if anything
+    begun: "Callable[[int, Any], None] | None"
 
 
 def heed_amounts(a: Amounts, amendments: "list[Any]") -> Amounts:
@@ -74,47 +79,71 @@ def gcd(a: int, b: int) -> int:
 
 
 def skip(a: Amounts, count: int) -> None:
-    """Call this before `w.initial` is moved on by the plan's first `count` steps."""
-    if a.take:
-        _rewind(a)
-        for step in range(count):
-            a.take(step)
-        a.given = a.values
-
-
-def _rewind(a: Amounts) -> None:
+    """Move `w.initial` on by the plan's first `count` steps."""
     w = a.solution.w
-    copy(a.state, w.initial, w.size)
-    a.values = a.given.copy()
+    durations = a.begun and _account(a, a.solution.length)[1]
+    if a.take:
+        _account(a, count)
+        a.given = a.values
+    if a.begun:
+        a.begun(count, durations)
+    if a.take:
+        copy(w.initial, a.state, w.size)
+    else:
+        run(w, w.initial, a.solution.steps, 0, count)
+
+
+def _account(a: Amounts, count: int) -> "tuple[tuple[int, int], list[Any]]":
+    # What the plan's first steps cost, and how long each lasts.
+    if a.take:
+        copy(a.state, a.solution.w.initial, a.solution.w.size)
+        a.values = a.given.copy()
+    if a.prepare:
+        a.prepare()
+    known: dict[int, Any] = {INSTANT: None}
+
+    def amount(at: int) -> "Any":
+        if at not in known or (a.take and at != INSTANT):
+            known[at] = worth(a, at)
+        return known[at]
+
+    total, under = 0, 1
+    durations = []
+    for step in range(count):
+        action = a.solution.steps[step]
+        if a.costs and (price := amount(a.costs[action]))[0]:
+            total, under = add(total, under, *price)
+        if a.durations:
+            durations.append(amount(a.durations[action]))
+        if a.take:
+            a.take(step)
+        if cut := a.cut and a.cut(step):
+            total, under = add(total, under, *cut[0])
+            durations[-1] = add(durations[-1][0], durations[-1][1], *cut[1])
+    return (total, under), durations
 
 
 def _amend(a: Amounts, result: Result) -> None:
-    if result.status == "unsolvable":
-        result.reason = a.doubt or (a.spoiler() if a.spoiler else "")
-        if result.reason:
-            result.status = "no_plan_found"
+    doubt = a.doubt or (a.spoiler() if a.spoiler else "")
+    result.optimal = result.optimal and not (doubt and result.steps)
+    if result.status == "unsolvable" and doubt:
+        result.status, result.reason = "no_plan_found", doubt
     if not (a.costs or a.durations):
         return
-    if a.take:
-        _rewind(a)
-    total, under = 0, 1
-    durations = []
-    for step in range(len(result.steps)):
-        action = a.solution.steps[step]
-        if a.costs:
-            total, under = add(total, under, *worth(a, a.costs[action]))
-        if a.durations:
-            at = a.durations[action]
-            durations.append(None if at == INSTANT else worth(a, at))
-        if a.take:
-            a.take(step)
+    cost, durations = _account(a, len(result.steps))
     if a.costs:
-        result.cost = _plain(total, under)
-    result.durations = [_plain(*each) if each else 0 for each in durations]
-    result.exact = ((total, under) if a.costs else (result.cost, 1), durations)
+        result.cost = plain(*cost)
+    result.durations = [plain(*each) if each else 0 for each in durations]
+    result.exact = (cost if a.costs else (result.cost, 1), durations)
+    if not a.begun:
+        result.starts, time = [], (0, 1)
+        for each in durations:
+            result.starts.append(plain(*time))
+            time = add(time[0], time[1], *each) if each else time
 
 
-def _plain(total: int, under: int) -> float:
+def plain(total: int, under: int) -> float:
+    """A ratio as an integer if it is whole, or else as a float."""
     whole, rest = divmod(total, under)
     if under >> 100:  # too large for a board's float
         return whole + (rest << 60) // under / (1 << 60) if rest else whole

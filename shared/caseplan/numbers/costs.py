@@ -2,7 +2,7 @@
 
 from caseplan.compat import const
 from caseplan.frame import Words, kernel
-from caseplan.model.actions import action_of, run
+from caseplan.model.actions import action_of, price_plain, run
 from caseplan.model.costs import NEGATIVE, add_times, combine, cost_of, plus
 from caseplan.model.states import copy
 from caseplan.numbers.state import Numbers, divisor_of, evaluate, value_of
@@ -17,6 +17,7 @@ def heed_prices(n: Numbers) -> None:
     w.quoter = _quote
     if w.varies:
         w.pricer = _price_in_turn
+        w.payer = n
     if w.wide:
         n.reprice = _reprice
 
@@ -76,5 +77,5 @@ def _price_in_turn(n: Numbers, steps: Words, at: int, end: int) -> int:
                 break
             total = plus(total, price)
             at += 1
-    price = n.pricer(n.model, steps, at, end)
+    price = price_plain(w, steps, at, end)
     return plus(total, price)

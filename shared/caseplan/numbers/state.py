@@ -11,7 +11,7 @@ test holds only if it does all over those intervals. States have these words onl
 is `inexact`.
 
 The first tests are for goals: "at least" and "at most" for each *gauge*, which is a fluent or a
-sum that some sample's goal has. readings.py sets their constants.
+sum that some sample's goal has. parsing.py sets their constants.
 
 If there are `w.fluents`, `w.model` is a `Numbers`. For other parts:
 
@@ -75,11 +75,10 @@ class Numbers(Frame):
     changed: Words  # the fluents that are set there
     scratch: Words  # a state
     repeats: Words  # of each step of a relaxed plan
-    # What `run` and `cost` would be without numbers.
+    # What `run` would be without numbers.
     runner: Kernel
-    pricer: Kernel
     model: Frame
-    # For prices.py.
+    # For costs.py.
     prices: Words  # for each action, 1 + its row in `rates`, or 0
     rates: Words
     reprice: Kernel  # None in format 2
@@ -114,14 +113,12 @@ def divisor_of(n: Numbers, row: int) -> int:
 
 
 def heed_numbers(n: Numbers) -> None:
-    """Make `run` and `cost` do so."""
+    """Make `run` do so."""
     w = n.w
     n.runner = w.runner
-    n.pricer = w.pricer
     n.model = w.model
     w.model = n
     w.runner = _run
-    w.pricer = _price
 
 
 @kernel
@@ -313,8 +310,3 @@ def _prepare(n: Numbers, state: Words, operator: int, count: int) -> int:
             pending[place + 1] = value + BIAS >> 16
         n.w.fuel -= 10
     return count
-
-
-@kernel
-def _price(n: Numbers, steps: Words, at: int, end: int) -> int:
-    return n.pricer(n.model, steps, at, end)

@@ -11,7 +11,7 @@ from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.memory.record import USES, field, levels_dropped, size_of
 from caseplan.model.events import RECALLED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
-from caseplan.model.solution import NO_PLAN, Solution, keep
+from caseplan.model.solution import LATE, NO_PLAN, Solution, keep
 from caseplan.model.states import copy, exclude, holds, include, missing, solves
 from caseplan.model.workspace import GAP, UNLIMITED, allow
 from caseplan.search.best_first import Search, from_the_start
@@ -152,6 +152,8 @@ def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
         differs += WHOLLY - j.reach
     if levels_dropped(data, record) or slack > data[body + SLACK] or not (differs or r.unchanged):
         differs = WHOLLY  # search has filled it in, or its numbers are not what they were
+    if r.cost >= LATE:
+        differs = WHOLLY
     r.differs = min(differs, WHOLLY)
 
 

@@ -7,7 +7,7 @@ one that is no better in either is dropped.
 """
 
 from caseplan.compat import const
-from caseplan.frame import Words, inline, kernel
+from caseplan.frame import Frame, Kernel, Words, inline, kernel
 from caseplan.model.actions import run
 from caseplan.model.costs import INFINITE, plus
 from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING, Part
@@ -78,9 +78,13 @@ class Insertion(Part):
     price: int  # of the label that is being made, which is in `routes.state`
     top: int  # of the trails
     best: int  # the trail that came to `cost`, or -1
+    clocked: int  # if labels have clocks, the words in their states: see clocks.py
     skeleton: Skeleton
     routes: Routes
     compared: Words  # the bits in which like labels agree
+    clocks: Frame
+    travel: Kernel
+    act: Kernel
 
 
 @inline
@@ -98,7 +102,7 @@ def insert(v: Insertion) -> "Routine":
     w, s, r = v.w, v.skeleton, v.routes
     while True:
         arena = w.arena
-        v.stride = STATE + w.size + r.mover_count
+        v.stride = STATE + (v.clocked or w.size + r.mover_count)
         v.span = min(MOST_LABELS, w.arena_words // 3 // v.stride) * v.stride
         v.at = v.label = r.thrifty = 0
         v.best = -1
@@ -215,14 +219,16 @@ def _follow(v: Insertion, action: int) -> int:
     w.fuel -= 20 + (v.stride >> 1)
     price = _cost(arena, v.label)
     stale = action < 0
+    movers = 0
     for i in range(first, end):
         place = r.roles[w.pre[i] if action >= 0 else s.ends[i]]
         if place >= DERIVED:
             stale |= place == DERIVED
             continue
         mover = of_place(r, place, MOVER)
+        movers |= 1 << (mover & 15)
         if v.option < w.length:
-            v.wanted |= 1 << (mover & 15)
+            v.wanted |= movers
         elif not v.wanted >> (mover & 15) & 1:
             return RUNNING  # its chores can wait until it is needed
         source = state[w.size + mover]
@@ -235,7 +241,10 @@ def _follow(v: Insertion, action: int) -> int:
             if at < 0:
                 return _UNEXPLORED
             at += of_place(r, place, COLUMN)
-            price = plus(price, r.lengths[at])
+            if v.clocked and r.lengths[at] < INFINITE:
+                v.travel(v.clocks, mover, r.lengths[at])
+            else:
+                price = plus(price, r.lengths[at])
             if price >= v.cost:
                 return RUNNING
             state[w.size + mover] = place
@@ -251,12 +260,14 @@ def _follow(v: Insertion, action: int) -> int:
         read_tanks(r, state, 0)
     if action < 0:
         v.wanted = 0xFFFF
-        if meets(w, state, w.target, False) and _has_room(v):
+        if v.clocked:
+            price = v.act(v.clocks, 0, -1, 0)
+        if price < v.cost and meets(w, state, w.target, False) and _has_room(v):
             v.cost = price
             v.best = _extend_trail(v, GAP)
         return RUNNING
     at = (w.quoter(w.model, state, action) << w.finer or 1) if w.varies else price_of(w, action)
-    v.price = plus(price, at)
+    v.price = v.act(v.clocks, movers, action, at) if v.clocked else plus(price, at)
     w.queue[0] = action
     if v.price < v.cost and run(w, state, w.queue, 0, 1):
         if v.option >= w.length + s.chore_count:

@@ -66,7 +66,8 @@ def _search(p: RouteSearch) -> "Routine":
         while True:
             if (yield m) == FOUND:
                 if v.cost < record:
-                    pending = record != INFINITE or small or v.cost >> w.finer < best.cost
+                    pending = record != INFINITE or small or v.clocked
+                    pending = pending or v.cost >> w.finer < best.cost
                     record, idle = v.cost, 0
                 count, m.rough_bound = s.length, m.rough_cost
                 copy(p.kept, s.steps, count)

@@ -31,7 +31,7 @@ LOADERS = ("caseplan.loading.assembly", "caseplan.loading.tables")
 """Each is unloaded once it has run. All that they need from other rooms is in the file of ROOT."""
 _LOADING = "caseplan.loading."
 
-_PUBLIC = ("", "aio", "compat", "pack", "planner", "saving", "tetris")
+_PUBLIC = ("", "aio", "compat", "executor", "pack", "planner", "saving", "tetris")
 _BUILT_IN = ("micropython", "const", "ptr8", "ptr16", "ptr32")  # to the compiler
 
 

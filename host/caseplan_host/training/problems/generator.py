@@ -91,6 +91,9 @@ class Generator:
     """
 
     def __init__(self, task: Task, seed: int, length: Callable[[Problem], int | None]) -> None:
+        self._task = task
+        if task.timed:  # as though each event that makes a fact true had come
+            task = replace(task, samples=tuple(map(_without_events, task.samples)))
         self._world = World(task)
         self._random = Random(seed)
         self._variables = Variables(self._world)
@@ -115,6 +118,18 @@ class Generator:
             self._calibrate(length, self.sample_length)
 
     def draw(self) -> Problem:
+        """A problem, which has a sample's events and may miss their deadlines."""
+        problem, task = self._draw(), self._task
+        if not task.timed:
+            return problem
+        sample = self._random.choice(task.samples)
+        if any(atom[0] not in task.sensed for _, atom, _ in sample.events):
+            return replace(sample, name=problem.name, wishes=())
+        state = [fact for fact in problem.state if fact[0] not in task.timed & task.sensed]
+        state += [fact for fact in sample.state if fact[0] in task.timed & task.sensed]
+        return replace(problem, state=tuple(sorted(state)), events=sample.events)
+
+    def _draw(self) -> Problem:
         template = self._random.choice(self._templates)
         self._drawn += 1
         name = f"generated-{self._drawn}"
@@ -241,7 +256,7 @@ class Generator:
         while low <= high:
             middle = (low + high) // 2
             self._effort = _EFFORTS[middle]
-            lengths = [length(self.draw()) for _ in range(_PROBLEMS_PER_EFFORT)]
+            lengths = [length(self._draw()) for _ in range(_PROBLEMS_PER_EFFORT)]
             # Every problem has a plan, so one that the planner gives up on is a hard one.
             typical = median(2 * target if each is None else max(each, 1) for each in lengths)
             misses[self._effort] = max(typical / target, target / typical)
@@ -254,3 +269,8 @@ class Generator:
 def _some_goals(sample: Problem, random: Random) -> list[tuple[Goal, Sequence[Bound]]]:
     goals = list(zip_longest(sample.goals, sample.bounds, fillvalue=()))
     return random.sample(goals, min(len(goals), 4)) or [((), ())]
+
+
+def _without_events(sample: Problem) -> Problem:
+    state = {*sample.state, *(atom for _, atom, true in sample.events if true)}
+    return replace(sample, state=tuple(sorted(state)), events=())
