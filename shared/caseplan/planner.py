@@ -273,12 +273,14 @@ class Planner:
 
         Give the `duration` of one that may have several. ValueError says what the step lacks.
         """
-        from caseplan.field.applying import apply
+        from caseplan.field.applying import spell_state
 
         if failure := self.check([step], state, ()):
             raise ValueError("%r lacks: %s" % (step, failure[1]))
         self._end()
-        return apply(self.parts, duration)
+        if duration is not None and self.parts.last_for:
+            self.parts.last_for(duration)
+        return spell_state(self.parts)
 
     def teach(
         self, state: "Facts", goal: "Facts", steps: "Iterable[Any]", events: "Iterable[Any]" = ()

@@ -16,6 +16,8 @@ from tests.core.field import test_shortage, test_warehouse
 from tests.core.planning import test_full_arena, worlds
 from tests.core.planning.worlds import BAG, GARDEN, IMPROVING, LANE, ROOMS, TOOLS, TOWERS, build
 from tests.core.routes.movers import CLINIC, clinic_problems, robot, routed, spelled
+from tests.core.schedule import machines, test_schedules
+from tests.core.schedule.machines import overlapping
 from tools import footprint
 from tools.bench.robots.machines import draw
 
@@ -283,3 +285,38 @@ def conditional_effects(path, _):
 def goals_that_compete(path, _):
     build(path, TOOLS, "ground", search_agenda=1, search_gaps=1)
     yield LEARN, plans(worlds.problems(TOOLS, 2))
+
+
+@scenario
+def windows_and_shared_work(path, _):
+    overlapping(path, machines.BOTS, timed=["open"], effort=40_000)
+    state, goal = test_schedules.IDLE, test_schedules.DONE
+    calls = [call("start", state, goal), call("resume", 2)]
+    for events in (
+        [(10.5, "not open c"), (10.5, "not open d")],
+        [(9, "not open c")],
+        [(1, "not open a"), (3, "open a"), (5, "not open a"), (30, "open a"), (40, "open a")],
+    ):
+        calls += [call("start", state, goal, events=events), call("holds", [], state, [], events)]
+    yield LEARN, [*calls, call("apply", state, "fetch r1 a")]
+
+
+@scenario
+def borrowed_power(path, _):
+    overlapping(path, machines.OVENS, sensed=["supply"], effort=20_000)
+    goal = [f"baked {oven}" for oven in "abcd"]
+    yield {}, plans([(["load = 0", f"supply = {n}", "batches = 0"], goal) for n in (5, 10)])
+
+
+@scenario
+def a_charge_that_suits(path, _):
+    overlapping(path, machines.ROVER, effort=20_000)
+    yield {}, plans([([f"charge = {charge}"], ["back"]) for charge in (20, "0.1234567")])
+
+
+@scenario
+def vans_with_clocks(path, _):
+    overlapping(path, machines.VANS, "lifted", timed=["open"], passes=ROUTES, effort=50_000)
+    state = ["at v s2", "at w s3", "open s0", "open s4", "open s5"]
+    events = [(15, "open s1"), (12, "not open s0")]
+    yield {}, [call("start", state, [f"served s{n}" for n in (0, 1, 4, 5)], events=events)]

@@ -1,6 +1,6 @@
 """The tables by which the core schedules a task's steps (docs/pack-format.md)."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil, lcm
@@ -8,7 +8,7 @@ from math import ceil, lcm
 from caseplan.field.edits import encode
 from caseplan.numbers.state import BIAS, ROUGH_TERM
 from caseplan.schedule.capacity import LOANS
-from caseplan.schedule.times import CLEAR, RAISE, READ
+from caseplan.schedule.times import CLEAR, EXCLUSIVE, RAISE, READ
 from caseplan.schedule.windows import AT_END, AT_START, CHANGES
 from caseplan_host.errors import InputError
 from caseplan_host.packs.movers import find_movers
@@ -30,11 +30,13 @@ def schedule_tables(
     """The sections that are rows, and those that are text."""
     loans = _loans(task, numbers) if numbers and not task.sequential else {}
     uses = [_uses(task, action, loans) for action in task.actions]
-    ways = defaultdict(set)
-    for atom, way, _ in (use for each in uses for use in each):
-        ways[atom].add(way)
-    # Uses of one kind never conflict. Variable 0 is for the facts that only events change.
-    contested = (a for a in ways if len(ways[a]) > 1 or (a[0] in task.timed and ways[a] != {READ}))
+    ways, writers = defaultdict(set), Counter[Atom]()
+    for each in uses:
+        writers.update({atom for atom, way, _ in each if way != READ})
+        for atom, way, _ in each:
+            ways[atom].add(way)
+    # Variable 0 is for the facts that only events change.
+    contested = (a for a in writers if len(ways[a]) + writers[a] > 2 or a[0] in task.timed)
     variables = {atom: number for number, atom in enumerate(sorted(contested), 1)}
     if len(variables) >= _MOST_VARIABLES:
         raise InputError(
@@ -43,8 +45,14 @@ def schedule_tables(
         )
 
     def words(own: Sequence[Use]) -> list[int]:
-        found = {8 * variables[a] + 2 * way + (at > 0) for a, way, at in own if a in variables}
-        return sorted(word for word in found if word & 1 or word + 1 not in found)
+        ends: dict[Atom, dict[int, bool]] = defaultdict(dict)
+        for atom, way, when in sorted(use for use in own if use.atom in variables):
+            ends[atom][way] = when != AT_START
+        for atom, each in ends.items():
+            together = len(each) == 3 or (len(each) == 2 and len(set(each.values())) == 1)
+            if together and atom[0] not in task.timed:
+                ends[atom] = {EXCLUSIVE: any(each.values())}
+        return [8 * variables[a] + 2 * way + end for a in ends for way, end in ends[a].items()]
 
     tables = {
         b"USES": list(map(words, uses)),
@@ -71,9 +79,11 @@ def schedule_tables(
 
 
 def _uses(task: Task, action: Action, loans: dict[Atom, dict[Action, list[int]]]) -> list[Use]:
-    # Borrowers only start in turn.
+    # Borrowers only start in turn. A step that could be taken twice at once waits for itself.
     own = task.timelines[action.name].uses
     turns = [Use(_TURN, way, AT_END) for way in (RAISE, CLEAR)] * task.sequential
+    if action.assignments and set(action.true).isdisjoint(action.delete):
+        turns += [Use((*_TURN, *action.name), way, AT_END) for way in (RAISE, CLEAR)]
     turns += [Use(a, way, AT_START) for a in loans if action in loans[a] for way in (RAISE, CLEAR)]
     return [use for use in own if use.atom not in loans] + turns
 
@@ -118,7 +128,7 @@ def _loan(
     def while_running(each: Comparison) -> tuple[object, Fraction, bool]:
         sum_, weight = each.expression, dict(each.expression.terms)[fluent]
         terms = tuple((f, w / abs(weight)) for f, w in sum_.terms)
-        rest = (sum_.constant + weight * change) / abs(weight)
+        rest = (sum_.constant - weight * change) / abs(weight)
         return (terms, sum_.edits, each.relation == "="), rest, each.relation != ">"
 
     tightest = min(limits, key=lambda each: while_running(each)[1:])

@@ -22,6 +22,8 @@ from caseplan_host.training.evaluation import Outcome, best
 
 _PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan
 _MOST_STEPS = 100
+_FOR_A_SCHEDULE = 9 * WORK_UNIT  # likewise
+_LEAST_FOR_A_SCHEDULE = 160 * WORK_UNIT
 _MEASURING = 10_000_000  # work, to see where it stops paying
 _NEAR_ENOUGH = 1.01  # times the cost at the greatest effort
 
@@ -98,6 +100,11 @@ def choose_passes(
     ):
         strategy = varying
     steps = median([outcome.length for outcome in first if outcome.length] or [1])
+    if candidates.task.timelines:  # a schedule gains long after a sequence would have stopped
+        return replace(
+            strategy,
+            effort=max(_FOR_A_SCHEDULE * min(int(steps), 2 * _MOST_STEPS), _LEAST_FOR_A_SCHEDULE),
+        ), []
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
     effort = most
     if (
@@ -124,8 +131,6 @@ def _proofs(
     candidates: Candidates, strategy: Strategy, store: Sections, problems: Sequence[Problem]
 ) -> list[Outcome]:
     # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
-    if candidates.task.timelines:
-        return []
     passes = strategy.passes & ~LOCAL_SEARCH | BRANCH_AND_BOUND
     planner = candidates.load(replace(strategy, passes=passes, effort=_PROVING, rival=0), store)
     if not candidates.room.holds(planner.planner):

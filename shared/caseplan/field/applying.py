@@ -1,4 +1,4 @@
-"""The state after a step, spelled as `plan()` takes it."""
+"""A state, spelled as `plan()` takes it."""
 
 from caseplan.model.states import holds
 from caseplan.numbers.amounts import plain
@@ -12,25 +12,23 @@ if TYPE_CHECKING:
     from caseplan.numbers.state import Numbers
 
 
-def apply(a: Assembly, duration: "float | None") -> "dict[str, Any]":
-    """`w.plan[0]` has led from `w.initial` to `w.state`."""
+def spell_state(a: Assembly) -> "dict[str, Any]":
+    """`w.state`: its true facts, and its numbers."""
     w = a.w
-    if duration is not None and a.last_for:
-        a.last_for(duration)
     after: dict[str, Any] = {}
     for word in range(w.width):
         for fact in range(word << 4, min(word + 1 << 4, w.sizes.positives) * (w.state[word] > 0)):
-            if holds(w.state, fact) and (name := _spell(a, fact)):
+            if holds(w.state, fact) and (name := spell(a, fact)):
                 after[name] = True
     if n := a.numbers:
         for fluent in range(n.fluents):
-            if name := _spell(a, n.first_test + 2 * fluent):
+            if name := spell(a, n.first_test + 2 * fluent):
                 after[name] = _value(a, n, fluent)
     return after
 
 
-def _spell(a: Assembly, atom: int) -> str:
-    # Nothing, if it names a spare that is not bound.
+def spell(a: Assembly, atom: int) -> str:
+    """A fact or a fluent; or nothing, if it names a spare that is not bound."""
     terms, words = a.w.terms, a.names.words
     name = " ".join([words[terms[i]] for i in range(terms[atom], terms[atom + 1])])
     return "" if " ~" in name else name

@@ -221,7 +221,8 @@ def _meets(v: Wishes, index: int, state: Words) -> bool:
 
 def _keep_windfalls(v: Wishes, state: Words) -> None:
     # A wish that was given up, and that the plan meets all the same, is not lost again.
-    for index in range(len(v.verdicts)):
+    late = LATE <= v.cycle.finder.solution.cost < ROUGH
+    for index in range(0 if late else len(v.verdicts)):
         if v.verdicts[index] == _GIVEN_UP and _meets(v, index, state):
             v.verdicts[index] = _KEPT
             v.decided = False

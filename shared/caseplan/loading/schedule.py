@@ -48,7 +48,6 @@ def load_timing(a: Assembly, pack: "Pack") -> Timing:
     _require(pack, a.amounts and a.amounts.durations and w.wide and over and under and parts)
     _require(pack, 0 < gap < 0x10000 and shift < 30 and rate < INFINITE and borrowed < 256)
     _require(pack, 0 < variables <= 8192 and rows(uses, w.actions, 8 * variables))
-    _require(pack, all(use >> 1 & 3 <= CLEAR for use in memoryview(uses)[w.actions + 1 :]))
     s = Schedule()
     s.w = w
     s.uses = uses

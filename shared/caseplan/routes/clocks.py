@@ -78,7 +78,7 @@ def _act(c: Clocks, movers: int, action: int, cost: int) -> int:
         length = duration(s, state, action)
         if s.events:
             s.late = 0
-            start = s.wait(s.windows, action, start + s.now, length) - s.now
+            start = s.in_window(s.windows, action, start + s.now, length) - s.now
             late = s.late if s.late < HORIZON >> _LATENESS else HORIZON >> _LATENESS
             _set(c, c.first, _read(state, c.first) + (late << _LATENESS))
         start = start + length + s.gap if start + length < HORIZON - s.gap else HORIZON

@@ -52,7 +52,7 @@ def complete(m: Completion) -> "Routine":
             # the first must do without a step of the one before.
             for way in range(ways + 1 if left else 0):
                 first = w.length
-                e.searches = not (first and e.cases)
+                e.searches = v.clocked or not (first and e.cases)
                 status = yield e
                 copy(w.state, e.before, w.size)
                 if status == FOUND and first < w.length < w.most_steps - GOAL_STEPS:

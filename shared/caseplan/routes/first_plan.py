@@ -62,9 +62,9 @@ def find_first_plan(t: FirstPlan) -> "Routine":
                 copy(w.target, w.goal, w.width)
                 w.length = v.rough = 0
                 v.cost = INFINITE
-                status = yield v
+                status = EXHAUSTED if v.clocked else (yield v)
                 if status != FOUND:
-                    # Some mover cannot get there after all. Heed that in choosing each way.
+                    # Some mover cannot get there after all, or is busy. Heed that in each choice.
                     take_main_actions(s, s.steps, 0, -1)
                     m.bound = m.careful = INFINITE
                     m.spare, e.observed = GAP, False

@@ -74,6 +74,7 @@ class Insertion(Part):
     label: int  # that is being followed, or 0
     option: int  # -1 for the skeleton's step; then the subplans'; then the chores
     wanted: int  # a bit for each mover that the label's next steps need, modulo 16
+    moving: int  # the same, for those of the skeleton's step
     drove: int  # whether the option drains a tank, and might drain less
     price: int  # of the label that is being made, which is in `routes.state`
     top: int  # of the trails
@@ -188,7 +189,7 @@ def _take_label(v: Insertion) -> int:
         if v.label:
             arena[v.label + _OPEN] = False
             v.option = -1
-            v.wanted = 0
+            v.wanted = v.moving = 0
             return True
         label = v.first
         v.first = v.next
@@ -227,6 +228,10 @@ def _follow(v: Insertion, action: int) -> int:
             continue
         mover = of_place(r, place, MOVER)
         movers |= 1 << (mover & 15)
+        if v.option < 0:
+            v.moving = movers
+        elif v.clocked and v.moving and not v.moving & movers and v.at != s.length:
+            return RUNNING  # it makes no difference if this waits for that mover's next step
         if v.option < w.length:
             v.wanted |= movers
         elif not v.wanted >> (mover & 15) & 1:

@@ -120,7 +120,7 @@ def _relax(d: Deadlines, bar: int) -> int:
         )
         length -= length > 0  # it has been rounded up
         s.late = 0
-        start = s.wait(s.windows, action, start, length)
+        start = s.in_window(s.windows, action, start, length)
         if s.late or start + length > HORIZON:
             if bar:
                 w.needs[operator] = PROTECTED

@@ -116,7 +116,7 @@ def _place_steps(p: ListScheduler) -> int:
                 length = duration(s, w.state, action)
                 start = earliest(s, action, length)
                 if s.events:
-                    start = s.wait(s.windows, action, start, length)
+                    start = s.in_window(s.windows, action, start, length)
                 start += (p.noise >> 6) * draw(p.solution, 64)
                 if start < least:
                     least = start

@@ -1,9 +1,21 @@
 """A schedule in the user's units, and what becomes of it as steps are taken."""
 
-from caseplan.frame import Frame
+from array import array
+
+from caseplan.frame import Frame, Ints, Words, kernel
 from caseplan.model.result import Result
 from caseplan.numbers.amounts import Amounts, add, plain
-from caseplan.schedule.times import HORIZON, Schedule, begin_schedule, pin, place, timetable, unpin
+from caseplan.schedule.times import (
+    HORIZON,
+    READ,
+    Schedule,
+    begin_schedule,
+    first_start,
+    occupy,
+    pin,
+    place,
+    unpin,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +29,7 @@ class Timing(Frame):
     ticks: "tuple[int, int]"  # in a unit of time
     weight: "tuple[int, int]"  # the cost of that unit
     read_events: "Callable[[Any], int] | None"
+    under_way: "Callable[[Any], None] | None"  # given actions, with the time that each has left
     explain: "Callable[[Result], None] | None"  # says why there is no plan, if events are why
 
 
@@ -26,6 +39,7 @@ def heed_timing(t: Timing, amendments: "list[Any]") -> "Callable[[Any], int]":
     Returns the function to call when a problem has been read. That hashes the events.
     """
     t.amounts.begun = lambda count, durations: _begun(t, count, durations)
+    t.under_way = lambda steps: _under_way(t, steps)
     amendments.append(lambda result: _amend(t, result))
     return lambda events: _begin(t, events)
 
@@ -54,15 +68,21 @@ def _begun(t: Timing, count: int, durations: "list[Any]") -> None:
         s.now = s.pinned
 
 
+def _under_way(t: Timing, steps: "list[tuple[int, float]]") -> None:
+    s = t.schedule
+    begin_schedule(s)
+    for action, left in steps:
+        occupy(s, action, -s.gap, max(1, min(int(left * t.ticks[0] / t.ticks[1]), HORIZON)))
+    pin(s)
+
+
 def _amend(t: Timing, result: Result) -> None:
     s = t.schedule
     if result.status == "solved":
         fuel, (over, under) = s.w.fuel, t.ticks
         spent, durations = result.exact
-        lengths = [to_ticks(t, each) for each in durations]
-        for step in range(len(lengths)):
-            s.starts[step] = lengths[step]
-        timetable(s, t.amounts.solution.steps, 0, len(lengths))
+        lengths = array("i", [to_ticks(t, each) for each in durations])
+        _settle(s, t.amounts.solution.steps, lengths, len(lengths))
         s.w.fuel = fuel
         if not s.late:
             starts = [((s.starts[step] - s.now) * under, over) for step in range(len(lengths))]
@@ -84,3 +104,32 @@ def _amend(t: Timing, result: Result) -> None:
         result.reason = "a plan was found, but it lasts longer than this pack can count"
     if s.events and t.explain:
         t.explain(result)
+
+
+@kernel
+def _settle(s: Schedule, steps: Words, lengths: Ints, count: int) -> None:
+    # Place the steps so that no two change a variable at one time, which some validators forbid.
+    now = s.now
+    begin_schedule(s)
+    step = 0
+    while step < count:
+        start = s.starts[step] = first_start(s, step, steps[step], lengths[step])
+        s.now = start + s.gap
+        if s.late or not _coincides(s, steps, lengths, step):
+            s.now = now
+            occupy(s, steps[step], start, start + lengths[step])
+            step += 1
+
+
+@kernel
+def _coincides(s: Schedule, steps: Words, lengths: Ints, step: int) -> int:
+    uses = s.uses
+    starts = s.starts
+    for i in range(uses[steps[step]], uses[steps[step] + 1]):
+        time = starts[step] + lengths[step] * (uses[i] & 1)
+        for other in range(step if uses[i] >> 1 & 3 != READ else 0):
+            if time == starts[other] or time == starts[other] + lengths[other]:
+                for k in range(uses[steps[other]], uses[steps[other] + 1]):
+                    if uses[k] >> 1 == uses[i] >> 1:
+                        return True
+    return False

@@ -13,11 +13,12 @@ from caseplan.model.solution import LATE
 from caseplan.model.states import copy
 from caseplan.model.workspace import Workspace
 
-# How a variable is used. An assignment is both of the last two. A word of `uses` is 8 times the
+# How a variable is used. An assignment both raises and clears. A word of `uses` is 8 times the
 # variable, plus twice one of these, plus 1 if the use lasts until the action's end.
 READ = const(0)
 RAISE = const(1)  # adds the fact, or adds any amount to the number
 CLEAR = const(2)
+EXCLUSIVE = const(3)  # stands for several
 
 HORIZON = const(0x1F000000)  # no plan may end later
 
@@ -49,7 +50,7 @@ class Schedule(Frame):
     state: Words
     pricer: Kernel  # what `cost` would be if steps took turns
     payer: Frame
-    wait: Kernel
+    in_window: Kernel
     windows: Frame
     borrow: Kernel
     capacity: Frame
@@ -121,11 +122,19 @@ def earliest(s: Schedule, action: int, length: int) -> int:
 @kernel
 def place(s: Schedule, step: int, action: int, length: int) -> int:
     """Put an action as early as it can go, and return its start."""
+    start = first_start(s, step, action, length)
+    occupy(s, action, start, start + length)
+    return start
+
+
+@kernel
+def first_start(s: Schedule, step: int, action: int, length: int) -> int:
+    """`earliest`, within its windows. If there is none, it is late."""
     ready = start = earliest(s, action, length)
     if s.events:
         late = s.late
         while True:
-            start = s.wait(s.windows, action, start, length)
+            start = s.in_window(s.windows, action, start, length)
             if not s.lends or s.late != late:
                 break
             later = s.borrow(s.capacity, action, start, -1)
@@ -137,8 +146,7 @@ def place(s: Schedule, step: int, action: int, length: int) -> int:
             s.waited = start - ready
     if start + length > HORIZON - s.gap:
         s.late = s.late or 1
-        start = length = 0
-    occupy(s, action, start, start + length)
+        start = 0
     return start
 
 
@@ -148,10 +156,15 @@ def occupy(s: Schedule, action: int, start: int, end: int) -> None:
     uses = s.uses
     last = s.last
     for i in range(uses[action], uses[action + 1]):
-        at = 3 * (uses[i] >> 3) + (uses[i] >> 1 & 3)
+        at = 3 * (uses[i] >> 3)
+        way = uses[i] >> 1 & 3
         free = (end if uses[i] & 1 else start) + s.gap
-        if free > last[at]:
-            last[at] = free
+        if way == EXCLUSIVE:
+            way = RAISE
+            if free > last[at + READ]:
+                last[at + READ] = free
+        if free > last[at + way]:
+            last[at + way] = free
     if s.lends:
         s.borrow(s.capacity, action, start, end)
     if end > s.finish:
@@ -193,18 +206,12 @@ def measure(s: Schedule, steps: Words, at: int, end: int) -> None:
 
 
 @kernel
-def timetable(s: Schedule, steps: Words, at: int, end: int) -> None:
-    """Put the starts of those steps in place of their durations."""
-    begin_schedule(s)
-    for step in range(at, end):
-        s.starts[step] = place(s, step, steps[step], s.starts[step])
-
-
-@kernel
 def _price(s: Schedule, steps: Words, at: int, end: int) -> int:
     w = s.w
     measure(s, steps, at, end)
-    timetable(s, steps, at, end)
+    begin_schedule(s)
+    for step in range(at, end):
+        s.starts[step] = place(s, step, steps[step], s.starts[step])
     if s.late:
         return LATE + (s.late >> 4)
     total = 0

@@ -49,7 +49,7 @@ class Windows(Frame):
 def heed_windows(v: Windows) -> "Callable[[Any], int]":
     """Have steps wait for their windows. Returns the function that reads events."""
     v.schedule.windows = v
-    v.schedule.wait = _wait
+    v.schedule.in_window = _wait
     return lambda events: _read_events(v, events)
 
 

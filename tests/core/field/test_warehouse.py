@@ -235,18 +235,14 @@ def test_the_warehouse_day(start_board, uploaded_flash, pack, tmp_path):
     board = start_board(shutil.copy(uploaded_flash, tmp_path))
     upload(pack, board.port)
     board.mpremote("cp", ROOT / "firmware/warehouse_day.py", ":")
-    shift = "import warehouse_day as w; print(w.shift(w.Planner(w.PACK)))"
+    shift = "import warehouse_day as w; print(w.asyncio.run(w.shift(w.Planner(w.PACK))))"
     morning = board.mpremote("exec", shift).splitlines()
-    assert [line for line in morning if not line.startswith("solved")] == [
+    assert morning == [
         "closed w1-2 w1-1 and saved",
-        "step 0 of the rest lacks edge w1-2 w1-1",
         "delivered sku4711",
         "delivered sku0815",
-        next(line for line in morning if line.startswith("step 0 of the rest lacks battery >= ")),
-        "unsolvable in 0 steps at cost 0",
-        "towed to the dock",
+        "unsolvable - towed to the dock",
         "delivered crate-7",
-        "impossible: at far-2 w7-1",
         "delivered rush-1",
         "left far-2",
         "True",
@@ -255,6 +251,6 @@ def test_the_warehouse_day(start_board, uploaded_flash, pack, tmp_path):
     options = {"passes": ROUTES, "arena_words": 3072}  # a new pack takes the closed aisle over
     build(pack, WORLD, "lifted", ["open"], None, ["edge", "dist"], {"item": 3}, **options)
     upload(pack, board.port, keep_cases=True)
-    closed, _, *rest = board.mpremote("exec", shift).splitlines()
+    closed, *rest = board.mpremote("exec", shift).splitlines()
     assert closed == "the aisle is still closed"
     assert rest == ["delivered sku4712", "opened w1-2 w1-1 and saved", "False"]

@@ -135,7 +135,8 @@ def build(
 ):
     """Write a pack with an empty store, and return its path."""
     domain, sample = pddl.Source("domain.pddl", world[0]), pddl.Source("sample.pddl", world[1])
-    task = grounding.compile_task(domain, [sample], sensed, editable, spares)
+    timing = strategy.pop("timed", ()), not strategy.pop("overlap", False)
+    task = grounding.compile_task(domain, [sample], sensed, editable, spares, None, *timing)
     layout = Layout(task)
     plain = len(layout.operators.all) == len(task.actions) and not task.fluents
     strategy["passes"] = strategy.get("passes", 0) | MERGING * (plain and merging)

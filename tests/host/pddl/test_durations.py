@@ -10,6 +10,7 @@ from unified_planning.io import PDDLReader
 
 from caseplan_host.errors import InputError
 from caseplan_host.pddl import write_timed_plan
+from caseplan_host.pddl.writer import in_turn
 from tests.host.pddl.courier import build, edit, refused_slips
 from tests.host.task_semantics import shortest_plan
 
@@ -61,12 +62,13 @@ def test_a_timed_plan_passes_the_validator(changes, time):
     steps, moves = zip(*shortest_plan(task, task.samples[0]), strict=True)
     durations = [move.duration for move in moves]
     assert sum(move.cost for move in moves) == sum(filter(None, durations)) == Fraction(time)
-    assert accepted(domain, write_timed_plan(steps, durations))
+    assert accepted(domain, write_timed_plan(steps, in_turn(durations), durations))
 
 
 def test_the_validator_rejects_a_wrong_duration():
     steps = [("water", "a"), ("fill",), ("water", "b"), ("log",)]
-    plan = write_timed_plan(steps, [0.875, 2.375, 1.0125, None])
+    durations = [*map(Fraction, ("0.875", "2.375", "1.0125")), None]
+    plan = write_timed_plan(steps, in_turn(durations), durations)
     assert plan == (
         "0.000: (water a) [0.875]\n0.885: (fill) [2.375]\n"
         "3.270: (water b) [1.0125]\n4.2925: (log)\n"
@@ -76,7 +78,7 @@ def test_the_validator_rejects_a_wrong_duration():
 
 
 def test_a_duration_that_no_decimal_gives_is_rounded():
-    assert write_timed_plan([("go",)], [Fraction(2, 3)]) == "0.000: (go) [0.666666667]\n"
+    assert write_timed_plan([("go",)], [0], [Fraction(2, 3)]) == "0.000: (go) [0.666666667]\n"
 
 
 def test_what_holds_only_while_an_action_runs_is_no_fact():

@@ -1,0 +1,8 @@
+(define (problem breakfast) (:domain cafe)
+  (:objects c0 c1 c2 c3 - cup)
+  (:init (racked c0) (racked c1) (racked c2) (racked c3)
+         (vacant group) (vacant frother) (vacant tap) (arm-free) (basket-empty))
+  (:goal (and (coffee c0) (milk c0) (served c0)
+              (tea c1) (served c1)
+              (coffee c2) (served c2)))
+  (:metric minimize (total-time)))

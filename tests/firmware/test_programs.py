@@ -1,0 +1,26 @@
+"""The bundled programs that run on the executor."""
+
+import shutil
+from pathlib import Path
+
+FIRMWARE = Path(__file__).parents[2] / "firmware"
+
+
+def run(name, rung, trained, folder, monkeypatch):
+    shutil.copy(trained(name), folder)
+    monkeypatch.chdir(folder)
+    return rung("unix32").run(FIRMWARE / f"{name}.py", heap=200_000).splitlines()
+
+
+def test_the_carts_bad_day_ends_with_every_order_delivered(rung, trained, tmp_path, monkeypatch):
+    log = run("cart", rung, trained, tmp_path, monkeypatch)
+    assert "failed: load box1 stores" in log and "at rest, with 2 orders left" in log
+    assert {"unload box1 lab", "unload box2 office", "unload box3 stores"} <= set(log)
+    assert log[-1] == "at rest, with 0 orders left"
+
+
+def test_the_cafe_grinds_while_it_heats_and_learns_the_order(rung, trained, tmp_path, monkeypatch):
+    log = run("cafe", rung, trained, tmp_path, monkeypatch)
+    assert log.index("begin heat") < log.index("end grind") < log.index("end heat")
+    assert sum(line.startswith("end serve") for line in log) == 3 and log[-1] == "achieved"
+    assert (tmp_path / "cafe.cpk").read_bytes() != trained("cafe").read_bytes()
