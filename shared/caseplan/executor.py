@@ -108,6 +108,7 @@ class Executor:
         busy = self._outcome
         if not busy:
             self._ticks, self._ms = ticks_ms(), 0
+            self._wake = asyncio.Event()  # CPython ties each to the loop that first waits on it
         self._job = _Job(goal, want, events, self._now())
         self._wake.set()
         if busy:

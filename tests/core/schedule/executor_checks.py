@@ -85,7 +85,7 @@ def test_it_ends_with_the_reason_if_there_is_no_way():
 
 def test_a_step_that_far_outlasts_its_duration_is_stopped():
     hangs = [100]
-    machine = bots(lambda step: hangs and hangs.pop() or None)
+    machine = bots(lambda step: hangs.pop() if hangs else None)
     assert machine.achieve(DONE[:1]).status == "achieved" and len(machine.log) == 2
 
 
@@ -97,10 +97,12 @@ def test_what_is_sensed_overrides_and_a_step_that_did_nothing_has_failed():
 
 def test_a_world_that_undoes_the_work_does_not_keep_it_for_ever():
     def sense():
-        return ["at hall"] if len(machine.log) % 2 == 0 and not machine.busy else []
+        state = machine.executor.state
+        undone = state.get("at hall") and state.get("in red store")
+        return {"in red store": False, "in red lab": True} if undone else {}
 
     machine = Machine("rooms.cpk", ["at hall", "in red lab"], ("go", "take", "put"), sense=sense)
-    assert machine.achieve(["in red store"]).status in ("no_progress", "unsolvable")
+    assert machine.achieve(["in red store", "at hall"]).status == "no_progress"
     assert machine.most == 1
 
 

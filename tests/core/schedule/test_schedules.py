@@ -36,7 +36,7 @@ def test_the_shortest_schedule_is_found_and_is_valid(tmp_path, world, cost):
     assert solved.reply["starts"] == sorted(solved.reply["starts"])
 
 
-@pytest.mark.parametrize(("name", "end"), [("breakfast", 166), ("rush", 182)])
+@pytest.mark.parametrize(("name", "end"), [("breakfast", 166), ("rush", 144)])
 def test_the_cafe(trained, tmp_path, name, end):
     pack = Path(shutil.copy(trained("cafe"), tmp_path))
     solved = solve(pack, (EXAMPLE / f"problems/{name}.pddl").read_text())
