@@ -1,5 +1,6 @@
 """The `caseplan` command. Its subcommands import what is slow to load only when they run."""
 
+import gc
 import sys
 import warnings
 from functools import cache
@@ -25,6 +26,7 @@ app.add_typer(tetris.app, name="tetris")
 
 def main() -> None:
     """Run a command. The exit status is 0 when done, 1 for no plan and 2 for bad input."""
+    gc.set_threshold(100_000)  # or collecting takes a fifth of the time
     once = cache(note)  # a command may read one file several times
     warnings.showwarning = lambda message, *_: once(f"warning: {message}")
     warnings.simplefilter("always", InputWarning)

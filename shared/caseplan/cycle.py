@@ -163,8 +163,8 @@ def _find(f: Finder) -> "Routine":
             if settled or not (f.effort or f.rival):
                 yield FOUND
                 continue
-        elif related and repair and best.cost == NO_PLAN and best.length:
-            best.first, best.end = best.resumed, best.length
+        elif related and repair and (best.cost == NO_PLAN or repair.trusting) and best.length:
+            best.first, best.end = best.resumed * (best.cost == NO_PLAN), best.length
             for i in range(w.width):
                 w.target[i] = w.goal[i] & best.goal[i]
             allow(w, f.effort)
@@ -173,6 +173,10 @@ def _find(f: Finder) -> "Routine":
                 if not repair.finished:
                     yield _eliminate(f)
                 _keep(f, False)
+                if repair.trusted:
+                    f.effort >>= 5
+                    yield FOUND
+                    continue
 
         allow(w, max(f.rival, f.effort) if recalled else UNLIMITED)
         search.screened = search.expansions = 0

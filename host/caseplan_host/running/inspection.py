@@ -19,10 +19,11 @@ from caseplan_host.packs.numbers import AT_MOST, ENOUGH, ROOM
 from caseplan_host.packs.records import Record, records
 from caseplan_host.packs.regression import Regressor
 from caseplan_host.pddl.syntax import counted
+from caseplan_host.task import Task
 
 
-def describe(path: Path) -> dict[str, Any]:
-    """All that `caseplan inspect` shows, ready for JSON."""
+def describe(path: Path, task: Task | None = None) -> dict[str, Any]:
+    """All that `caseplan inspect` shows, ready for JSON. `task` saves compiling it again."""
     pack = PlanningPack(path)
     planner = Planner(str(path), learn=True)
     w, strategy, store = planner.parts.w, planner.parts.strategy, planner.parts.store
@@ -31,7 +32,7 @@ def describe(path: Path) -> dict[str, Any]:
     tables = Tables(planner)
     cases = [describe_case(tables, record) for record in records(store)]
     if w.size > w.width:
-        regressor = Regressor(pack.task)
+        regressor = Regressor(task or pack.task)
         for case in cases:
             before_gap = takewhile(lambda step: step != "pln", case["steps"])
             steps = [tuple(step[1:-1].split()) for step in before_gap]

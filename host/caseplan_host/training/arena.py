@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.model.strategy import NOVELTY, ROUTES
+from caseplan.model.strategy import NOVELTY, ROUTES, TOURS
 from caseplan_host.board import fit
 from caseplan_host.board.heap import LEAST_ARENA
 from caseplan_host.packs.files import Strategy
@@ -26,6 +26,7 @@ _SMALL_BOARD = 72 * 1024  # for tables and arena together
 _LARGE_TABLES = 100 * 1024
 _PATH = 256  # the pack's own takes heap, and may be longer than a trial pack's
 _HARDER = 3  # how many times more than any problem of training took
+_WIDER = 1.1
 _UNKNOWN_STEPS = 768  # for a plan, if training could not find one to measure
 
 
@@ -59,19 +60,22 @@ class Room:
         load: Callable[[Strategy, bool], Planner],
         needed: Sequence[Outcome],
         others: Sequence[Outcome],
+        layered: bool,
     ) -> Strategy:
         """Size the arena for the `needed` outcomes, and within reason for the `others`.
 
         `load(strategy, learn)` gives the finished pack. Room to learn is left if it can be spared.
         """
         relied_on, peak = (2 * max(o.arena_words for o in each) for each in (needed, others))
-        wanted = max(_SMALL, min(_HARDER * peak, _USUAL), _HARDER * relied_on) + 1023 & ~1023
+        # The layers of all problems are about as wide, and a beam makes do if they are not.
+        harder = _WIDER if layered else _HARDER
+        wanted = max(_SMALL, min(_HARDER * peak, _USUAL), int(harder * relied_on)) + 1023 & ~1023
         longest = max(outcome.length for outcome in (*needed, *others))
-        longest *= 4 if strategy.passes & ROUTES else 6  # a first plan with routes is already long
+        longest *= 2 if strategy.passes & TOURS else 4 if strategy.passes & ROUTES else 6
         strategy = replace(strategy, most_steps=min(max(256, longest), 8192))
         failed = any(outcome.cost is None for outcome in needed)
         hard = wanted > _PLAIN or any(outcome.cost is None for outcome in others)
-        if failed or (hard and not strategy.passes & ROUTES):
+        if failed or (hard and not (layered or strategy.passes & (ROUTES | TOURS))):
             novel = _with_novelty(strategy, needed)
             if self.holds(load(novel, False)):
                 strategy, wanted = novel, 2 * novel.arena_words

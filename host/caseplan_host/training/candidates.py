@@ -9,15 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
-from caseplan.model.strategy import GROUND_GOALS, JOBS_ONLY, LIFTED_GOALS, MERGING, ROUTES
+from caseplan.model.strategy import (
+    BRANCH_AND_BOUND,
+    GROUND_GOALS,
+    JOBS_ONLY,
+    LIFTED_GOALS,
+    MERGING,
+    ROUTES,
+    TOURS,
+)
 from caseplan_host import packs
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
 from caseplan_host.packs import records
 from caseplan_host.packs.budget import choose_limits
 from caseplan_host.packs.files import Strategy
+from caseplan_host.packs.layer_tables import layer_sections
 from caseplan_host.packs.route_tables import route_sections, without_maps
 from caseplan_host.packs.tables import Layout
+from caseplan_host.packs.tour_tables import tour_sections
 from caseplan_host.task import Problem, Task
 from caseplan_host.training.arena import Room
 from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome
@@ -98,6 +108,8 @@ class Candidates:
                 " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
             )
         self.routes = route_sections(self.layout) if options.kind != JOBS_ONLY else {}
+        self.layers = layer_sections(self.layout)
+        self.tours = tour_sections(self.layout) if options.kind in (None, JOBS_ONLY) else {}
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
         simple = len(self.layout.operators.all) == len(task.actions) and not task.fluents
         self.merging = MERGING * simple
@@ -116,6 +128,10 @@ class Candidates:
         tables = self.tables[lifted]
         if strategy.passes & ROUTES:
             tables = (self._lifted_for_routes if lifted else tables) | self.routes
+        if strategy.passes & BRANCH_AND_BOUND:
+            tables = tables | self.layers
+        if strategy.passes & TOURS:
+            tables = tables | self.tours
         return tables | strategy.section() | store
 
     @cached_property
@@ -134,6 +150,10 @@ class Candidates:
         path = next(self.paths)
         packs.save(path, self.sections(strategy, store))
         return Evaluator(path, learn, cases, jobs)
+
+    def fits(self, strategy: Strategy, store: Sections | records.Settings) -> bool:
+        """Whether the board has room for such a pack."""
+        return not self.room.board or self.room.holds(self.load(strategy, store).planner)
 
     def run(
         self,

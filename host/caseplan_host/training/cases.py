@@ -8,7 +8,7 @@ from caseplan.cases.layout import GOAL_STEPS
 from caseplan.model.strategy import JOBS_ONLY
 from caseplan_host import packs
 from caseplan_host.packs import records
-from caseplan_host.packs.budget import choose_limits
+from caseplan_host.packs.budget import choose_limits, required_bytes
 from caseplan_host.packs.files import Strategy
 from caseplan_host.task import Problem
 from caseplan_host.training.candidates import ONE_SAMPLE, ROOMY, Candidates, Sections
@@ -106,6 +106,11 @@ class CaseTrainer:
         jobs = self._job_sizes(strategy, planner.store())
         sizes += jobs * (1 + len(sizes) // len(jobs))
         largest = max(int(_HEADROOM * max(jobs)), options.largest_job)
+        if (
+            required_bytes(min(sizes), min(sizes), options.coverage, options.policy)
+            > options.budget
+        ):
+            sizes, largest = [ROOMY.min_case, *sizes], 0  # only the shorter jobs can be kept
         limits = choose_limits(options.budget, options.coverage, options.policy, sizes, largest)
         settings = records.Settings(
             options.budget, *limits, policy=options.policy, coverage=options.coverage

@@ -1,16 +1,17 @@
 """Giving a learning planner problems until it has little left to learn."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 
 from caseplan_host.task import Problem
-from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator
+from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, identity
 from caseplan_host.training.problems import Generator
 
 _MOST_LESSONS = 600
 _QUIET_LESSONS = 100  # teaching ends when so many in a row needed no search
-_DRAW = 20_000  # work charged for a problem, on top of solving it
+_REPEATS = 4  # or when they have come so often each
 
 
 class Curriculum:
@@ -27,7 +28,8 @@ class Curriculum:
         self.held_out = {identity(problem) for problem in held_out}
         self.scale = scale  # of every allowance of work
         self.progress = progress
-        self.drawn: list[Problem] = []
+        self.drawn: list[tuple[Problem, int]] = []
+        """Each with the work of drawing it."""
 
     def teach(self, planner: Evaluator, work: float) -> int:
         """Spend about `work` on lessons. Return how many there were.
@@ -37,12 +39,15 @@ class Curriculum:
         """
         quiet = lessons = 0
         share = 0.2
+        seen: Counter[object] = Counter()
         for number in count():
-            if work < 0 or quiet == _QUIET_LESSONS or number == _MOST_LESSONS:
+            if work < 0 or quiet >= _QUIET_LESSONS or number == _MOST_LESSONS:
                 break
             if number == len(self.drawn):
-                self.drawn.append(self.generator.draw())
-            problem = self.drawn[number]
+                before = self.generator.work
+                self.drawn.append((self.generator.draw(), self.generator.work - before))
+            problem, drawing = self.drawn[number]
+            work -= drawing
             if share < 1:
                 goal, *bounds = (
                     part[: 1 + int(share * len(part))]
@@ -53,18 +58,9 @@ class Curriculum:
                 continue
             outcome = planner.attempt(problem, int(ONE_PROBLEM * self.scale))
             lessons += 1
-            work -= outcome.work / self.scale + _DRAW
+            work -= outcome.work / self.scale
+            seen[identity(problem)] += 1
             quiet = 0 if outcome.expansions else quiet + 1
+            quiet += _QUIET_LESSONS * (seen.total() > _REPEATS * (len(seen) + 1))
             share = share / 4 if outcome.cost is None else min(1.0, share * 1.3)
         return lessons
-
-
-def identity(problem: Problem) -> object:
-    """Equal for problems that differ only in their names, or the order of their facts."""
-    return (
-        frozenset(problem.state),
-        frozenset(map(frozenset, problem.goals)),
-        problem.values,
-        problem.bounds,
-        problem.events,
-    )

@@ -1,6 +1,6 @@
-"""Choosing what a pack does after its first plan: search's turn, the passes, and their work.
+"""Choosing a pack's search, and what follows the first plan: the passes, and their work.
 
-Only the cost of the plans counts here. Work is spent until more of it stops paying.
+For the passes, only the cost of the plans counts. Work is spent until more of it stops paying.
 """
 
 from collections.abc import Sequence
@@ -33,6 +33,23 @@ _HARDER = 3  # a margin for problems that take more work than any of training
 
 _PROVING = 1_000_000  # work; a problem that takes more is not tiny
 _LEAST_PROVING = 256 * 1024
+
+
+def choose_search(
+    candidates: Candidates, base: Strategy, held_out: Sequence[Problem]
+) -> tuple[Strategy, list[Outcome]]:
+    """The form of search that finds the best first plans soonest, and its outcomes."""
+    tried: dict[Strategy, list[Outcome]] = {}
+
+    def consider(strategy: Strategy) -> None:
+        tried[strategy] = candidates.run(candidates.load(strategy, cases=False), held_out)
+
+    consider(base)
+    for gaps in (0, 1):
+        consider(replace(base, search_agenda=1, search_gaps=gaps))
+    consider(replace(best(tried), lookahead=0))
+    chosen = best(tried)
+    return chosen, tried[chosen]
 
 
 def rival_work(cases: Sequence[Outcome], search: Sequence[Outcome], most: int) -> int:
@@ -95,9 +112,7 @@ def choose_passes(
     the cheapest, for which the arena must have room.
     """
     varying = replace(strategy, passes=strategy.passes | LOCAL_SEARCH)
-    if not strategy.passes & ROUTES and candidates.room.holds(
-        candidates.load(varying, store).planner
-    ):
+    if not strategy.passes & ROUTES and candidates.fits(varying, store):
         strategy = varying
     steps = median([outcome.length for outcome in first if outcome.length] or [1])
     if candidates.task.timelines:  # a schedule gains long after a sequence would have stopped

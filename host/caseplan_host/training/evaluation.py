@@ -67,6 +67,8 @@ class Evaluator:
     ) -> None:
         self.path = path
         self._options = (str(path), learn, cases, jobs, arena, bound)
+        self._learns = learn
+        self._known: dict[object, Outcome] = {}
 
     @cached_property
     def planner(self) -> Planner:
@@ -92,11 +94,12 @@ class Evaluator:
         """
         if not problem.goals:
             return Outcome(1, None, refusal=_no_way_to(spell(problem.impossible)))
-        state, goal = spell_state(problem), spell_goal(problem, 0)
-        reply = self._call(
-            "attempt", state, goal, spell_events(problem), most_work, effort, patient
-        )
-        return _outcome(reply, len(state + goal))
+        key = (identity(problem), most_work, effort)
+        if self._learns or patient or key not in self._known:
+            state, goal = spell_state(problem), spell_goal(problem, 0)
+            asked = state, goal, spell_events(problem), most_work, effort, patient
+            self._known[key] = _outcome(self._call("attempt", *asked), len(state + goal))
+        return self._known[key]
 
     def go_on(self, most_work: int) -> tuple[Outcome, bool]:
         """Work on at the last problem. Also says whether the passes have run out of ideas."""
@@ -173,3 +176,14 @@ def best(candidates: Mapping[Key, Sequence[Outcome]]) -> Key:
         return min(scores, key=scores.__getitem__)
 
     return reduce(better, candidates)
+
+
+def identity(problem: Problem) -> object:
+    """Equal for problems that differ only in their names, or the order of their facts."""
+    return (
+        frozenset(problem.state),
+        frozenset(map(frozenset, problem.goals)),
+        problem.values,
+        problem.bounds,
+        problem.events,
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean, median
+from typing import Any
 
 from caseplan.pack import PLANNING
 from caseplan_host import grounding, packs, pddl
@@ -77,7 +78,9 @@ def train_pack(
         )
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
-    for line in _lines(trained, output, options.board or load_board("pico")):
+    for line in _lines(
+        trained, describe(output, task), output, options.board or load_board("pico")
+    ):
         say(line)
     if options.board:
         if any(outcome.cost is not None for outcome in trained.samples):
@@ -97,8 +100,7 @@ def train_pack(
     return solved
 
 
-def _lines(trained: Trained, output: Path, board: Board) -> Iterator[str]:
-    facts = describe(output)
+def _lines(trained: Trained, facts: dict[str, Any], output: Path, board: Board) -> Iterator[str]:
     yield from quality(trained)
     ours, alone = trained.improved
 

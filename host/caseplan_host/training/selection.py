@@ -10,13 +10,11 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from caseplan.model.strategy import GOALS_LEARNED, MERGING, NOVELTY, ROUTES
+from caseplan.model.strategy import GOALS_LEARNED, MERGING, NOVELTY, ROUTES, TOURS
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
 from caseplan_host.packs.files import Strategy
-from caseplan_host.packs.records import Settings
 from caseplan_host.task import Problem, Task
-from caseplan_host.training import routes
 from caseplan_host.training.candidates import (
     ONE_COMPARISON,
     ONE_SAMPLE,
@@ -25,20 +23,23 @@ from caseplan_host.training.candidates import (
     Sections,
 )
 from caseplan_host.training.cases import CaseTrainer
-from caseplan_host.training.curriculum import Curriculum, identity
-from caseplan_host.training.effort import choose_passes, merging_pays, rival_work
-from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, best
+from caseplan_host.training.curriculum import Curriculum
+from caseplan_host.training.effort import choose_passes, choose_search, merging_pays, rival_work
+from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, identity
 from caseplan_host.training.problems import Generator
+from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists
 from caseplan_host.training.teaching import alternative, credit, store_job, strongest, work_hard
 
 __all__ = ["Comparison", "Options", "Trained", "UnsolvableError", "train"]
 
 _HELD_OUT = 24  # problems to choose by
 _TESTS = 30  # and others to report on
-_IMPROVED_TESTS = 12_000_000  # work
-_TEACHING = 120_000_000  # for all the samples
-_JUDGING = 20_000_000  # for each problem by which the plans are judged
-_JUDGED = 6
+_DRAWING = 2_500_000  # work, for either
+_IMPROVED_TESTS = 8_000_000
+_HARD = 20  # times the work of a default plan, within these limits
+_HARD_WORK = (2_000_000, 8_000_000)
+_TAUGHT = 3  # samples get twice that each, and more of them share as much
+_JUDGED = 4
 _REPEATS = 4
 _QUICK_PROOF = 100_000
 
@@ -72,16 +73,6 @@ class Trained:
     """False if there were too few different problems to keep any from training."""
 
 
-class _Choice(NamedTuple):
-    strategy: Strategy
-    store: Sections
-    settings: Settings
-    lessons: int
-    proofs: list[Outcome]
-    """The arena must have room for these, and within reason for the `others`."""
-    others: list[Outcome]
-
-
 def train(task: Task, options: Options, scratch: Path, progress: Callable[[str], None]) -> Trained:
     """Train. `scratch` is a folder for trial packs."""
     candidates = Candidates(task, options, scratch)
@@ -89,22 +80,23 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     _refuse_if_unsolvable(candidates.load(base, cases=False), task.samples, _QUICK_PROOF)
     progress("making problems like the samples")
     generator = Generator(task, options.seed, _measurer(candidates, base))
-    held_out = [generator.draw() for _ in range(_HELD_OUT)]
-    tests = [generator.draw() for _ in range(_TESTS)]
+    held_out, tests = (generator.several(count, _DRAWING) for count in (_HELD_OUT, _TESTS))
     # The samples are always taught. So is all else, if there is hardly anything else.
     known = set(map(identity, task.samples))
     fresh = [problem for problem in tests if identity(problem) not in known]
-    varied = 2 * len(set(map(identity, fresh))) > _TESTS
+    varied = 2 * len(set(map(identity, fresh))) > len(tests)
     tests = fresh if varied else tests
 
     curriculum = Curriculum(
         generator, held_out + tests if varied else (), candidates.scale, progress
     )
-    choice = routed = _with_routes(candidates, base, curriculum, held_out)
-    if not (choice and routes.plainly_pays(candidates, choice[:2], held_out)):
-        choice = _without_routes(candidates, base, curriculum, held_out)
-        if routed and routes.pays(candidates, routed[:2], choice[:2], held_out):
-            choice = routed
+    trainer = CaseTrainer(candidates, curriculum, held_out, ())
+    choice = None
+    for other in specialists(trainer, base):
+        choice = other if not choice or pays(candidates, other, choice, held_out) else choice
+    if not (choice and plainly_pays(candidates, choice, held_out)):
+        general = _general(candidates, base, curriculum, held_out)
+        choice = choice if choice and pays(candidates, choice, general, held_out) else general
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
@@ -125,6 +117,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
         lambda sized, learn: candidates.load(sized, store, learn).planner,
         with_cases + samples + proofs,
         without_cases + searched,
+        b"LAYR" in candidates.sections(strategy, store),
     )
 
     trained, searcher = candidates.load(strategy, store), candidates.load(strategy, cases=False)
@@ -134,7 +127,8 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
 
     progress("working hard at the samples")
     strong = strongest(trained.path, scratch / "strongest.cpk")
-    share = _TEACHING // len(task.samples)
+    hard = min(max(_HARD * max(each.work for each in improved), _HARD_WORK[0]), _HARD_WORK[1])
+    share = 2 * hard * _TAUGHT // max(_TAUGHT, len(task.samples))
     taught = [work_hard(strong, each, share) for each in task.samples] * (not options.empty)
     learner = candidates.load(strategy, store, learn=True)
     for sample, outcome in zip(task.samples, taught, strict=False):
@@ -158,7 +152,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
         lessons,
         samples,
         Comparison(improved, alone),
-        [work_hard(strong, problem, _JUDGING) for problem in judged],
+        [work_hard(strong, problem, hard) for problem in judged],
         [
             [learner.attempt(each, ONE_SAMPLE, 1) for _ in range(_REPEATS)][-1]
             for each in judged[:3]
@@ -178,11 +172,11 @@ def _refuse_if_unsolvable(planner: Evaluator, samples: Sequence[Problem], work: 
     raise UnsolvableError(f"no sample can be solved: {causes[0]}")
 
 
-def _without_routes(
+def _general(
     candidates: Candidates, base: Strategy, curriculum: Curriculum, held_out: Sequence[Problem]
-) -> _Choice:
+) -> Choice:
     curriculum.progress("comparing searches")
-    strategy, searched = _choose_search(
+    strategy, searched = choose_search(
         candidates, replace(base, passes=candidates.merging), held_out
     )
     trainer = CaseTrainer(candidates, curriculum, held_out, searched)
@@ -197,42 +191,20 @@ def _without_routes(
         strategy = replace(strategy, passes=strategy.passes ^ MERGING)
     strategy = replace(strategy, rival=rival_work(reused, searched, candidates.one_problem))
     strategy, proofs = choose_passes(candidates, strategy, store, held_out, reused)
-    return _Choice(strategy, store, settings, lessons, proofs, searched)
-
-
-def _with_routes(
-    candidates: Candidates, base: Strategy, curriculum: Curriculum, held_out: Sequence[Problem]
-) -> _Choice | None:
-    # None if nothing moves about a map, or if the board has no room for routes.
-    if not (candidates.routes and routes.has_map(candidates.task)):
-        return None
-    base = replace(
-        base, kind=candidates.options.kind or candidates.per_goal, passes=ROUTES, rival=0
-    )
-    if not candidates.room.holds(
-        candidates.load(replace(base, most_steps=256), candidates.empty).planner
-    ):
-        return None
-    strategy, settings, store, lessons, first = CaseTrainer(
-        candidates, curriculum, held_out, ()
-    ).skeletons(base)
-    strategy, proofs = choose_passes(candidates, strategy, store, held_out, first)
-    strategy = routes.within_reason(strategy, candidates.task)
-    room = routes.insertion_room(candidates.load(strategy, store).planner)
-    return _Choice(strategy, store, settings, lessons, proofs, [room])
+    return Choice(strategy, store, settings, lessons, proofs, searched)
 
 
 def _measurer(candidates: Candidates, base: Strategy) -> Callable[[Problem], int | None]:
-    # Whichever of two planners solved the last problem gets the first try at the next.
+    # Whichever planner solved the last problem gets the first try at the next.
     base = replace(base, passes=candidates.merging)
     planners = [
         candidates.load(replace(base, kind=candidates.per_goal)),
         candidates.load(base, cases=False),
     ]
-    if (
-        candidates.routes and candidates.task.fluents
-    ):  # which are slow to search through, move by move
+    if candidates.routes and candidates.task.fluents:  # which are slow to search move by move
         planners[0] = candidates.load(replace(base, kind=candidates.per_goal, passes=ROUTES))
+    if candidates.tours:
+        planners.insert(0, candidates.load(replace(base, passes=TOURS), cases=False))
     left = 2 * ONE_COMPARISON
 
     def length(problem: Problem) -> int | None:
@@ -244,26 +216,10 @@ def _measurer(candidates: Candidates, base: Strategy) -> Callable[[Problem], int
             left -= outcome.work
             if outcome.cost is not None:
                 return outcome.length
-            planners.reverse()
+            planners.append(planners.pop(0))
         return None
 
     return length
-
-
-def _choose_search(
-    candidates: Candidates, base: Strategy, held_out: Sequence[Problem]
-) -> tuple[Strategy, list[Outcome]]:
-    tried: dict[Strategy, list[Outcome]] = {}
-
-    def consider(strategy: Strategy) -> None:
-        tried[strategy] = candidates.run(candidates.load(strategy, cases=False), held_out)
-
-    consider(base)
-    for gaps in (0, 1):
-        consider(replace(base, search_agenda=1, search_gaps=gaps))
-    consider(replace(best(tried), lookahead=0))
-    chosen = best(tried)
-    return chosen, tried[chosen]
 
 
 def _in_final_arena(

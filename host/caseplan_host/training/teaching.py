@@ -16,7 +16,7 @@ from caseplan_host.packs.solve import Scene
 from caseplan_host.task import Atom, Problem
 from caseplan_host.training.evaluation import Evaluator, Outcome
 
-_ROUND = 5_000_000  # work, between reports of progress
+_ROUND = 2_000_000  # work, between reports of progress
 _QUICK = 100_000
 _IDLE = 3  # times in a row that the passes may run out of ideas
 
@@ -47,6 +47,7 @@ def work_hard(
     """The best that about `work` finds for the problem's first alternative."""
     outcome = evaluator.attempt(problem, _ROUND, effort=1, patient=True)
     idle = 0
+    work -= outcome.work
     while work > 0 and outcome.proof_words is None and not outcome.refusal and idle < _IDLE:
         before, (outcome, done) = outcome.cost, evaluator.go_on(_ROUND)
         idle = idle + done if outcome.cost == before else 0

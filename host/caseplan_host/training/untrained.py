@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from caseplan.model.strategy import LOCAL_SEARCH, ROUTES
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, ROUTES, TOURS
 from caseplan.planner import MOST_ARENA
 from caseplan_host import packs
 from caseplan_host.task import Task
@@ -26,4 +26,8 @@ def write_untrained(task: Task, path: Path) -> None:
         strategy = replace(
             strategy, kind=candidates.per_goal, passes=LOCAL_SEARCH | ROUTES, rival=0
         )
+    elif candidates.tours:
+        strategy = replace(strategy, passes=strategy.passes | TOURS)
+    if candidates.layers:
+        strategy = replace(strategy, passes=strategy.passes | BRANCH_AND_BOUND)
     packs.save(path, candidates.sections(strategy, ROOMY))

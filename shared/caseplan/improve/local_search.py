@@ -7,11 +7,11 @@ It is kept after the best plan, in the same buffer, if there is room.
 from caseplan.compat import const
 from caseplan.frame import Kernel
 from caseplan.improve.action_elimination import Elimination, eliminate
-from caseplan.improve.repair import Repair, draw, load_repair
+from caseplan.improve.repair import Repair, load_repair
 from caseplan.model.actions import cost
 from caseplan.model.costs import a_little_more
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
-from caseplan.model.solution import NO_PLAN, Solution
+from caseplan.model.solution import NO_PLAN, Solution, draw
 from caseplan.model.states import move
 from caseplan.model.workspace import spent
 from caseplan.search.best_first import Search

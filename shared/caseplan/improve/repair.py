@@ -8,7 +8,7 @@ from caseplan.compat import const, words
 from caseplan.frame import Frame, Kernel, Words, kernel
 from caseplan.model.actions import action_of, run
 from caseplan.model.routines import FOUND, FULL, Way, launch
-from caseplan.model.solution import Solution
+from caseplan.model.solution import Solution, draw
 from caseplan.model.states import copy, fill, holds, include, solves
 from caseplan.model.workspace import GAP, spent
 from caseplan.search.best_first import Search
@@ -81,13 +81,6 @@ def _repair(m: Repair) -> "Routine":
             if repairing and not last:
                 status = FOUND  # that place may be shut now, and the goal may not need it
         yield status
-
-
-@kernel
-def draw(s: Solution, count: int) -> int:
-    """A number below `count`, at random."""
-    s.seed = s.seed * 221 + 12345 & 0x3FFFFF
-    return (s.seed >> 7) * count >> 15
 
 
 @kernel

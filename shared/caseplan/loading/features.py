@@ -19,6 +19,7 @@ from caseplan.model.strategy import (
     MERGING,
     NOVELTY,
     ROUTES,
+    TOURS,
 )
 from caseplan.parts import Assembly
 
@@ -219,8 +220,18 @@ def _branch_and_bound(a: Assembly, pack: "Pack") -> "Steps":
     if a.strategy.passes & BRANCH_AND_BOUND and not pack.size(b"SCHD", True):
         from caseplan.improve.branch_and_bound import load_branch_and_bound
 
+        heed_layers = None
+        if pack.size(b"LAYR", True):
+            from caseplan.improve.layers import heed_layers
         yield
-        a.cycle.passes.append(load_branch_and_bound(a.solution, a.cycle.finder.elimination))
+        from caseplan.loading.uniform_cost import load_layers, load_uniform_cost
+
+        u, table = load_uniform_cost(a, pack, b"LAYR")
+        part = load_branch_and_bound(u, a.solution, a.cycle.finder.elimination)
+        if heed_layers:
+            heed_layers(load_layers(a, u, table, pack), part)
+        a.cycle.passes.append(part)
+        unload("caseplan.loading_uniform_cost")
 
 
 @_feature
@@ -249,6 +260,21 @@ def _routes(a: Assembly, pack: "Pack") -> "Steps":
         a.cycle.finder.repair = part.repair
         a.cycle.passes.append(part)
         a.routes = part
+
+
+@_feature
+def _tours(a: Assembly, pack: "Pack") -> "Steps":
+    if a.strategy.passes & TOURS:
+        from caseplan.tours.local_search import launch_tours
+
+        yield
+        from caseplan.loading.uniform_cost import load_tours
+
+        f, part = a.cycle.finder, load_tours(a, pack)
+        unload("caseplan.loading_uniform_cost")
+        first_plan, f.repair = launch_tours(part, a.w)
+        f.ways.append(first_plan)
+        a.cycle.passes.append(part)
 
 
 @_feature
@@ -305,7 +331,7 @@ def _jobs(a: Assembly, pack: "Pack") -> "Steps":
 
 @_feature
 def _jobs_with_gaps(a: Assembly, pack: "Pack") -> "Steps":
-    if _has_jobs(a, pack) and not _has_routes(a):
+    if _has_jobs(a, pack) and not (_has_routes(a) or a.strategy.passes & TOURS):
         from caseplan.reuse.script import load_follower
 
         yield

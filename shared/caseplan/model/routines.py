@@ -49,6 +49,8 @@ class Way(Part):
 
     finished: int  # whether its plans have no needless steps, and so skip action elimination
     doubted: int  # whether the later ways get some work to beat its plan
+    trusting: int  # for a repair: whether it can tell if an old plan is as good as it was
+    trusted: int  # and whether it has just found so
 
 
 class Runner(Part):

@@ -48,6 +48,13 @@ def begin_problem(s: Solution) -> None:
 
 
 @kernel
+def draw(s: Solution, count: int) -> int:
+    """A number below `count`, at random."""
+    s.seed = s.seed * 221 + 12345 & 0x3FFFFF
+    return (s.seed >> 7) * count >> 15
+
+
+@kernel
 def keep(s: Solution, rough: int) -> int:
     """Replay `w.plan`, and keep it if it is cheaper, or as cheap and shorter. Return its cost.
 

@@ -18,6 +18,7 @@ LIFTED_GOALS = const(2)
 ROUTES = const(1)  # cases and plans are made as skeletons
 MERGING = const(2)
 GOALS_LEARNED = const(4)  # training found all the cases for single goals that are worth having
+TOURS = const(8)  # see tours/
 LOCAL_SEARCH = const(16)
 BRANCH_AND_BOUND = const(32)
 NOVELTY = const(256)  # a way to the first plan: see search/novelty.py

@@ -6,10 +6,9 @@ List scheduling takes next the step that can start first, give or take some nois
 from caseplan.compat import const
 from caseplan.frame import Words, kernel
 from caseplan.improve.local_search import LocalSearch
-from caseplan.improve.repair import draw
 from caseplan.model.actions import run
 from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING, Part, launch
-from caseplan.model.solution import Solution
+from caseplan.model.solution import Solution, draw
 from caseplan.model.states import copy, fill, holds, solves
 from caseplan.model.workspace import Workspace, arity, first_action, first_argument
 from caseplan.schedule.times import Schedule, begin_schedule, duration, earliest, place

@@ -36,6 +36,10 @@ _ATTEMPTS = 4
 _GOOD_ENOUGH = 0.1
 """A walk is accepted at once if its shortfall is within this of the least that was seen."""
 _POOR = 0.4
+_FEWEST = 6
+_PER_PROBLEM = 20_000
+_PER_STEP = 100
+_LONG_ATTEMPT = 500_000
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,8 @@ class _Template:
     tolerance: float = 0
     few_starts: bool = False
     """Whether initial states repeat so soon that the goals must make the problems differ."""
+    luck: int = 1
+    """Draws that came near the sample's goal, less those that did not. Below 0 it is given up."""
 
 
 class _Attempt(NamedTuple):
@@ -116,6 +122,19 @@ class Generator:
         self._try_templates()
         if self.sample_length:
             self._calibrate(length, self.sample_length)
+
+    @property
+    def work(self) -> int:
+        """What drawing has taken so far, in the core's units."""
+        steps = self._numeric.machine.steps if self._numeric else 0
+        return _PER_PROBLEM * self._drawn + _PER_STEP * (steps + 2 * self._world.looks)
+
+    def several(self, most: int, work: float) -> list[Problem]:
+        """That many problems, or fewer if they take more than that work."""
+        end, problems = self.work + work, []
+        while len(problems) < most and (self.work < end or len(problems) < _FEWEST):
+            problems.append(self.draw())
+        return problems
 
     def draw(self) -> Problem:
         """A problem, which has a sample's events and may miss their deadlines."""
@@ -195,17 +214,22 @@ class Generator:
 
     def _from_errands(self, template: _Template, numeric: NumericProblems) -> Problem:
         attempts = []
+        if template.luck < 0:
+            return replace(template.sample, wishes=())
         while len(attempts) < _ATTEMPTS:
+            before = self.work
             state = self._start(template)
             # The scrambler knows nothing of numbers, which may count the work in progress.
             if not self._world.consistent(state) or template.scrambler.is_busy(state):
                 state = self._sensors.vary(template.state, self._random)
             attempts.append(numeric.attempt(state, template.quotas, template.targets))
-            if attempts[-1].shortfall <= _GOOD_ENOUGH:
+            if attempts[-1].shortfall <= _GOOD_ENOUGH or self.work - before > _LONG_ATTEMPT:
                 break
         best = min(attempts, key=lambda attempt: attempt.shortfall)
         if best.shortfall > _POOR and template.solvable:
+            template.luck -= 1
             return replace(template.sample, wishes=())
+        template.luck += 1
         values = [value for _, value in template.sample.values]
         for shape in ((template.quotas, template.targets), (default_shape(self._world), [])):
             if best.shortfall == IDLE:
@@ -256,7 +280,7 @@ class Generator:
         while low <= high:
             middle = (low + high) // 2
             self._effort = _EFFORTS[middle]
-            lengths = [length(self._draw()) for _ in range(_PROBLEMS_PER_EFFORT)]
+            lengths = list(map(length, self.several(_PROBLEMS_PER_EFFORT, _LONG_ATTEMPT)))
             # Every problem has a plan, so one that the planner gives up on is a hard one.
             typical = median(2 * target if each is None else max(each, 1) for each in lengths)
             misses[self._effort] = max(typical / target, target / typical)

@@ -50,6 +50,8 @@ class Machine:
     def __init__(self, world: World) -> None:
         task = world.task
         self.world = world
+        self.steps = 0
+        """That have been tried."""
         effects = [each for action in task.actions for each in (action, *action.conditional)]
         numbers = [value for sample in task.samples for _, value in sample.values]
         numbers += [value.constant for each in effects for _, value in each.assignments]
@@ -100,6 +102,7 @@ class Machine:
 
     def perform(self, action: int, state: State) -> State | None:
         """Go to the places that the action needs, and take it. None if any of that fails."""
+        self.steps += 1
         if not _hold(self._beforehand[action], state.values):
             return None
         there = self.travel(self._parts[action][0].true & self.places, state)
@@ -119,6 +122,7 @@ class Machine:
         return state
 
     def _step(self, action: int, state: State) -> State | None:
+        self.steps += 1
         facts, old = state
         add = delete = 0
         values = list(old)

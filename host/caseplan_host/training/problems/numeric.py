@@ -28,8 +28,8 @@ class Attempt(NamedTuple):
 class NumericProblems:
     def __init__(self, world: World, random: Random) -> None:
         self._world, self._random = world, random
-        self._machine = Machine(world)
-        self._refills = find_refills(self._machine)
+        self.machine = Machine(world)
+        self._refills = find_refills(self.machine)
         self._readings = Readings(world.task)
         self._numbers = {fluent: number for number, fluent in enumerate(world.task.fluents)}
         self._doubtful = {
@@ -40,7 +40,7 @@ class NumericProblems:
 
     def targets(self, bounds: Sequence[Bound]) -> list[Target]:
         return [
-            Target(self._machine, bound, [self._numbers[fluent] for fluent, _ in bound.terms])
+            Target(self.machine, bound, [self._numbers[fluent] for fluent, _ in bound.terms])
             for bound in bounds
         ]
 
@@ -57,8 +57,8 @@ class NumericProblems:
         readings_left = 0 if values else _READINGS
         while True:
             drawn = values or self._draw(facts)
-            start = self._machine.state(facts, drawn)
-            errands = Round(self._machine, self._refills, start, quotas, targets, random)
+            start = self.machine.state(facts, drawn)
+            errands = Round(self.machine, self._refills, start, quotas, targets, random)
             if not readings_left or not errands.starts_stranded():
                 break
             readings_left -= 1

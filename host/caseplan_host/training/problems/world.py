@@ -53,6 +53,8 @@ class _Blocked(dict[int, int]):
 class World:
     def __init__(self, task: Task) -> None:
         self.task = task
+        self.looks = 0
+        """Calls of `applicable`, as a measure of work."""
         self.numbers = {fact: number for number, fact in enumerate(task.facts)}
         self.all_actions = (1 << len(task.actions)) - 1
         self.groups = [mask(group) for group in task.mutexes]
@@ -109,6 +111,7 @@ class World:
         return tuple(self.task.facts[number] for number in reversed(members(state)))
 
     def applicable(self, state: int) -> int:
+        self.looks += 1
         values = state.to_bytes(len(self._tables), "little")
         blocked = 0
         for start in range(0, len(values), _STRETCH):

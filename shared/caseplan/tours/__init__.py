@@ -1,0 +1,1 @@
+"""Covering many places: a tour by the nearest goal next, its repair, and its improvement."""
