@@ -4,6 +4,26 @@ Each function draws a domain, a problem, and its least cost: exact for slots, an
 """
 
 from itertools import product
+from random import Random
+
+from caseplan_host import api, grounding, packs, pddl
+
+
+def train(pack, machine):
+    files = [pack.with_name(f"{n}.pddl") for n in range(4)]
+    draws = [machine(Random(f"sample {n}")) for n in range(3)]
+    for file, text in zip(files, [draws[0][0], *(each[1] for each in draws)], strict=True):
+        file.write_text(text)
+    api.train(files[0], files[1:], output=pack, budget=2048)
+
+
+def drawn(pack, machine, count):
+    """Problems as `plan` takes them, each with its least cost."""
+    signature = packs.load(pack).signature
+    for seed in range(count):
+        _, text, best = machine(Random(seed))
+        problem = grounding.read_problem(pddl.Source("p.pddl", text), signature)
+        yield (packs.spell_state(problem), packs.spell_goal(problem, 0)), best
 
 
 def _problem(objects, init, goal, metric=""):
@@ -95,6 +115,26 @@ def heater(rng, slots=24):
     best = min(_cheapest(warmth, map(step, tariffs, least)).values())
     objects = " ".join(f"s{s}" for s in range(slots + 1)) + " - slot"
     return HEATER, _problem(objects, init, [f"now s{slots}"], "total-cost"), best
+
+
+SHOWER = """(define (domain d) (:requirements :typing :numeric-fluents :negative-preconditions)
+ (:types slot) (:predicates (now ?s - slot) (next ?a ?b - slot) (used ?s - slot))
+ (:functions (litres) (tariff ?s - slot) (total-cost))
+ (:action wait :parameters (?a ?b - slot) :precondition (and (now ?a) (next ?a ?b))
+  :effect (and (not (now ?a)) (now ?b)))
+ (:action warm :parameters (?a ?b - slot) :precondition (and (now ?a) (next ?a ?b) (not (used ?a)))
+  :effect (and (used ?a) (increase (litres) 15) (increase (total-cost) (tariff ?a)))))"""
+
+
+def shower(rng, slots=24):
+    """Hot water for the morning. There are 2**24 ways to have used the slots."""
+    tariffs, litres = _prices(rng, slots), rng.randint(40, 120)
+    init = ["now s0", "= (litres) 0", "= (total-cost) 0"]
+    for s, tariff in enumerate(tariffs):
+        init += [f"next s{s} s{s + 1}", f"= (tariff s{s}) {tariff}"]
+    objects = " ".join(f"s{s}" for s in range(slots + 1)) + " - slot"
+    best = sum(sorted(tariffs)[: -(-litres // 15)])
+    return SHOWER, _problem(objects, init, [f">= (litres) {litres}"], "total-cost"), best
 
 
 KILN = """(define (domain d) (:requirements :typing :numeric-fluents :negative-preconditions)

@@ -119,7 +119,7 @@ def think(c: Cycle) -> "Routine":
         if c.learner:
             best.worked = min(c.effort, in_vain, UNLIMITED - 1)
             if c.proved:
-                best.worked = UNLIMITED - (in_vain - work_left(w) > _QUICK_PROOF)
+                best.worked = UNLIMITED - (min(c.effort, f.effort) - work_left(w) > _QUICK_PROOF)
             allow(w, UNLIMITED)
             yield c.learner
         yield FOUND

@@ -13,11 +13,12 @@ from caseplan import Planner
 from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY, ROUTES
 from caseplan_host.packs.records import Settings
 from tests.core.field import test_shortage, test_warehouse
-from tests.core.planning import test_full_arena, worlds
+from tests.core.planning import test_full_arena, test_layers, test_tours, worlds
 from tests.core.planning.worlds import BAG, GARDEN, IMPROVING, LANE, ROOMS, TOOLS, TOWERS, build
 from tests.core.routes.movers import CLINIC, clinic_problems, robot, routed, spelled
 from tests.core.schedule import machines, test_schedules
 from tests.core.schedule.machines import overlapping
+from tests.machines import heater, shower, sweeper, vacuum
 from tools import footprint
 from tools.bench.robots.machines import draw
 
@@ -320,3 +321,31 @@ def vans_with_clocks(path, _):
     state = ["at v s2", "at w s3", "open s0", "open s4", "open s5"]
     events = [(15, "open s1"), (12, "not open s0")]
     yield {}, [call("start", state, [f"served s{n}" for n in (0, 1, 4, 5)], events=events)]
+
+
+def slots(path, machine, **options):
+    problems = test_layers.prepared(path, machine, 2, **options)
+    yield {}, plans(problem for problem, _ in problems)
+
+
+@scenario
+def slots_with_a_counter(path, _):
+    yield from slots(path, shower, effort=200_000)
+
+
+@scenario
+def slots_in_a_beam(path, _):
+    yield from slots(path, heater, effort=200_000, arena_words=1024)
+
+
+@scenario
+def a_tour_with_a_battery(path, _):
+    problems = test_tours.prepared(path, vacuum, 2, effort=100_000)
+    yield {}, plans(problem for problem, _ in problems)
+
+
+@scenario
+def a_tour_that_is_mended(path, _):
+    (((state, goal), _),) = test_tours.prepared(path, sweeper, 1, effort=100_000)
+    blocked = [*state, "blocked c3-3"], [fact for fact in goal if fact != "swept c3-3"]
+    yield {"arena": 3072}, plans([(state, goal), blocked])

@@ -19,9 +19,9 @@ def layer_sections(layout: Layout) -> dict[bytes, bytes]:
     clock = max(_clocks(p), key=len, default=[])
     if len(clock) < _FEWEST_LAYERS or layout.pricing.scheduled:
         return {}
-    triggers, stored, keys = p.rows(p.facts, p.facts, p.fluents)
+    rows = p.rows(p.facts, p.facts, p.fluents)
     shifts = {p.words_of(fluent)[0]: 1 + bits for fluent, bits in _usual_changes(p).items()}
-    rows = [triggers, stored, keys, clock, _counters(p), [shifts.get(at, 0) for at in stored]]
+    rows += [clock, _counters(p), [shifts.get(word, 0) for word in rows[1]]]
     tables = {b"LAYR": as_rows(rows), b"PAST": as_rows(_forgotten(p, clock))}
     if max(map(len, tables.values())) > MOST_WORDS:
         return {}

@@ -38,7 +38,7 @@ class Projection:
     def rows(
         self, stored: Iterable[int], facts: Iterable[int], fluents: Collection[int]
     ) -> list[list[int]]:
-        """The triggers, the stored words and their keys.
+        """The triggers, the stored words, their keys, and the operators with no trigger.
 
         The `stored` facts and all the changing fluents are kept, and the others given are compared.
         """
@@ -46,7 +46,11 @@ class Projection:
         keys |= {word: 0xFFFF for fluent in fluents for word in self.words_of(fluent)}
         kept = {fact >> 4 for fact in stored} | {w for f in self.fluents for w in self.words_of(f)}
         places = [*sorted(kept), self.size]
-        return [self.as_set(self._triggers()), places, [keys.get(word, 0) for word in places]]
+        triggers = self._triggers()
+        others = [
+            n for n, each in enumerate(self.operators) if each.pre and triggers.isdisjoint(each.pre)
+        ]
+        return [self.as_set(triggers), places, [keys.get(word, 0) for word in places], others]
 
     def _triggers(self) -> set[int]:
         # For each operator a fact that is seldom true: one of a large group, or else of few users.
@@ -56,11 +60,10 @@ class Projection:
             for fact in group
         }
         users = Counter(fact for each in self.operators for fact in each.pre)
-        chosen: set[int] = set()
-        for each in self.operators:
-            best = max(each.pre, key=lambda f: (rarity.get(f, 1), -users[f]), default=None)
-            if best is not None and not any(
-                fact in chosen and rarity.get(fact, 1) >= rarity.get(best, 1) for fact in each.pre
-            ):
-                chosen.add(best)
-        return chosen
+        best = Counter(
+            max(each.pre, key=lambda fact: (rarity.get(fact, 1), -users[fact]))
+            for each in self.operators
+            if each.pre
+        )
+        # Its operators are tried as often as it is true. Those of no trigger are always tried.
+        return {fact for fact, count in best.items() if users[fact] <= count * rarity.get(fact, 2)}

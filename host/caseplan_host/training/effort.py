@@ -5,6 +5,7 @@ For the passes, only the cost of the plans counts. Work is spent until more of i
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 from statistics import geometric_mean, median
 
 from caseplan.model.strategy import (
@@ -26,6 +27,7 @@ _FOR_A_SCHEDULE = 9 * WORK_UNIT  # likewise
 _LEAST_FOR_A_SCHEDULE = 160 * WORK_UNIT
 _MEASURING = 10_000_000  # work, to see where it stops paying
 _NEAR_ENOUGH = 1.01  # times the cost at the greatest effort
+_AT_WORST = 1.02  # for any one problem, where a step may cost less than that
 
 _LEAST_RIVAL = 64 * 1024  # so that search finishes any small problem
 _OF_SAVINGS = 0.9  # the share of search's savings that the rival's work must reach
@@ -87,14 +89,15 @@ def merging_pays(
     )
 
 
-def paying_effort(outcomes: Sequence[Outcome], most: int) -> int:
+def paying_effort(outcomes: Sequence[Outcome], most: int, worst: float = inf) -> int:
     """Halve `most`, the outcomes' effort, for as long as their plans cost nearly as little."""
 
-    def cost(effort: int) -> float:
-        return geometric_mean([each.cost_after(effort) for each in outcomes if each.cost] or [1])
+    def enough(effort: int) -> bool:
+        ratios = [each.cost_after(effort) / each.cost for each in outcomes if each.cost] or [1]
+        return geometric_mean(ratios) <= _NEAR_ENOUGH and max(ratios) <= worst
 
     effort = most
-    while effort // 2 >= LEAST_EFFORT and cost(effort // 2) <= _NEAR_ENOUGH * cost(most):
+    while effort // 2 >= LEAST_EFFORT and enough(effort // 2):
         effort //= 2
     return effort
 
@@ -114,7 +117,9 @@ def choose_passes(
     varying = replace(strategy, passes=strategy.passes | LOCAL_SEARCH)
     if not strategy.passes & ROUTES and candidates.fits(varying, store):
         strategy = varying
-    steps = median([outcome.length for outcome in first if outcome.length] or [1])
+    samples = candidates.task.samples[:3]
+    given = candidates.run(candidates.load(strategy, store), samples)
+    steps = max(median([o.length for o in each if o.length] or [1]) for each in (first, given))
     if candidates.task.timelines:  # a schedule gains long after a sequence would have stopped
         return replace(
             strategy,
@@ -122,16 +127,14 @@ def choose_passes(
         ), []
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
     effort = most
-    if (
-        strategy.passes & ROUTES or not candidates.task.editable
-    ):  # or else the map will be another one
+    if strategy.passes & ROUTES or not candidates.task.editable:  # or else the map will differ
         planner = candidates.load(replace(strategy, effort=most), store)
-        effort = paying_effort(
-            candidates.run(planner, problems, _MEASURING / candidates.scale, effort=1), most
-        )
-    if (
-        strategy.passes & LOCAL_SEARCH
-    ):  # its gains come by chance, and so few problems may show none
+        chancy = not strategy.passes & ROUTES
+        work = _MEASURING / candidates.scale * (3 if chancy and not candidates.task.fluents else 1)
+        outcomes = candidates.run(planner, [*samples, *problems], work, effort=1)
+        fine = chancy and planner.planner.parts.w.weighted
+        effort = paying_effort(outcomes, most, _AT_WORST if fine else inf)
+    if strategy.passes & LOCAL_SEARCH:  # its gains come by chance, so few problems may show none
         effort = max(effort, most // 8)
     shortest = sorted(zip(first, problems, strict=False), key=lambda pair: pair[0].length or most)
     proofs = _proofs(candidates, strategy, store, [problem for _, problem in shortest[::2]])

@@ -10,7 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from caseplan.model.strategy import GOALS_LEARNED, MERGING, NOVELTY, ROUTES, TOURS
+from caseplan.model.strategy import BRANCH_AND_BOUND, GOALS_LEARNED, MERGING, NOVELTY, ROUTES, TOURS
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
 from caseplan_host.packs.files import Strategy
@@ -79,8 +79,9 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     base = Strategy(arena_words=candidates.most_arena // 2)
     _refuse_if_unsolvable(candidates.load(base, cases=False), task.samples, _QUICK_PROOF)
     progress("making problems like the samples")
-    generator = Generator(task, options.seed, _measurer(candidates, base))
-    held_out, tests = (generator.several(count, _DRAWING) for count in (_HELD_OUT, _TESTS))
+    days = bool(candidates.layers and task.fluents)
+    generator = Generator(task, options.seed, _measurer(candidates, base), days)
+    held_out, tests = (generator.several(n // (1 + days), _DRAWING) for n in (_HELD_OUT, _TESTS))
     # The samples are always taught. So is all else, if there is hardly anything else.
     known = set(map(identity, task.samples))
     fresh = [problem for problem in tests if identity(problem) not in known]
@@ -91,12 +92,12 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
         generator, held_out + tests if varied else (), candidates.scale, progress
     )
     trainer = CaseTrainer(candidates, curriculum, held_out, ())
-    choice = None
+    choice, trials = None, [*task.samples[:_TAUGHT], *held_out]
     for other in specialists(trainer, base):
-        choice = other if not choice or pays(candidates, other, choice, held_out) else choice
-    if not (choice and plainly_pays(candidates, choice, held_out)):
+        choice = other if not choice or pays(candidates, other, choice, trials) else choice
+    if not (choice and plainly_pays(candidates, choice, trials)):
         general = _general(candidates, base, curriculum, held_out)
-        choice = choice if choice and pays(candidates, choice, general, held_out) else general
+        choice = choice if choice and pays(candidates, choice, general, trials) else general
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
@@ -203,6 +204,8 @@ def _measurer(candidates: Candidates, base: Strategy) -> Callable[[Problem], int
     ]
     if candidates.routes and candidates.task.fluents:  # which are slow to search move by move
         planners[0] = candidates.load(replace(base, kind=candidates.per_goal, passes=ROUTES))
+    if candidates.layers:
+        planners.insert(0, candidates.load(replace(base, passes=BRANCH_AND_BOUND), cases=False))
     if candidates.tours:
         planners.insert(0, candidates.load(replace(base, passes=TOURS), cases=False))
     left = 2 * ONE_COMPARISON

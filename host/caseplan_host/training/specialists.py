@@ -14,7 +14,7 @@ from caseplan_host.packs.records import Settings
 from caseplan_host.task import Problem
 from caseplan_host.training.candidates import ONE_SAMPLE, Candidates, Sections
 from caseplan_host.training.cases import CaseTrainer
-from caseplan_host.training.effort import choose_passes, choose_search, paying_effort
+from caseplan_host.training.effort import choose_passes, paying_effort
 from caseplan_host.training.evaluation import Outcome
 
 # A few sweeps, since the few problems that effort is measured on may all have needed just one.
@@ -23,10 +23,12 @@ _LEAST_EFFORT_WITH_TANK = 288 * WORK_UNIT  # doing without one charge takes a lo
 _MOST_EFFORT = 2000 * WORK_UNIT  # under 3 s on a Pico
 _FEWEST_PLACES = 5  # with fewer, plain local search does well
 _REBUILDS = 2.5  # a tour's effort, over the work of its first plan
+_FOR_A_BEAM = 1400  # words of the arena, which is made a few times as large
 _FEW = 4  # problems
 _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the other's cost
 _PAYS_FOR_WAITING = 0.95  # the same, if its first plan comes later
+_FAR_QUICKER = 0.5  # times the other's work, for which the same cost will do
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
 _FAILURE = 10  # times the other's cost
 
@@ -57,12 +59,13 @@ def _with_layers(trainer: CaseTrainer, base: Strategy) -> Choice | None:
         return None
     trainer.curriculum.progress("searching by layers")
     problems = [*candidates.task.samples[:_FEW], *trainer.held_out[:_FEW]]
-    strategy, first = choose_search(candidates, layered, problems)
-    outcomes = candidates.run(candidates.load(strategy), problems, 2 * _COMPARING, effort=1)
+    outcomes = candidates.run(candidates.load(layered), problems, 2 * _COMPARING, effort=1)
     proofs = [replace(o, arena_words=o.proof_words) for o in outcomes if o.proof_words]
     effort = max([paying_effort(outcomes, _MOST_EFFORT), *(2 * each.work for each in proofs)])
-    strategy, settings, store, _, _ = trainer.jobs_only(replace(strategy, effort=effort))
-    return Choice(strategy, store, settings, 0, proofs, [*first, Outcome(0, None, 0, 0, 2048)])
+    if len(proofs) < len(outcomes):  # a beam gains by chance
+        effort = max(effort, _MOST_EFFORT // 2)
+    strategy, settings, store, _, _ = trainer.jobs_only(replace(layered, effort=effort))
+    return Choice(strategy, store, settings, 0, proofs, [Outcome(0, 0, arena_words=_FOR_A_BEAM)])
 
 
 def _with_tours(trainer: CaseTrainer, base: Strategy) -> Choice | None:
@@ -121,15 +124,21 @@ def plainly_pays(candidates: Candidates, choice: Choice, problems: Sequence[Prob
 
 
 def pays(candidates: Candidates, one: Choice, other: Choice, problems: Sequence[Problem]) -> bool:
-    """Whether the first makes cheaper plans than the second, each at its own effort."""
+    """Whether the first makes cheaper plans, or as cheap far sooner, each at its own effort."""
     planners = [candidates.load(*each[:2]) for each in (one, other)]
     first = [candidates.run(each, problems, _COMPARING) for each in planners]
     pairs = list(zip(*first, strict=False))
     if any(ours.cost is None and theirs.cost is not None for ours, theirs in pairs):
         return False
-    slower = geometric_mean(ours.work / theirs.work for ours, theirs in pairs) > 1
+    slower = _work_ratio(*first) > 1
     both = [candidates.run(each, problems, 2 * _COMPARING, effort=1) for each in planners]
+    if _work_ratio(*both) <= _FAR_QUICKER:
+        return _cost_ratio(*both) <= 1
     return _cost_ratio(*both) <= (_PAYS_FOR_WAITING if slower else _PAYS)
+
+
+def _work_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
+    return geometric_mean(a.work / b.work for a, b in zip(ours, theirs, strict=False))
 
 
 def _cost_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:

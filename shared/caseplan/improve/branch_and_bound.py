@@ -41,7 +41,7 @@ def _improve(e: BranchAndBound) -> "Routine":
     while True:
         floor = 0 if e.prepare else work_left(w) // 2  # the rest is for the other passes
         status, tries = EXHAUSTED, 0
-        while status == EXHAUSTED and (e.prepare(tries) if e.prepare else not tries):
+        while status in (EXHAUSTED, FULL) and (e.prepare(tries) if e.prepare else not tries):
             tries += 1
             copy(w.trial, w.initial, w.size)
             u.bound = best.cost - 1

@@ -10,7 +10,8 @@ from caseplan.compat import const
 from caseplan.frame import Frame, Words, kernel
 from caseplan.improve.branch_and_bound import BranchAndBound
 from caseplan.model.actions import run
-from caseplan.model.solution import Solution, draw
+from caseplan.model.routines import EXHAUSTED, FOUND, Way, launch
+from caseplan.model.solution import ROUGH, Solution, draw, keep
 from caseplan.model.states import copy, holds
 from caseplan.model.workspace import Workspace, work_left
 from caseplan.numbers.state import BIAS, stored
@@ -26,8 +27,13 @@ from caseplan.search.uniform_cost import (
     compact,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.model.routines import Routine
+
 _NARROW = const(10)  # states in a layer of the first beam
 _MOST_TRIES = const(7)  # in a row that gain nothing
+_FIRST_TRIES = const(3)
 _FARTHEST = const(1023)
 _PER_STEP = const(4)  # bits of a distance below that of one fact, or one usual change of a number
 
@@ -39,6 +45,7 @@ class Layers(Frame):
     counter_count: int
     beam: int  # or 0 while no state of this problem has been dropped
     problem: int
+    turn: int
     work: int  # that was left when this layer began
     at: int  # in the plan
     layer: int  # of `w.state`
@@ -52,30 +59,54 @@ class Layers(Frame):
     sums: Words
 
 
-def heed_layers(y: Layers, e: BranchAndBound) -> None:
+class FirstBeam(Way):
+    """A first plan, from a narrow beam of the states that lack fewest goals."""
+
+    search: BranchAndBound
+
+
+def heed_layers(y: Layers, e: BranchAndBound) -> FirstBeam:
+    """Make `e` go by layers."""
     u = y.search
     u.layered = True
     u.layers = y
     u.advance = _advance
     e.prepare = lambda tries: _prepare(y, tries)
     e.next_layer = lambda: _next_layer(y)
+    way = FirstBeam()
+    way.search = e
+    way.finished = True
+    launch(way, y.w, _first_plan)
+    return way
+
+
+def _first_plan(way: FirstBeam) -> "Routine":
+    w, best = way.w, way.search.solution
+    while True:
+        if best.cost >= ROUGH:
+            yield way.search
+        w.length = best.length
+        copy(w.plan, best.steps, w.length)
+        yield FOUND if best.cost < ROUGH and keep(best, False) >= 0 else EXHAUSTED
 
 
 def _prepare(y: Layers, tries: int) -> bool:
-    # Each try has a wider beam. Every other one tells numbers apart more finely.
+    # Each try in vain widens the beam. Searches take turns in how finely they tell numbers apart.
     w, keys = y.w, y.search.keys
-    if y.problem != y.solution.problem:
-        y.problem, y.beam = y.solution.problem, 0
-    elif y.beam or tries:
+    first = y.solution.cost >= ROUGH
+    if y.problem != y.solution.problem and not first:
+        y.problem, y.beam, y.turn = y.solution.problem, 0, 0
+    elif y.beam or tries or first:
         y.beam = _NARROW * (2 + tries * tries) >> 1
+        y.turn = 2 if first else y.turn + 1 & 3
     for i in range(len(keys)):
         if y.shifts[i]:
-            bits = -1 << max(y.shifts[i] - 2 - (tries + 1 >> 1), 0) if y.beam else -1
+            bits = -1 << max(y.shifts[i] - (y.turn - 1 & 3), 0) if y.beam else -1
             keys[i], keys[i + 1] = bits & 0xFFFF, bits >> 16 & 0xFFFF
     copy(w.state, w.initial, w.size)
     y.at = y.layer = 0
     y.work = work_left(w)
-    return tries < _MOST_TRIES
+    return tries < (_FIRST_TRIES if first else _MOST_TRIES) and y.work > 0
 
 
 @kernel
@@ -146,7 +177,7 @@ def _narrow(y: Layers, most: int) -> None:
     best = y.solution
     arena = w.arena
     y.layer = _advance(y, w.state, y.layer)
-    while y.layer < u.layer and y.at != best.length:
+    while y.layer < u.layer and y.at != best.length and best.cost < ROUGH:
         run(w, w.state, best.steps, y.at, y.at + 1)
         y.at += 1
         y.layer = _advance(y, w.state, y.layer)
@@ -176,23 +207,25 @@ def _narrow(y: Layers, most: int) -> None:
 
 @kernel
 def _distance(y: Layers, node: int) -> int:
-    # From `w.state`, with some noise unless it is 0.
+    # From `w.state`, or with no plan in hand from the goal. It has some noise unless it is 0.
     w = y.w
     u = y.search
     tests = w.sizes.positives + w.sizes.negations
-    total = 0
+    total = bits = 0
     for i in range(u.count):
         word = u.stored[i]
-        if y.shifts[i]:
+        if y.solution.cost >= ROUGH:
+            bits = w.goal[word] & ~w.arena[node + STATE + i] if word < w.width else 0
+        elif y.shifts[i]:
             gap = stored(w.arena, node + STATE + i) - stored(w.state, word)
             gap = (gap if gap > 0 else 0 - gap) >> y.shifts[i] - 1
             total += gap if gap < 32 else 32
         elif word <= tests >> 4:
             bits = w.arena[node + STATE + i] ^ w.state[word]
             bits &= u.keys[i] if word < tests >> 4 else (1 << (tests & 15)) - 1
-            while bits:
-                bits &= bits - 1
-                total += 1
+        while bits:
+            bits &= bits - 1
+            total += 1
     w.fuel -= 15 + u.count
     total = total and (total << _PER_STEP) + draw(y.solution, 2 << _PER_STEP)
     return total if total < _FARTHEST else _FARTHEST - 1

@@ -229,7 +229,7 @@ def _branch_and_bound(a: Assembly, pack: "Pack") -> "Steps":
         u, table = load_uniform_cost(a, pack, b"LAYR")
         part = load_branch_and_bound(u, a.solution, a.cycle.finder.elimination)
         if heed_layers:
-            heed_layers(load_layers(a, u, table, pack), part)
+            a.cycle.finder.ways.append(heed_layers(load_layers(a, u, table, pack), part))
         a.cycle.passes.append(part)
         unload("caseplan.loading_uniform_cost")
 

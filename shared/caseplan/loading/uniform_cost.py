@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def load_uniform_cost(a: Assembly, pack: "Pack", tag: bytes) -> "tuple[UniformCost, list[Words]]":
-    """A search as that section's first three rows describe it, if there is one; and its others."""
+    """A search as that section's first four rows describe it, if there is one; and its others."""
     w = a.w
     u = UniformCost()
     u.w = w
@@ -23,11 +23,12 @@ def load_uniform_cost(a: Assembly, pack: "Pack", tag: bytes) -> "tuple[UniformCo
     u.wanted = words(w.width)
     table = split_rows(pack.read_words(tag, True))
     if not pack.size(tag, True):
-        table = [words(w.width), room(w.size + 1), words(w.size + 1)]
+        table = [words(w.width), room(w.size + 1), words(w.size + 1), words(0)]
         fill(table[0], 0xFFFF, w.width)
         fill(table[2], 0xFFFF, w.size)
     if not (
-        len(table) >= 3
+        len(table) >= 4
+        and below(table[3], w.operators)
         and len(table[0]) == w.width
         and 0 < len(table[1]) == len(table[2]) <= w.size + 1
         and table[1][-1] == w.size
@@ -37,7 +38,9 @@ def load_uniform_cost(a: Assembly, pack: "Pack", tag: bytes) -> "tuple[UniformCo
     u.triggers = table[0]
     u.stored = table[1]
     u.keys = table[2]
-    return u, table[3:]
+    u.others = table[3]
+    u.other_count = len(table[3])
+    return u, table[4:]
 
 
 def load_layers(a: Assembly, u: UniformCost, table: "list[Words]", pack: "Pack") -> "Layers":

@@ -24,6 +24,12 @@ def action_of(w: Workspace, operator: int) -> int:
     return operator if operator < w.actions else w.rules[operator + 1]
 
 
+@inline
+def first_rule(w: Workspace, action: int) -> int:
+    """An action's conditional effects end where those of the next begin."""
+    return w.rules[action] if w.operators != w.actions else 0
+
+
 @kernel
 def run_plain(w: Workspace, state: Words, steps: Words, at: int, end: int) -> int:
     """`run`, for the preconditions and the effects that have no condition."""

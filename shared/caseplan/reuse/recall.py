@@ -152,7 +152,7 @@ def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
         differs += WHOLLY - j.reach
     if levels_dropped(data, record) or slack > data[body + SLACK] or not (differs or r.unchanged):
         differs = WHOLLY  # search has filled it in, or its numbers are not what they were
-    if r.cost >= LATE:
+    if r.cost >= LATE or (j.priced and record != r.own):
         differs = WHOLLY
     r.differs = min(differs, WHOLLY)
 

@@ -48,12 +48,15 @@ class UniformCost(Frame):
     node: int  # that is being expanded, or 0
     price: int  # of that
     fact: int  # the trigger whose operators are being tried
-    at: int  # in `relaxed.hops`
+    at: int  # in `relaxed.hops`, or in `others`
+    end: int
+    other_count: int
     operator: int
     layered: int
     w: Workspace
     relaxed: Relaxed
-    triggers: Words  # a set of facts, of which each operator that needs any fact needs one
+    triggers: Words  # a set of facts that are seldom true
+    others: Words  # the operators that need some fact, but none of those
     stored: Words
     keys: Words
     wanted: Words
@@ -166,7 +169,7 @@ def _take_node(u: UniformCost) -> int:
     node = u.node
     if node:
         u.price = least
-        u.fact = -1
+        u.fact = u.at = u.end = -1
         u.bottom -= LINK
         arena[u.bottom] = arena[node + _TRAIL]
         arena[u.bottom + 1] = arena[node + _ACTION]
@@ -179,17 +182,21 @@ def _take_node(u: UniformCost) -> int:
 
 @kernel
 def _next_operator(u: UniformCost) -> int:
-    # That applies to `w.trial`, or -1. Each is met under the first trigger that it needs.
+    # That applies to `w.trial`, or -1. Each is met under its first trigger, or among the others.
     w = u.w
     r = u.relaxed
     pre = w.pre
     state = w.trial
     fact = u.fact
     while True:
-        while fact >= 0 and u.at != r.users[fact + 1]:
-            hop = r.hops[u.at]
+        while u.at != u.end:
+            if fact > w.facts:
+                hop = 0
+                operator = u.others[u.at]
+            else:
+                hop = r.hops[u.at]
+                u.operator = operator = u.operator + hop
             u.at += 1
-            u.operator = operator = u.operator + hop
             w.fuel -= 3
             if hop == NO_HOP or w.needs[operator] >= PROTECTED:
                 continue
@@ -199,7 +206,7 @@ def _next_operator(u: UniformCost) -> int:
                     break
             else:
                 return operator
-        if fact == w.facts:  # which stands for "true"
+        if fact > w.facts:
             w.fuel -= w.width >> 1
             return -1
         fact += 1
@@ -208,9 +215,15 @@ def _next_operator(u: UniformCost) -> int:
             if bits & 1:
                 break
             fact = fact + 1 if bits else (fact | 15) + 1
-        u.fact = fact = fact if fact < w.facts else w.facts
-        u.at = r.users[fact]
-        u.operator = r.firsts[fact] if r.has_firsts else 0
+        if u.fact == w.facts:  # which stands for "true"
+            u.at = 0
+            u.end = u.other_count
+        else:
+            fact = fact if fact < w.facts else w.facts
+            u.at = r.users[fact]
+            u.end = r.users[fact + 1]
+            u.operator = r.firsts[fact] if r.has_firsts else 0
+        u.fact = fact
 
 
 @kernel

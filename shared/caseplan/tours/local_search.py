@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _PATIENCE = const(4)  # tries in a row that gain nothing, for each step
 _FEW_SEARCHES = const(4)
+_DETOUR = const(6)  # steps, for each
 
 
 class TourWay(Way):
@@ -58,7 +59,8 @@ def _find(way: TourWay) -> "Routine":
         t.bound, t.surveys = INFINITE, not way.mends
         status = yield t
         # An improved tour stays good if it needed little mending, and no new way has opened.
-        way.trusted = way.mends and t.searches <= _FEW_SEARCHES and _usable(p) <= p.usable
+        few = t.searches <= _FEW_SEARCHES and w.length <= t.end - best.first + _DETOUR * t.searches
+        way.trusted = way.mends and few and _usable(p) <= p.usable
         way.finished = way.trusted and w.size == w.width
         p.usable *= way.trusted
         yield status

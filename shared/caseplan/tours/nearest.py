@@ -7,11 +7,11 @@ runs out, it returns to the last place from which it can refill.
 
 from caseplan.compat import const
 from caseplan.frame import Bytes, Words, kernel
-from caseplan.model.actions import cost, extend, run
+from caseplan.model.actions import cost, extend, first_rule, run
 from caseplan.model.costs import INFINITE, combine, plus
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, Part
 from caseplan.model.solution import Solution, draw
-from caseplan.model.states import copy, digest, exclude, fill, holds, missing, solves
+from caseplan.model.states import copy, digest, exclude, fill, holds, include, missing, solves
 from caseplan.model.workspace import GAP, spent
 from caseplan.search.uniform_cost import UniformCost, begin, expand, take, trail_of
 
@@ -73,6 +73,8 @@ def build(t: Tour) -> "Routine":
             if left < fewest:
                 fewest, refills = left, 0
             t.searches += 1
+            if t.bound == INFINITE:
+                _keep_order(t)
             _set_out(t, left)
             while not (status := _seek(t)):
                 yield
@@ -95,16 +97,14 @@ def build(t: Tour) -> "Routine":
 def _mark_of(t: Tour, action: int, facts: Words) -> int:
     # One of `facts` that the action may add, or -1.
     w = t.w
-    operator = action
-    while action != GAP:
+    if action == GAP:
+        return -1
+    first = first_rule(w, action)
+    for rule in range(first - 1, first_rule(w, action + 1)):
+        operator = action if rule < first else rule
         for i in range(w.add[operator], w.add[operator + 1]):
             if holds(facts, w.add[i]):
                 return w.add[i]
-        if w.operators == w.actions:
-            break
-        operator = w.rules[action] if operator == action else operator + 1
-        if operator == w.rules[action + 1]:
-            break
     return -1
 
 
@@ -175,6 +175,18 @@ def _follow(t: Tour) -> int:
             exclude(wanted, mark)
             left -= 1
     return True
+
+
+@kernel
+def _keep_order(t: Tour) -> None:
+    # Want only the old plan's next mark, if it has one.
+    wanted = t.search.wanted
+    for at in range(t.at, t.end):
+        mark = _mark_of(t, t.solution.steps[at], wanted)
+        if mark >= 0:
+            fill(wanted, 0, t.w.width)
+            include(wanted, mark)
+            return
 
 
 @kernel

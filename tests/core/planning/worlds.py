@@ -11,11 +11,14 @@ from caseplan.model.strategy import (
     MERGING,
     NOVELTY,
     ROUTES,
+    TOURS,
 )
 from caseplan_host import grounding, packs, pddl
+from caseplan_host.packs.layer_tables import layer_sections
 from caseplan_host.packs.records import Settings
 from caseplan_host.packs.route_tables import route_sections
 from caseplan_host.packs.tables import Layout
+from caseplan_host.packs.tour_tables import tour_sections
 
 KINDS = {"whole": JOBS_ONLY, "ground": GROUND_GOALS, "lifted": LIFTED_GOALS}
 IMPROVING = {"passes": LOCAL_SEARCH | BRANCH_AND_BOUND | NOVELTY, "effort": 16384}
@@ -143,6 +146,8 @@ def build(
     usual = {"stride": 6}
     usual |= {"arena_words": 4096, "most_steps": 256}
     routes = route_sections(layout) if strategy.get("passes", 0) & ROUTES else {}
+    routes |= tour_sections(layout) if strategy["passes"] & TOURS else {}
+    routes |= layer_sections(layout) if strategy["passes"] & BRANCH_AND_BOUND else {}
     packs.save(
         path,
         layout.sections(kind == "lifted")

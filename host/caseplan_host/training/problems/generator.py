@@ -94,10 +94,15 @@ class Generator:
     `length` gives the length of a plan for a problem, or None if it finds none. It is called up
     to 40 times here, and never by `draw`. With fluents it is called only on samples: the goals
     are then the samples' size, and are not tuned.
+
+    If problems must be `whole`, as a day of time slots must, each is a sample with other readings,
+    and `length` is asked whether it has a plan.
     """
 
-    def __init__(self, task: Task, seed: int, length: Callable[[Problem], int | None]) -> None:
-        self._task = task
+    def __init__(
+        self, task: Task, seed: int, length: Callable[[Problem], int | None], whole: bool = False
+    ) -> None:
+        self._task, self._length, self._whole = task, length, whole
         if task.timed:  # as though each event that makes a fact true had come
             task = replace(task, samples=tuple(map(_without_events, task.samples)))
         self._world = World(task)
@@ -117,7 +122,7 @@ class Generator:
         self._twins = Twins(self._world, task.objects if task.shorthands else fixtures)
         self._effort = _EFFORTS[len(_EFFORTS) // 2]
         self._drawn = 0
-        if self._numeric:
+        if self._numeric or whole:
             return
         self._try_templates()
         if self.sample_length:
@@ -152,6 +157,8 @@ class Generator:
         template = self._random.choice(self._templates)
         self._drawn += 1
         name = f"generated-{self._drawn}"
+        if self._whole:
+            return replace(self._with_other_readings(template), name=name, wishes=())
         if self._numeric:
             return replace(self._from_errands(template, self._numeric), name=name)
         state, goal = self._from_atlas(template) if template.atlas else self._from_walks(template)
@@ -203,6 +210,16 @@ class Generator:
 
     def _probe(self, template: _Template) -> list[float]:
         return [self._walk(template).shortfall for _ in range(_PROBES)]
+
+    def _with_other_readings(self, template: _Template) -> Problem:
+        for _ in range(_ATTEMPTS):
+            state = self._sensors.vary(template.state, self._random)
+            values = self._numeric.readings(state) if self._numeric else ()
+            values = tuple(zip(self._task.fluents, values, strict=True))
+            problem = replace(template.sample, state=self._world.atoms(state), values=values)
+            if self._length(problem):
+                return problem
+        return template.sample
 
     def _from_atlas(self, template: _Template) -> tuple[int, Goal]:
         """A start from a band of distances, which the effort moves outwards."""

@@ -56,7 +56,7 @@ class NumericProblems:
         quotas = [fit(world, quota, facts, 1) for quota in shape]
         readings_left = 0 if values else _READINGS
         while True:
-            drawn = values or self._draw(facts)
+            drawn = values or self.readings(facts)
             start = self.machine.state(facts, drawn)
             errands = Round(self.machine, self._refills, start, quotas, targets, random)
             if not readings_left or not errands.starts_stranded():
@@ -81,7 +81,8 @@ class NumericProblems:
         )
         return Attempt(IDLE if idle else shortfall, problem)
 
-    def _draw(self, facts: int) -> list[Fraction]:
+    def readings(self, facts: int) -> list[Fraction]:
+        """New values for a state."""
         values = self._readings.draw(self._random)
         for number, flag in self._doubtful.items():
             values[number] *= not facts & flag
