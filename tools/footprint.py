@@ -11,14 +11,14 @@ import statistics
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from caseplan import Planner
 from caseplan_host import packs
-from caseplan_host.board import board_names, load_board
+from caseplan_host.board import fit, board_names, load_board
 from caseplan_host.board.connection import connect
-from caseplan_host.board.heap import reckon
+from caseplan_host.board.tailoring import mixes
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
 from caseplan_host.toolchain import HeapError, mpy
@@ -49,9 +49,9 @@ def requests(pack: Path, problems: Sequence[Path]) -> str:
     )
 
 
-def least_heap(run: Callable[[int], object], most: int) -> int:
+def least_heap(run: Callable[[int], object], most: int, least: int = 8 * KB) -> int:
     """The least whole number of KB in which `run` does not run out, by bisection."""
-    fails, works = 8, most // KB
+    fails, works = least // KB, most // KB
     while works - fails > 1:
         middle = (fails + works) // 2
         try:
@@ -64,11 +64,12 @@ def least_heap(run: Callable[[int], object], most: int) -> int:
 
 def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
     """The memory in which the pack is loaded and the problems are answered."""
-    stdin = requests(pack, problems)
+    stdin, tailoring = requests(pack, problems), fit.core_for(pack, load_board("pico"))
+    interpreter = replace(interpreters.unix32(), tailoring=tailoring)
 
     def run(heap: int) -> str:
         # Each module keeps its path in the heap, so all paths are as short as a board's.
-        command, environment = interpreters.unix32().invocation(
+        command, environment = interpreter.invocation(
             _HEAP_PROBE, ["pack.cpk", learn], heap
         )
         script, core, _ = environment["MICROPYPATH"].split(":")
@@ -86,7 +87,7 @@ def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
     modules = run(512 * KB).split()
     code = sum(
         machine_code(data)
-        for path, data in mpy.compiled_files(mpy.core_sources("armv6m"), "armv6m").items()
+        for path, data in mpy.compiled_files(mpy.core_sources("armv6m", tailoring), "armv6m").items()
         if path.removesuffix(".mpy").removesuffix("/__init__").replace("/", ".") in modules
     )
     return Footprint(least_heap(run, 512 * KB), code)
@@ -101,9 +102,9 @@ def code_sizes(arch: str) -> dict[str, int]:
     return sizes
 
 
-def _on_pico(uf2: Path, pack: Path, problems: Sequence[Path], learn: bool) -> None:
+def _on_pico(uf2: Path, pack: Path, problems: Sequence[Path], learn: bool, about: int) -> None:
     stdin = requests(pack, problems)
-    files = core_files("armv6m") | {"/pack": pack.read_bytes()}
+    files = core_files("armv6m", fit.core_for(pack, load_board("pico"))) | {"/pack": pack.read_bytes()}
     with pico.emulated_pico(uf2, files) as port, connect(port) as board:
 
         def run(script: Path, *more: object) -> str:
@@ -120,7 +121,7 @@ def _on_pico(uf2: Path, pack: Path, problems: Sequence[Path], learn: bool) -> No
         print(f"Pico: a garbage collection takes {report['collect_us'] / 1000:.1f} ms")
         print(f"Pico: the longest slice is {report['slice_us'] / 1000:.1f} ms")
         print(f"Pico: plan() may be called {report['spare_calls']} calls deep", flush=True)
-        least = least_heap(lambda heap: run(_HEAP_PROBE, heap), 216 * KB)
+        least = least_heap(lambda heap: run(_HEAP_PROBE, heap), about + 32 * KB, about - 32 * KB)
         print(f"Pico: the least heap is {least // KB} KB")
 
 
@@ -142,10 +143,10 @@ def main() -> None:
     found = footprint(given.pack, given.problems, given.learn)
     print(f"32-bit unix: the least heap is {found.heap // KB} KB")
     print(f"armv6m machine code, which that leaves out: {found.machine_code / KB:.1f} KB")
-    estimate = reckon(Planner(str(given.pack), given.learn), load_board("pico")).least
+    estimate = mixes(Planner(str(given.pack), given.learn), load_board("pico"))[0].need.least
     print(f"--board reckons with {estimate / KB:.1f} KB", flush=True)
     if given.uf2:
-        _on_pico(given.uf2, given.pack, given.problems, given.learn)
+        _on_pico(given.uf2, given.pack, given.problems, given.learn, estimate)
 
 
 if __name__ == "__main__":

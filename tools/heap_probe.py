@@ -13,6 +13,6 @@ if len(sys.argv) > 3:
 
 planner = __import__("caseplan").Planner(sys.argv[1], learn=sys.argv[2] == "True")
 while line := sys.stdin.readline():
-    print(planner.plan(*json.loads(line)).status)
+    print(planner.plan(*json.loads(line), effort=0.01).status)
 for name in sys.modules:
     print(name)

@@ -21,12 +21,13 @@ import tty
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from caseplan_host.board import load_board
+from caseplan_host.board import fit, load_board
 from caseplan_host.board.connection import connect
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
 from caseplan_host.errors import InputError
 from caseplan_host.toolchain import micropython, mpy
+from caseplan_host.toolchain.build import GENERAL, Tailoring
 from caseplan_host.toolchain.cache import cached
 
 _FLASH_BASE = 0x10000000
@@ -40,15 +41,22 @@ def run_on_pico(
     stdin: str = "",
     files: Sequence[Path] = (),
     on_line: Callable[[str], None] | None = None,
+    tailoring: Tailoring | None = None,
 ) -> str:
     """Run `script` with the core in `/lib`, and return what it printed.
 
-    `files`, and any `Path` among `args`, are put in `/`; a `.py` file is compiled first.
+    `files`, and any `Path` among `args`, are put in `/`; a `.py` file is compiled first. The core
+    is the one that `upload` would install with the first pack among them.
     """
-    contents = core_files("armv6m")
-    for file in (*files, *(arg for arg in args if isinstance(arg, Path))):
+    files = [*files, *(arg for arg in args if isinstance(arg, Path))]
+    packs = (fit.core_for(file, load_board("pico")) for file in files if file.suffix == ".cpk")
+    tailoring = next(packs, GENERAL) if tailoring is None else tailoring
+    contents = core_files("armv6m", tailoring)
+    for file in files:
         if file.suffix == ".py":
-            code = mpy.compile_module(file.name, mpy.built_script(file, "armv6m"), "armv6m")
+            code = mpy.compile_module(
+                file.name, mpy.built_script(file, "armv6m", tailoring), "armv6m"
+            )
             contents[f"/{file.stem}.mpy"] = code
         else:
             contents[f"/{file.name}"] = file.read_bytes()

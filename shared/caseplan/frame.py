@@ -60,7 +60,9 @@ def new_frame(objects: int, slots: int) -> "list[Any]":
     frame: list[Any] = [None] * objects
     numbers = frame[0] = array("i", bytes(4 * slots))
     if LINKS:
-        _note(numbers, 0, numbers, _links)
+        _note(numbers, 0, numbers)
+        _note_address(numbers, 1 + WIDE, _links)
+        _note(numbers, 2 + 2 * WIDE, frame)
     return frame
 
 
@@ -69,20 +71,37 @@ def bind_field(frame: "list[Any]", index: int, slot: int, value: "Any") -> None:
     frame[index] = value
     if type(value) is list:
         value = value[0]
-    _note(frame[0], slot, value, _links if callable(value) else value)
+    _note(frame[0], slot, value)
+    if not callable(value):
+        _note_address(frame[0], slot + 1 + WIDE, value)
 
 
 def link_kernel(slot: int, function: object) -> None:
     """What the build step puts after a kernel that others call."""
-    _note(_links, slot, function, _links)
+    _note(_links, slot, function)
 
 
 @micropython.viper
-def _note(slots: ptr32, slot: int, value: object, contents: ptr8):  # noqa: ANN202
+def frame_of(slots: ptr32):  # noqa: ANN201
+    """A kernel is given a frame's numbers. One that is left as bytecode finds the rest by this."""
+    identity = slots[2 + 2 * WIDE]
+    if WIDE:
+        identity |= slots[5] << 32
+    frame = identity if int(1) else ""  # noqa: RUF046, UP018
+    return frame
+
+
+@micropython.viper
+def _note(slots: ptr32, slot: int, value: object):  # noqa: ANN202
     # Viper gives a conditional the type of its last branch. id() would lose the address's top bit.
     identity = value if int(1) else 0  # noqa: RUF046, UP018
     slots[slot] = identity
-    slots[slot + 1 + WIDE] = int(contents)
     if WIDE:
         slots[slot + 1] = identity >> 32  # pyright: ignore[reportOperatorIssue]
-        slots[slot + 3] = int(contents) >> 32
+
+
+@micropython.viper
+def _note_address(slots: ptr32, slot: int, contents: ptr8):  # noqa: ANN202
+    slots[slot] = int(contents)
+    if WIDE:
+        slots[slot + 1] = int(contents) >> 32

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from caseplan import Planner
 from caseplan.pack import Pack
-from caseplan_host.board.heap import LEAST_ARENA, reckon
+from caseplan_host.board.heap import LEAST_ARENA, Reckoning
+from caseplan_host.board.tailoring import mixes, quickest, tailor
 from caseplan_host.errors import InputError
 from caseplan_host.packs.buffers import buffers
 from caseplan_host.task import Task
+from caseplan_host.toolchain.build import Tailoring
 
 if TYPE_CHECKING:
     from caseplan_host.board import Board
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 USUAL_RESERVE = 8192
 """What training leaves for the user's own program, unless it is told how much."""
 _LEAST_PSRAM = 1 << 20  # a heap this large is in external memory, in one piece
+_SMALL_ARENA = 8192
+_NOTICED = 1.15  # times as long
 _VIRTUAL = ("x86", "x64")
 
 
@@ -30,6 +34,11 @@ def room_section(board: "Board | None", reserve: int | None) -> dict[bytes, byte
 def reserve_of(pack: Pack) -> int:
     """The heap that the pack was told to leave, or 0."""
     return int.from_bytes(pack.read(b"ROOM", True)[:4], "little")
+
+
+def core_for(pack: Path, board: "Board", learn: bool = True) -> Tailoring:
+    """The core that leaves the pack's reserve free on `board`."""
+    return tailor(pack, board, board.heap - (reserve_of(Pack(str(pack))) or USUAL_RESERVE), learn)
 
 
 def _board_of(pack: Pack) -> str:
@@ -46,10 +55,10 @@ def check(board: "Board", planner: Planner) -> None:
 
 
 def _check_heap(board: "Board", planner: Planner) -> None:
-    needed, reserve = reckon(planner, board).least, reserve_of(planner.pack)
+    needed, reserve = mixes(planner, board)[-1].need.least, reserve_of(planner.pack)
     if needed + reserve > board.heap:
         beside = f" beside the {reserve:,} reserved" if reserve else ""
-        if planner.parts.save and reckon(Planner(planner.pack.path), board).least <= (
+        if planner.parts.save and mixes(Planner(planner.pack.path), board)[-1].need.least <= (
             board.heap - reserve
         ):
             remedy = "It fits without learning"
@@ -64,18 +73,22 @@ def _check_heap(board: "Board", planner: Planner) -> None:
         )
 
 
-def check_attached(loaded: object, machine: str, arch: str, free: int) -> None:
-    """Refuse a planner or a Tetris player that the board on a port has no room for."""
+def attached(machine: str, arch: str, free: int) -> "Board":
+    """The board on a port, with the heap that it has."""
     from caseplan_host.board.catalog import load_board, recognise
 
     like = recognise(machine) or replace(load_board("pico"), name="NAME", title="board", arch=arch)
     if free >= _LEAST_PSRAM:
         like = replace(like, largest_buffer=free)
-    if like.port == "esp32":
-        check_pieces(like, loaded)
+    return replace(like, heap=min(free, like.heap) if arch in _VIRTUAL else free)
+
+
+def check_attached(board: "Board", loaded: object) -> None:
+    """Refuse a planner or a Tetris player that such a board has no room for."""
+    if board.port == "esp32":
+        check_pieces(board, loaded)
     if isinstance(loaded, Planner):
-        heap = min(free, like.heap) if arch in _VIRTUAL else free
-        _check_heap(replace(like, heap=heap), loaded)
+        _check_heap(board, loaded)
 
 
 def check_pieces(board: "Board", loaded: object) -> None:
@@ -88,23 +101,34 @@ def check_pieces(board: "Board", loaded: object) -> None:
 
 
 def summary(board: "Board", pack: Path) -> str:
-    """How much of the board's heap a pack takes."""
-    planning, learning = (reckon(Planner(str(pack), learn), board).least for learn in (False, True))
+    """How much of the board's heap a pack takes, and what that costs in time."""
     reserve = reserve_of(Pack(str(pack)))
+    heap = board.heap - (reserve or USUAL_RESERVE)
+    planning, learning = (quickest(Planner(str(pack), each), board, heap) for each in (False, True))
     less = f", less {reserve:,} reserved," if reserve else ""
-    fits = "" if learning + reserve <= board.heap else ", so it cannot learn there"
+    learns = learning.need.least + reserve <= board.heap
+    slower = (learning if learns else planning).slower
     return (
-        f"{board.title}: of {board.heap:,} bytes of heap{less} it needs about {planning:,}, "
-        f"and {learning:,} to learn{fits}"
+        f"{board.title}: of {board.heap:,} bytes of heap{less} it needs about"
+        f" {planning.need.least:,}, and {learning.need.least:,} to learn"
+        + ", so it cannot learn there" * (not learns)
+        + f". To fit, more of its code is bytecode: it takes {slower:.1f} times as long"
+        * (slower >= _NOTICED)
     )
 
 
 def room_for_arena(board: "Board", reserve: int, planner: Planner) -> int:
-    """The largest arena that `board` has room for beside the rest of `planner`. It may be 0."""
+    """The largest arena that `board` has room for beside the rest of `planner`. It may be 0.
+
+    A large one must leave room for half of the kernels to be machine code.
+    """
     others = (size for name, size in buffers(planner).items() if name != "workspace.arena")
     if max(others) > board.largest_buffer:
         return 0
-    return min(reckon(planner, board).largest_arena(board.heap - reserve), board.largest_buffer)
+    reckoning, heap = Reckoning(planner, board), board.heap - reserve
+    most = mixes(planner, board)[-1].need.largest_arena(heap)
+    quick = reckoning.need([*reckoning.kernels][::2]).largest_arena(heap)
+    return min(max(quick, min(most, _SMALL_ARENA)), board.largest_buffer)
 
 
 def refusal(board: "Board", reserve: int, planner: Planner, task: Task) -> InputError:
@@ -114,9 +138,10 @@ def refusal(board: "Board", reserve: int, planner: Planner, task: Task) -> Input
     if largest > board.largest_buffer:
         what = "the case store" if name == "store.data" else f"the table {name}"
         return InputError(f"{_in_pieces(board, what, largest)}. {_largest_action(task)}")
-    need = reckon(planner, board)._replace(arena=LEAST_ARENA)
+    need = mixes(planner, board)[-1].need._replace(arena=LEAST_ARENA)
+    code = need.least - need.data
     return InputError(
-        f"this does not fit the {board.title}: {need.code:,} bytes of code, {need.data:,} of tables"
+        f"this does not fit the {board.title}: {code:,} bytes of code, {need.data:,} of tables"
         f" and cases and {reserve:,} reserved are {need.least + reserve - board.heap:,} too many"
         f" for its heap of {board.heap:,}. {_largest_action(task)}"
     )

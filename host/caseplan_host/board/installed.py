@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import struct
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from caseplan.pack import HEADER, TETRIS, Pack
 from caseplan_host.board.connection import Connection
 from caseplan_host.errors import InputError
 from caseplan_host.toolchain import mpy
+from caseplan_host.toolchain.build import GENERAL, Tailoring
 
 LIBRARY = "/lib"
 PACKAGE = "/lib/caseplan"
@@ -18,6 +20,7 @@ RECEIPTS = "/lib/caseplan/sent"
 PULLED = ".pulled"
 """After a receipt's name: the digest of what was last pulled, since that upload."""
 
+_TAILORING = f"{PACKAGE}/tailoring.json"
 _LEARNED = (b"CASE", b"EVAL", b"LRND", b"MEMO", b"PROB")
 _READ = 1024
 
@@ -135,10 +138,27 @@ def download(board: Connection, path: str) -> bytes:
     return data
 
 
-def core_files(arch: str) -> dict[str, bytes]:
+def core_files(arch: str, tailoring: Tailoring = GENERAL) -> dict[str, bytes]:
     """The compiled core, by its paths on a board."""
-    compiled = mpy.compiled_files(mpy.core_sources(arch), arch)
-    return {f"{LIBRARY}/{name}": code for name, code in compiled.items()}
+    arch = mpy.for_processor(arch)
+    compiled = mpy.compiled_files(mpy.core_sources(arch, tailoring), arch)
+    record = {_TAILORING: json.dumps(tailoring).encode()} if tailoring != GENERAL else {}
+    return {f"{LIBRARY}/{name}": code for name, code in compiled.items()} | record
+
+
+def tailoring_on(board: Connection) -> Tailoring:
+    """That of the core which the board holds, if this version can make such a core."""
+    if not board.call("exists", _TAILORING):
+        return GENERAL
+    try:
+        modules, learning, cold, _ = json.loads(download(board, _TAILORING))
+        known = {
+            path[:-3].replace("/", ".").removesuffix(".__init__") for path in mpy.written_sources()
+        }
+        sound = known.issuperset(modules + learning)
+        return Tailoring(tuple(modules), tuple(learning), tuple(cold)) if sound else GENERAL
+    except (ValueError, TypeError):
+        return GENERAL
 
 
 def has_files(board: Connection, files: dict[str, bytes]) -> bool:
@@ -170,7 +190,7 @@ def require_uploaded(board: Connection, path: Path) -> str:
         raise InputError(f"{_why_no_core(board)}: {remedy}")
     # A core that was frozen, or installed as source, is the user's own choice.
     uploaded = origin == f"{PACKAGE}/__init__.mpy"
-    if uploaded and not has_files(board, core_files(identity.arch)):
+    if uploaded and not has_files(board, core_files(identity.arch, tailoring_on(board))):
         raise InputError(f"the board has another version of caseplan: {remedy}")
     return f"/{path.name}"
 

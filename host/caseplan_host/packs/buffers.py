@@ -17,6 +17,7 @@ _NOT_LOADED = (
     b"PROB",
     b"SCHM",
     b"ROOM",
+    b"PROF",
     b"NEED",
     b"EVAL",
 )

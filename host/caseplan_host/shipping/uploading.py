@@ -55,7 +55,8 @@ def upload(
             f"{identity.machine} on {board.port}: MicroPython {identity.version}, {identity.arch}, "
             f"{identity.free_heap:,} bytes of heap and {identity.free_flash:,} of flash free"
         )
-        fit.check_attached(test.loaded, identity.machine, identity.arch, identity.free_heap)
+        like = fit.attached(identity.machine, identity.arch, identity.free_heap)
+        fit.check_attached(like, test.loaded)
         _check_unshadowed(board)
         files = {} if program is None else _main_file(board, program, replace_main)
         files |= _pack_files(board, path, discard_cases, keep_cases)
@@ -65,7 +66,11 @@ def upload(
             test = _test_of(installed.download(board, held.file), path.name, learn)
         elif keep_cases:
             test = _test_of(files[pack], path.name, learn)
-        core = installed.core_files(identity.arch)
+        if isinstance(test.loaded, Planner):
+            tailoring = fit.core_for(path, like, learn or not program)
+        else:  # a planning pack beside it may depend on the core as it is
+            tailoring = installed.tailoring_on(board)
+        core = installed.core_files(identity.arch, tailoring)
         obsolete = _strays(board, core)
         if obsolete or not installed.has_files(board, core):
             files |= core

@@ -9,6 +9,7 @@ from pathlib import Path
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 from caseplan_host.toolchain import mpy
+from caseplan_host.toolchain.build import GENERAL, Tailoring
 
 _ENTRY = "_script"
 _MOST_HEAP = 1 << 30
@@ -37,6 +38,7 @@ class Interpreter:
     command: tuple[str, ...]
     version: str
     arch: str
+    tailoring: Tailoring = GENERAL
 
     @classmethod
     def probe(cls, *command: str) -> "Interpreter":
@@ -71,10 +73,11 @@ class Interpreter:
         modules: Sequence[Path] = (),
     ) -> tuple[list[str], dict[str, str]]:
         """The command line and environment that run `script`, for a caller that needs pipes."""
-        sources = {module.name: mpy.built_script(module, self.arch) for module in modules}
-        sources[f"{_ENTRY}.py"] = mpy.built_script(script, self.arch)
-        core = mpy.compile_tree(mpy.core_sources(self.arch), self.arch, strict=False)
-        path = f"{mpy.compile_tree(sources, self.arch)}:{core}:.frozen"
+        arch, tailoring = mpy.for_processor(self.arch), self.tailoring
+        sources = {module.name: mpy.built_script(module, arch, tailoring) for module in modules}
+        sources[f"{_ENTRY}.py"] = mpy.built_script(script, arch, tailoring)
+        core = mpy.compile_tree(mpy.core_sources(arch, tailoring), arch, strict=False)
+        path = f"{mpy.compile_tree(sources, arch)}:{core}:.frozen"
         size = _DEFAULT_HEAP if heap is None else min(max(heap, _LEAST_HEAP), _MOST_HEAP)
         command = [*self.command, "-X", f"heapsize={size}", "-m", _ENTRY, *map(str, args)]
         return command, {**os.environ, "MICROPYPATH": path}

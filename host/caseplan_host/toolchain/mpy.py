@@ -10,6 +10,8 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import mpy_cross
 
@@ -17,13 +19,17 @@ import caseplan
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 from caseplan_host.toolchain import build, thumb
+from caseplan_host.toolchain.build import GENERAL, Tailoring
 from caseplan_host.toolchain.cache import cached
+from caseplan_host.toolchain.thumb.container import Sizes, definitions, rewrite_kernels
 
 FORMAT = (6, 3)
 """The `.mpy` version that mpy-cross writes, which MicroPython reads from 1.23 on."""
 
 BYTECODE = "bytecode"
 """In place of an architecture: for 64-bit Arm, for which MicroPython emits no machine code."""
+
+_LEAN = b"# Compile without line numbers.\n"
 
 # In the order of their numbers in `sys.implementation._mpy`.
 _ARCHITECTURES = (
@@ -52,26 +58,54 @@ def written_sources() -> dict[str, bytes]:
     }
 
 
-def core_sources(arch: str) -> dict[str, bytes]:
+def for_processor(arch: str) -> str:
+    """What to compile for. Every Thumb processor runs a Pico's code, which is half the size."""
+    return "armv6m" if arch.startswith("armv7") else arch
+
+
+def core_sources(arch: str, tailoring: Tailoring = GENERAL) -> dict[str, bytes]:
     """The same after the build step, ready for mpy-cross."""
-    return _built(arch, "", build.build_core)
+    files = _built(arch, tailoring, functools.partial(build.build_core, tailoring=tailoring))
+    return {path: _LEAN * bool(tailoring.modules) + text for path, text in files.items()}
 
 
-def built_script(path: Path, arch: str) -> bytes:
+def built_script(path: Path, arch: str, tailoring: Tailoring = GENERAL) -> bytes:
     """A test or a tool, made ready for mpy-cross in the same way if it reaches inside the core."""
     script = path.read_bytes()
-    if not re.search(rb"from caseplan\.(?!(tetris|aio|executor) )", script):
+    if not re.search(rb"from caseplan\.(?!(tetris|aio|executor|compat) )", script):
         return script
 
     def make(sources: Mapping[str, bytes], bits: int) -> dict[str, bytes]:
-        return {path.name: build.build_script(sources, bits, path.name, script)}
+        return {path.name: build.build_script(sources, bits, path.name, script, tailoring)}
 
-    return _built(arch, (path.name, script), make)[path.name]
+    return _built(arch, (path.name, script, tailoring), make)[path.name]
+
+
+def code_sizes(arch: str) -> dict[str, tuple[list[str], list[tuple[str, Sizes, Sizes]]]]:
+    """For each module: those that it needs, and the sizes of each definition, hot and cold."""
+
+    def make(sources: Mapping[str, bytes], bits: int) -> dict[str, Any]:
+        parts = build.build_parts(sources, bits)
+        every = [each for part in parts.values() for each in part.definitions]
+        hot, cold = (
+            iter(
+                definitions(
+                    compile_module("caseplan/all.py", _LEAN + "".join(texts).encode(), arch)
+                )
+            )
+            for texts in list(zip(*every, strict=True))[1:]
+        )
+        return {
+            module: (part.needs, [(name, next(hot), next(cold)) for name, *_ in part.definitions])
+            for module, part in parts.items()
+        }
+
+    return _built(arch, ("sizes", arch, arch == "armv6m" and _relaxes()), make)
 
 
 def _built(
-    arch: str, what: object, make: Callable[[Mapping[str, bytes], int], dict[str, bytes]]
-) -> dict[str, bytes]:
+    arch: str, what: object, make: Callable[[Mapping[str, bytes], int], dict[str, Any]]
+) -> dict[str, Any]:
     bits = 0 if arch == BYTECODE else 64 if "64" in arch else 32
     sources = written_sources()
 
@@ -82,16 +116,16 @@ def _built(
         finally:
             gc.enable()
 
-    folder = cached("built/" + _digest((bits, what, sources, _own_code())), fill)
+    folder = cached(
+        "built/" + _digest((bits, what, sources, _own_code(build), _own_code(thumb))), fill
+    )
     return marshal.loads((folder / "files").read_bytes())
 
 
 @functools.cache
-def _own_code() -> str:
-    folders = (Path(package.__file__ or "").parent for package in (build, thumb))
-    return _digest(
-        [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
-    )
+def _own_code(package: ModuleType) -> str:
+    folder = Path(package.__file__ or "").parent
+    return _digest([path.read_bytes() for path in sorted(folder.glob("*.py"))])
 
 
 def _digest(key: object) -> str:
@@ -117,9 +151,10 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
     if arch == BYTECODE:  # the kernels become plain Python, as they do on CPython
         options = []
         source = re.sub(rb"@micropython\.(viper|native)\b", b"", source)
+    options += ["-O3"] * source.startswith(_LEAN)
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "in.py").write_bytes(source)
-        arguments = (*options, "-s", name, "-o", "out.mpy", "in.py")
+        arguments = (*options, "-X", "heapsize=64m", "-s", name, "-o", "out.mpy", "in.py")
         process = mpy_cross.run(*arguments, cwd=scratch, stderr=subprocess.PIPE, errors="replace")
         message = process.communicate()[1].replace("in.py", name)
         if process.returncode:
@@ -129,10 +164,15 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
     if arch != "armv6m" or not _relaxes():
         return module
 
-    def relax(folder: Path) -> None:
-        (folder / "module").write_bytes(thumb.relax(module, inner))
+    def relax(code: bytes) -> bytes:
+        def fill(folder: Path) -> None:
+            (folder / "code").write_bytes(thumb.relax_function(code, inner))
 
-    return (cached("thumb/" + _digest((module, inner, _own_code())), relax) / "module").read_bytes()
+        return (
+            cached("thumb/" + _digest((code, inner, _own_code(thumb))), fill) / "code"
+        ).read_bytes()
+
+    return rewrite_kernels(module, relax)
 
 
 def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -> Path:
@@ -147,7 +187,7 @@ def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -
         compiler.st_size,
         compiler.st_mtime_ns,
         arch == "armv6m" and _relaxes(),
-        _own_code(),
+        _own_code(thumb),
         sorted(sources.items()),
     )
 

@@ -54,7 +54,7 @@ class Evaluator:
     """A planner for the pack at `path`, as `Session` makes one."""
 
     _numbers = count()
-    _closed: "list[int]" = []  # noqa: RUF012
+    _closed: "list[tuple[bool, int]]" = []  # noqa: RUF012
 
     def __init__(
         self,
@@ -64,10 +64,11 @@ class Evaluator:
         jobs: bool = False,
         arena: int | None = None,
         bound: Sequence[tuple[str, str]] = (),
+        counted: bool = False,
     ) -> None:
         self.path = path
         self._options = (str(path), learn, cases, jobs, arena, bound)
-        self._learns = learn
+        self._counted, self._remembers = counted, learn or counted
         self._known: dict[object, Outcome] = {}
 
     @cached_property
@@ -79,10 +80,11 @@ class Evaluator:
     @cached_property
     def _call(self) -> Callable[..., Any]:
         while self._closed:
-            server()(self._closed.pop(), "close")
-        call = partial(server(), number := next(self._numbers))
+            counted, number = self._closed.pop()
+            server(counted)(number, "close")
+        call = partial(server(self._counted), number := next(self._numbers))
         call("open", *self._options)
-        weakref.finalize(self, self._closed.append, number)
+        weakref.finalize(self, self._closed.append, (self._counted, number))
         return call
 
     def attempt(
@@ -95,7 +97,7 @@ class Evaluator:
         if not problem.goals:
             return Outcome(1, None, refusal=_no_way_to(spell(problem.impossible)))
         key = (identity(problem), most_work, effort)
-        if self._learns or patient or key not in self._known:
+        if self._remembers or patient or key not in self._known:
             state, goal = spell_state(problem), spell_goal(problem, 0)
             asked = state, goal, spell_events(problem), most_work, effort, patient
             self._known[key] = _outcome(self._call("attempt", *asked), len(state + goal))
@@ -105,6 +107,10 @@ class Evaluator:
         """Work on at the last problem. Also says whether the passes have run out of ideas."""
         reply = self._call("go_on", most_work)
         return _outcome(reply, 0), reply["done"]
+
+    def counts(self) -> dict[str, int]:
+        """The operations of each kernel since this was last asked, if it is `counted`."""
+        return dict(sorted(self._call("counts").items()))
 
     def store(self) -> dict[bytes, bytes]:
         """The sections of the store, with what has been learned."""

@@ -14,6 +14,7 @@ from caseplan.model.strategy import BRANCH_AND_BOUND, GOALS_LEARNED, MERGING, NO
 from caseplan_host.board import fit
 from caseplan_host.errors import InputError
 from caseplan_host.packs.files import Strategy
+from caseplan_host.packs.profile import profile_section
 from caseplan_host.task import Problem, Task
 from caseplan_host.training.candidates import (
     ONE_COMPARISON,
@@ -27,6 +28,7 @@ from caseplan_host.training.curriculum import Curriculum
 from caseplan_host.training.effort import choose_passes, choose_search, merging_pays, rival_work
 from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, identity
 from caseplan_host.training.problems import Generator
+from caseplan_host.training.profiling import profile
 from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists
 from caseplan_host.training.teaching import alternative, credit, store_job, strongest, work_hard
 
@@ -110,7 +112,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     trained, searcher = candidates.load(strategy, store), candidates.load(strategy, cases=False)
     with_cases = candidates.run(trained, tests, 4 * ONE_COMPARISON)
     without_cases = candidates.run(searcher, tests[: len(with_cases)])
-    samples = [trained.attempt(sample, ONE_SAMPLE) for sample in task.samples]
+    samples = first = [trained.attempt(sample, ONE_SAMPLE) for sample in task.samples]
     if all(outcome.cost is None for outcome in samples):
         _refuse_if_unsolvable(searcher, task.samples, ONE_PROBLEM)
     strategy = candidates.room.size(
@@ -147,8 +149,13 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     progress("measuring how good the plans are")
     judged = tests[: min(len(improved), _JUDGED)]
     learner = candidates.load(strategy, settings, learn=True, jobs=True)
+    tried = zip((*with_cases, *first), (*tests[: len(with_cases)], *task.samples), strict=True)
+    _, hardest = max(tried, key=lambda pair: pair[0].work * (pair[0].cost is not None))
+    shares = profile(candidates.load(strategy, store).path, tests, hardest, strategy.effort)
     return Trained(
-        candidates.sections(strategy, store) | fit.room_section(options.board, options.reserve),
+        candidates.sections(strategy, store)
+        | fit.room_section(options.board, options.reserve)
+        | profile_section(shares),
         strategy,
         lessons,
         samples,

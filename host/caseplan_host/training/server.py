@@ -5,6 +5,7 @@ import json
 import subprocess
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,21 @@ from typing import Any
 from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 from caseplan_host.toolchain import micropython
+from caseplan_host.toolchain.build import Tailoring
 from caseplan_host.training import session
 
 _HEAP = 96 << 20
 
 
 @cache
-def server() -> Callable[..., Any]:
+def server(counted: bool) -> Callable[..., Any]:
     """A function that does what `serve` of session.py does."""
     try:
-        command, environment = micropython().invocation(Path(session.__file__), heap=_HEAP)
+        interpreter = replace(micropython(), tailoring=Tailoring(counted=counted))
+        command, environment = interpreter.invocation(Path(session.__file__), heap=_HEAP)
     except InputError as error:
-        note(f"{error}. Training goes on without it, more slowly.")
+        if not counted:
+            note(f"{error}. Training goes on without it, more slowly.")
         return partial(session.serve, {})
     lock = threading.Lock()
     running: list[subprocess.Popen[bytes]] = []

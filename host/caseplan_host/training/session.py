@@ -57,6 +57,14 @@ class Session:
         self.planner.resume()
         return self._run(most, True)
 
+    def counts(self) -> "dict[str, int]":
+        """What each kernel has done since this was last asked, if the core is built to count."""
+        tally = sys.modules.get("caseplan.tally")
+        found = dict(zip(tally.NAMES, tally.COUNTS)) if tally else {}  # noqa: B905
+        for i in range(len(found)):
+            tally.COUNTS[i] = 0  # pyright: ignore[reportOptionalMemberAccess]
+        return found
+
     def save(self) -> bool:
         return self.planner.save()
 

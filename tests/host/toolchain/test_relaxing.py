@@ -133,7 +133,7 @@ def test_random_kernels_do_the_same_in_less_code(rung, monkeypatch, tmp_path, ra
     interpreter, sizes, raised = rung("armv6m").micropython, [], 0
     for seed in range(int(os.environ.get("CASEPLAN_KERNELS", "6"))):
         before = unrelaxed(monkeypatch, "job.py", Author(seed, raising, catching).program())
-        after = thumb.relax(before)
+        after = rewrite_kernels(before, thumb.relax_function)
         expected = execute(interpreter, tmp_path, before)
         assert execute(interpreter, tmp_path, after) == expected, seed
         sizes.append((machine_code(after), machine_code(before)))

@@ -1,17 +1,27 @@
 """Frames in ordinary functions: a list of objects, headed by an array of numbers."""
 
 import ast
+from collections.abc import Collection
 
 from caseplan_host.toolchain.build.frames import Frames, Kind, Layout, Scope
 from caseplan_host.toolchain.build.kernels import lower_kernel
-from caseplan_host.toolchain.build.program import Module, assign, marked, template
+from caseplan_host.toolchain.build.program import (
+    Module,
+    assign,
+    kernel_name,
+    marked,
+    template,
+    walk,
+)
 
 
 class Lowering(ast.NodeTransformer):
-    """Rewrites one module. Unless `native`, kernels become ordinary functions too."""
+    """Rewrites one module. Kernels become ordinary functions too, if `cold` or not `native`."""
 
-    def __init__(self, frames: Frames, module: Module, tree: ast.Module, native: bool) -> None:
-        self.frames, self.module, self.native = frames, module, native
+    def __init__(
+        self, frames: Frames, module: Module, tree: ast.Module, native: bool, cold: Collection[str]
+    ) -> None:
+        self.frames, self.module, self.native, self.cold = frames, module, native, cold
         self.scope = Scope(frames, module, tree, {})
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST | None:
@@ -23,7 +33,11 @@ class Lowering(ast.NodeTransformer):
             if self.native:
                 slot = self.frames.link(self.module, node.name)
                 link = [ast.Expr(template(f"link_kernel({slot}, {node.name})"))] * (slot >= 0)
-                return [lower_kernel(node, Scope(self.frames, self.module, node, {})), *link]
+                scope = Scope(self.frames, self.module, node, {})
+                if kernel_name(self.module, node) not in self.cold:
+                    return [lower_kernel(node, scope), *link]
+                self._enter(node)
+                return [_given_numbers(node, scope), *link]
         return self._enter(node)
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
@@ -73,3 +87,23 @@ class Lowering(ast.NodeTransformer):
         self.generic_visit(node)
         self.scope = outer
         return node
+
+
+def _given_numbers(kernel: ast.FunctionDef, scope: Scope) -> ast.FunctionDef:
+    # Its callers cannot tell it from machine code, so they pass a frame's array and not its list.
+    frames = [each for each in kernel.args.args if isinstance(scope.kinds[each.arg], Layout)]
+    names = {each.arg for each in frames}
+
+    class Numbers(ast.NodeTransformer):
+        def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+            match node:
+                case ast.Subscript(ast.Name(name), ast.Constant(0)) if name in names:
+                    return ast.Name(f"{name}_")
+            return self.generic_visit(node)
+
+    used = {node.id for node in walk(Numbers().visit(kernel)) if isinstance(node, ast.Name)}
+    for each in frames:
+        if each.arg in used:
+            kernel.body.insert(0, assign(each.arg, template(f"frame_of({each.arg}_)"), kernel))
+        each.arg += "_"
+    return kernel

@@ -23,7 +23,7 @@ class Field:
 
 @dataclass(eq=False)
 class Layout:
-    """The first two slots say where the frame's own array is, and the table of kernels."""
+    """The first three slots say where the frame's array is, the table of kernels, and its list."""
 
     name: str
     fields: dict[str, Field]
@@ -56,13 +56,21 @@ class Frames:
                 for found in _kernels(program, module, node.id)
             }
         )
-        self.links = 2 * len(self._called) << wide  # slots in the table of kernels
+        self._read = {
+            node.attr
+            for module in program.modules.values()
+            for function in module.tree.body
+            if marked(function, "kernel") or marked(function, "inline")
+            for node in walk(function)
+            if isinstance(node, ast.Attribute)
+        }
+        self.links = len(self._called) << wide  # slots in the table of kernels
         self._layouts: dict[tuple[str, str], Layout | None] = {}
 
     def link(self, module: Module, name: str) -> int:
         """A kernel's slot in the table of those that other kernels call, or -1."""
         keys = [(home.name, node.name) for home, node in _kernels(self.program, module, name)]
-        return 2 * self._called.index(keys[0]) << self.wide if keys[0] in self._called else -1
+        return self._called.index(keys[0]) << self.wide if keys[0] in self._called else -1
 
     def kind(self, module: Module, annotation: ast.expr | None) -> Kind:
         """What an annotation says. `| None` makes no difference."""
@@ -90,7 +98,7 @@ class Frames:
         key = home.name, node.name
         base = self.layout(home, ast.unparse(node.bases[0])) if node.bases else None
         if key == ("caseplan.frame", "Frame"):
-            base = Layout("", {}, 1, pair)
+            base = Layout("", {}, 1, 3 << self.wide)
         layout = base and Layout(node.name, dict(base.fields), base.objects, base.slots, base)
         self._layouts[key] = layout
         if not layout:
@@ -102,7 +110,9 @@ class Frames:
             optional = "| None" in ast.unparse(each.annotation)
             kind = None if optional and kind == "int" else kind
             index = layout.objects if kind != "int" else 0
-            slots = 1 if kind == "int" else pair if kind and not optional else 0
+            read = ast.unparse(each.target) in self._read or home.name not in self.program.modules
+            slots = pair >> (kind == "Kernel") if kind and read and not optional else 0
+            slots = 1 if kind == "int" else slots
             layout.fields[ast.unparse(each.target)] = Field(
                 kind, index, slots and layout.slots, each.annotation, home
             )

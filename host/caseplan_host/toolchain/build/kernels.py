@@ -47,6 +47,8 @@ class _Kernel(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         field = self.scope.field(node)
         assert field
+        if not field.slot:
+            raise self.scope.module.error(node, f"no kernel of the core reads {node.attr}")
         if field.kind == "int":
             # A 64-bit processor reads a slot without its sign.
             signed = " << 32 >> 32" * (self.wide and isinstance(node.ctx, ast.Load))

@@ -21,25 +21,32 @@ from caseplan_host.toolchain.build.shrinking import (
     Pieces,
     import_builtins,
     move_loaders,
+    rename_imports,
+    shorten_globals,
     shorten_names,
 )
+from caseplan_host.toolchain.build.tailoring import Tailoring
 
 LINES = 1000
 ROOT = "caseplan.planner"
 """Every planning program loads this."""
+LEARNER = "caseplan.learn.learner"
 LOADERS = ("caseplan.loading.assembly", "caseplan.loading.tables")
 """Each is unloaded once it has run. All that they need from other rooms is in the file of ROOT."""
 _LOADING = "caseplan.loading."
 
-_PUBLIC = ("", "aio", "compat", "executor", "pack", "planner", "saving", "tetris")
+_PUBLIC = ("", "aio", "compat", "executor", "pack", "planner", "saving", "tally", "tetris")
 _BUILT_IN = ("micropython", "const", "ptr8", "ptr16", "ptr32")  # to the compiler
 
 
 class Linker:
     """`trees` are the lowered modules. `hosts` says which module's file each is written into."""
 
-    def __init__(self, program: Program, trees: Mapping[str, ast.Module]) -> None:
-        self.program, self.trees = program, trees
+    def __init__(
+        self, program: Program, trees: Mapping[str, ast.Module], tailoring: Tailoring
+    ) -> None:
+        self.program, self.trees, self._compact = program, trees, bool(tailoring.modules)
+        self.short_names: dict[str, dict[str, str]] = {}  # by the file's name as a module
         modules = program.modules
         self.kept = {name: {d for s in trees[name].body for d in defined(s)} for name in trees}
         self.needs = {name: self._needs(modules[name]) for name in modules}
@@ -53,8 +60,10 @@ class Linker:
         loading = (name for each in LOADERS for name in self._closure(each))
         self.needs[ROOT] += [name for name in loading if not name.startswith(_LOADING)]
         self.moved: dict[str, str] = {}  # from the file of ROOT, to that of which loader
-        for name in self._closure(ROOT):
-            self.hosts.setdefault(name, ROOT)
+        for host, guests in ((ROOT, tailoring.modules), (LEARNER, tailoring.learning)):
+            self.needs[host] += [n for n in guests if n != host and not _is_public(n)]
+            for name in self._closure(host) if guests or host == ROOT else ():
+                self.hosts.setdefault(name, host)
         self.hosts = {name: name for name in modules if name in on_demand} | self.hosts
         for name in reversed(dict.fromkeys(m for each in modules for m in self._closure(each))):
             hosts = {self.hosts[user] for user in modules if name in self.needs[user]}
@@ -76,6 +85,12 @@ class Linker:
         for host, pieces in files.items():
             if host == ROOT or not _is_public(host):
                 shorten_names(pieces, imported, keywords)
+        if self._compact:
+            for host, pieces in files.items():
+                if host == ROOT or not _is_public(host):
+                    self.short_names[_flat(host)] = shorten_globals(pieces, keywords)
+            for pieces in files.values():
+                rename_imports(pieces, self.short_names)
         return {self.path(host): pieces for host, pieces in files.items()}
 
     def path(self, module: str) -> str:
@@ -154,7 +169,8 @@ class Linker:
         module, name = symbol
         if self.hosts.get(module, module) == module:
             return name
-        return f"{module.rpartition('.')[2]}_{name.lstrip('_')}"
+        prefix = module.replace(".", "_") if self._compact else module.rpartition(".")[2]
+        return f"{prefix}_{name.lstrip('_')}"
 
     def _symbol(self, node: ast.stmt, alias: ast.alias) -> Symbol | None:
         # What an imported name stands for, if the lowering has left it in place.

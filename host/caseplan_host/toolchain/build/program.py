@@ -60,8 +60,13 @@ class Program:
     """The modules of the core, as they were written."""
 
     def __init__(self, sources: Mapping[str, bytes]) -> None:
-        parsed = (Module.parse(path, source) for path, source in sources.items())
-        self.modules = {module.name: module for module in parsed}
+        self.modules: dict[str, Module] = {}
+        for path, source in sources.items():
+            self.add(path, source)
+
+    def add(self, path: str, source: bytes) -> None:
+        module = Module.parse(path, source)
+        self.modules[module.name] = module
 
     def lookup(self, module: Module, name: str) -> tuple[Module, ast.stmt] | None:
         """Where a global name of `module` is defined, and by what statement."""
@@ -151,3 +156,8 @@ def clone(node: Tree) -> Tree:
 def assign(name: str, value: ast.expr, at: ast.AST) -> ast.stmt:
     """`name = value`, on the line of `at`."""
     return ast.copy_location(ast.Assign([ast.Name(name, ast.Store())], value), at)
+
+
+def kernel_name(module: Module, node: ast.FunctionDef) -> str:
+    """Such as `model.states.copy`."""
+    return f"{module.name.partition('.')[2]}.{node.name}"

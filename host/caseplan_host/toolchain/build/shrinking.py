@@ -2,7 +2,9 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count, product
+from string import ascii_uppercase
 
 from caseplan_host.toolchain.build.program import defined, marked, walk
 
@@ -27,6 +29,8 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
                 if isinstance(node, ast.Name):
                     own = default and getattr(statement, "name", default)
                     callers[node.id].add(own if id(node) in called else "resident")
+    for statement in (s for s in _statements(loader) if not isinstance(s, ast.ImportFrom)):
+        moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
     for statement in (s for pieces in others for s in _statements(pieces)):
         moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
     while kept := {name for name in moved if callers[name] - moved - {""}}:
@@ -54,19 +58,68 @@ def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
     """
     statements = list(_statements(pieces))
     functions = [s for s in statements if isinstance(s, ast.FunctionDef)]
-    links = {id(n) for s in statements if isinstance(s, ast.Expr) for n in walk(s)}
+    links = {id(n) for s in statements if _is_link(s) for n in walk(s)}
     names = [n for s in statements for n in walk(s) if isinstance(n, ast.Name)]
     wanted = wanted | {name.id for name in names if id(name) not in links}
+    linked = {name.id for name in names if id(name) in links}
     for function in functions:
+        if function.name not in wanted and function.name in linked:
+            _rename([n for n in names if id(n) in links], {function.name: "_"})
+            function.name = "_"
         if marked(function, "micropython.viper"):
-            if function.name not in wanted:
-                _rename([n for n in names if id(n) in links], {function.name: "_"})
-                function.name = "_"
             continue
         arguments = (n.arg for n in walk(function) if isinstance(n, ast.arg))
         short = {old: f"_{i}" for i, old in enumerate(dict.fromkeys(arguments))}
         if keywords.isdisjoint(short) and not function.args.defaults:
             _rename(walk(function), short)
+
+
+def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
+    """Call a file's functions and variables A, B and so on, as every other file does its own.
+
+    Returns the new name of each. Classes keep theirs, since users see them.
+    """
+    statements = list(_statements(pieces))
+    inner = (s for s in statements if not isinstance(s, ast.ClassDef | ast.Import))
+    old = [
+        n
+        for s in inner
+        if getattr(s, "module", "caseplan").startswith("caseplan")
+        for n in _bound(s)
+    ]
+    names = dict(
+        zip((n for n in dict.fromkeys(old) if n not in kept and n != "_"), _letters(), strict=False)
+    )
+    nodes = [node for statement in statements for node in walk(statement)]
+    methods = {id(s) for node in nodes if isinstance(node, ast.ClassDef) for s in node.body}
+    _rename(nodes, names)
+    for node in nodes:
+        if isinstance(node, ast.FunctionDef) and id(node) not in methods:
+            node.name = names.get(node.name, node.name)
+        elif isinstance(node, ast.alias):
+            node.asname = names.get(node.asname or node.name, node.asname)
+    return names
+
+
+def rename_imports(pieces: Pieces, short_names: Mapping[str, Mapping[str, str]]) -> None:
+    """Ask each file for its globals by the names that `shorten_globals` has given them."""
+    for node in (node for statement in _statements(pieces) for node in walk(statement)):
+        if isinstance(node, ast.ImportFrom) and (names := short_names.get(node.module or "")):
+            for alias in node.names:
+                alias.asname = alias.asname or alias.name
+                alias.name = names.get(alias.name, alias.name)
+
+
+def _letters() -> Iterator[str]:
+    for length in count(1):
+        yield from map("".join, product(ascii_uppercase, repeat=length))
+
+
+def _is_link(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Expr(ast.Call(ast.Name(name))):
+            return name.endswith("link_kernel")
+    return False
 
 
 def import_builtins(pieces: Pieces) -> None:

@@ -6,7 +6,6 @@ halves the heap that a kernel needs. A function with an instruction that is not 
 as it is.
 """
 
-from caseplan_host.toolchain.thumb.container import rewrite_kernels
 from caseplan_host.toolchain.thumb.decoding import UnknownCodeError, decode, without_argument_check
 from caseplan_host.toolchain.thumb.encoding import assemble
 from caseplan_host.toolchain.thumb.simplifying import simplify
@@ -15,16 +14,11 @@ COMPILER = "MicroPython v1.29"
 """The mpy-cross whose habits this relies on."""
 
 
-def relax(module: bytes, inner: bool = False) -> bytes:
-    """An armv6m `.mpy` file that does the same in less code.
+def relax_function(code: bytes, inner: bool = False) -> bytes:
+    """A viper function's armv6m code, shortened.
 
-    The kernels of an `inner` module are called by the core alone, so they need not count their
-    arguments.
+    An `inner` one is called by the core alone, so it need not count its arguments.
     """
-    return rewrite_kernels(module, lambda code: _relax_function(code, inner))
-
-
-def _relax_function(code: bytes, inner: bool = False) -> bytes:
     try:
         ops = decode(code)
         return assemble(simplify(without_argument_check(ops) if inner else ops))

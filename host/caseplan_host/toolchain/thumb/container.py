@@ -2,13 +2,47 @@
 
 import io
 from collections.abc import Callable
+from typing import NamedTuple
 
 _VIPER = 2
 _TUPLE = 10
+_BLOCK = 16
+
+
+Sizes = tuple[int, int]
+"""Of a function and those inside it: the heap for their bytecode and their machine code."""
+
+
+class _Function(NamedTuple):
+    header: int
+    code: bytes
+    scope: int  # a viper function's, or a native one's prelude
+    children: int
 
 
 def rewrite_kernels(module: bytes, change: Callable[[bytes], bytes]) -> bytes:
     """`module`, with `change` applied to the machine code of each viper function."""
+    output, functions = _read(module)
+    for header, code, scope, children in functions:
+        code = change(code) if header & 3 == _VIPER else code
+        output += _number(len(code) << 3 | header & 7) + code
+        output += _number(scope) * bool(header & 3) + _number(children) * bool(header & 4)
+    return output
+
+
+def definitions(module: bytes) -> list[Sizes]:
+    """Those of each function and class at the top of `module`."""
+    found, left = [], 0
+    for function in _read(module)[1][1:]:
+        if not left:
+            found.append([0, 0])
+        left += function.children - bool(left)
+        found[-1][function.header & 3 == _VIPER] += -(-len(function.code) // _BLOCK) * _BLOCK
+    return [(bytecode, machine) for bytecode, machine in found]
+
+
+def _read(module: bytes) -> tuple[bytes, list[_Function]]:
+    # The names and the constants, and then each function before those inside it.
     file = io.BytesIO(module)
 
     def number() -> int:
@@ -29,22 +63,15 @@ def rewrite_kernels(module: bytes, change: Callable[[bytes], bytes]) -> bytes:
             constants += number()
         elif kind >= 5:  # text, bytes or a number; the first two end in a NUL
             file.read(number() + (kind <= 6))
-    output = bytearray(module[: file.tell()])
-    functions = 1
-    while functions:
+    head, functions, left = module[: file.tell()], [], 1
+    while left:
         header = number()
         code = file.read(header >> 3)
-        if header & 3 == _VIPER:
-            code = change(code)
-        output += _number(len(code) << 3 | header & 7) + code
-        if header & 3:
-            output += _number(number())  # a viper function's scope, or a native one's prelude
-        children = number() if header & 4 else 0
-        output += _number(children) if header & 4 else b""
-        functions += children - 1
+        functions.append(_Function(header, code, header & 3 and number(), header & 4 and number()))
+        left += functions[-1].children - 1
     if file.read():
         raise ValueError("this is not the .mpy format that was expected")
-    return bytes(output)
+    return head, functions
 
 
 def machine_code(module: bytes) -> int:

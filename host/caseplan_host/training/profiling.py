@@ -1,0 +1,46 @@
+"""Seeing which kernels a pack needs to be quick, by counting what each does."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from caseplan_host.packs.profile import Share
+from caseplan_host.task import Problem
+from caseplan_host.training.evaluation import Evaluator
+
+_PER_OPERATION = 0.55  # the work that an operation takes as long as, as bytecode on a Pico
+_EACH = 500_000  # work, after which no more problems of a kind are tried
+_REPEATS = 3
+
+
+def profile(
+    pack: Path, problems: Sequence[Problem], hardest: Problem, effort: int
+) -> dict[str, Share]:
+    """For a pack with this default `effort`. Empty if there is no MicroPython to count under."""
+    planner = Evaluator(pack, learn=True, jobs=True, counted=True)
+    if not planner.counts():
+        return {}
+
+    def shares(planner: Evaluator, some: Sequence[Problem], scale: float) -> Counter[str]:
+        planner.counts()
+        work = 0
+        for problem in some:
+            work += planner.attempt(problem, 2 * _EACH, scale).work
+            if work > _EACH:
+                break
+        return Counter({name: n * _PER_OPERATION / work for name, n in planner.counts().items()})
+
+    usual = shares(planner, problems, min(1, _EACH / (effort or 1)))
+    for _ in range(_REPEATS):
+        planner.attempt(problems[0], 2 * _EACH, 1 / 16)
+    plain = Evaluator(pack, counted=True)
+    kinds = [
+        (1, usual),
+        (0.7, shares(planner, problems[:1], 1 / 1024)),  # a job that it knows
+        (0.3, shares(plain, problems, 0)),
+        (0.3, shares(plain, [hardest], 0)),
+    ]
+    return {
+        name: Share(usual[name], max(weight * kind[name] for weight, kind in kinds))
+        for name in usual
+    }
