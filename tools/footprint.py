@@ -16,11 +16,11 @@ from pathlib import Path
 
 from caseplan import Planner
 from caseplan_host import packs
-from caseplan_host.board import fit, board_names, load_board
+from caseplan_host.board import board_names, fit, load_board
 from caseplan_host.board.connection import connect
-from caseplan_host.board.tailoring import mixes
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
+from caseplan_host.board.tailoring import mixes
 from caseplan_host.toolchain import HeapError, mpy
 from caseplan_host.toolchain.thumb.container import machine_code
 from tools import interpreters, pico
@@ -69,9 +69,7 @@ def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
 
     def run(heap: int) -> str:
         # Each module keeps its path in the heap, so all paths are as short as a board's.
-        command, environment = interpreter.invocation(
-            _HEAP_PROBE, ["pack.cpk", learn], heap
-        )
+        command, environment = interpreter.invocation(_HEAP_PROBE, ["pack.cpk", learn], heap)
         script, core, _ = environment["MICROPYPATH"].split(":")
         with tempfile.TemporaryDirectory() as folder:
             for name, target in (("app", script), ("lib", core), ("pack.cpk", pack.resolve())):
@@ -87,7 +85,9 @@ def footprint(pack: Path, problems: Sequence[Path], learn: bool) -> Footprint:
     modules = run(512 * KB).split()
     code = sum(
         machine_code(data)
-        for path, data in mpy.compiled_files(mpy.core_sources("armv6m", tailoring), "armv6m").items()
+        for path, data in mpy.compiled_files(
+            mpy.core_sources("armv6m", tailoring), "armv6m"
+        ).items()
         if path.removesuffix(".mpy").removesuffix("/__init__").replace("/", ".") in modules
     )
     return Footprint(least_heap(run, 512 * KB), code)
@@ -104,7 +104,9 @@ def code_sizes(arch: str) -> dict[str, int]:
 
 def _on_pico(uf2: Path, pack: Path, problems: Sequence[Path], learn: bool, about: int) -> None:
     stdin = requests(pack, problems)
-    files = core_files("armv6m", fit.core_for(pack, load_board("pico"))) | {"/pack": pack.read_bytes()}
+    files = core_files("armv6m", fit.core_for(pack, load_board("pico"))) | {
+        "/pack": pack.read_bytes()
+    }
     with pico.emulated_pico(uf2, files) as port, connect(port) as board:
 
         def run(script: Path, *more: object) -> str:

@@ -70,23 +70,13 @@ class Planner:
             raise ValueError("the arena must be %d to %d bytes" % (LEAST_ARENA, MOST_ARENA))
         self.goal: Any = ()
         self.problem = 0  # changes whenever one is started
-        # The code that loads a pack makes way for the arena.
-        keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
         # Garbage that piles up leaves the heap in pieces, which matters if there is little of it.
         usual = threshold()
         threshold(max(2048, (mem_free() - AMPLE) // 2))
         try:
-            from caseplan.loading.assembly import open_and_assemble
-
-            self.pack, self.parts = open_and_assemble(str(path), learn, cases, arena)
+            self._load(str(path), learn, cases, arena)
         finally:
             threshold(usual)
-        unload("caseplan.loading_assembly")
-        if not (keep_reader or "caseplan.saving" in sys.modules):
-            del self.pack
-            unload("caseplan.pack")
-        collect()
-        self.parts.w.arena = room(self.parts.w.arena_words)
         nursery.clear()
         self.parts.cycle.status = _NO_PROBLEM
 
@@ -321,6 +311,27 @@ class Planner:
         save = self.parts.save
         return bool(save and save())
 
+    def _load(self, path: str, learn: bool, cases: bool, arena: "int | None") -> None:
+        # The code that loads a pack makes way for the arena, and for the code that learns.
+        keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
+        from caseplan.loading.assembly import open_and_assemble
+
+        try:
+            self.pack, self.parts = open_and_assemble(path, learn, cases, arena)
+        finally:
+            _unload_loaders()
+        if not (keep_reader or learn or "caseplan.saving" in sys.modules):
+            del self.pack
+            unload("caseplan.pack")
+        collect()
+        self.parts.w.arena = room(self.parts.w.arena_words)
+        if learn and not self.parts.cycle.learner:
+            from caseplan.loading.learning import learning
+
+            with self.pack:
+                tuple(learning(self.parts, self.pack))
+            _unload_loaders()
+
     def _spares(self, name: str, kind: "str | None", end: "Any") -> str:
         return (self.parts.spares or refuse(self.parts.names, None, "--spare"))(name, kind, end)
 
@@ -402,3 +413,9 @@ class Planner:
             if fact < 0 and w.negatives and holds(a.search.relaxed.stuck, -1 - fact):
                 return True
         return False
+
+
+def _unload_loaders() -> None:
+    for name in list(sys.modules):
+        if name.startswith("caseplan.loading_"):
+            unload(name)

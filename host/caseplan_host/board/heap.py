@@ -18,8 +18,7 @@ _BLOCK = 16  # the heap is handed out in these
 
 # These were fitted to the emulated Pico: `python -m tools.footprint --uf2` checks them.
 _FUNCTION = 44  # its object, its texts and its place among the globals
-_COMMON = 0  # names and modules, less the code that only loading needs
-_TO_LEARN = 3000  # the same, and what a save sets aside
+_COMMON = 8800  # names and modules, less the code that only loading needs
 _LOADER = 11000  # of which the arena takes the place
 _PER_FACT = 20  # for the names of a problem and its plan, on their way in and out
 
@@ -60,7 +59,6 @@ class Reckoning:
         self.kernels = {name: (hot[1], cold[0]) for name, hot, cold in definitions if hot[1]}
         """The size of each as machine code, and as bytecode."""
         self._bytecode = sum(hot[0] + _FUNCTION for _, hot, _ in definitions) + _COMMON
-        self._bytecode += _TO_LEARN * bool(planner.parts.save)
         self._arena = 2 * planner.parts.w.arena_words
         self._data = sum(map(_size, objects)) - self._arena + _PER_FACT * planner.parts.w.facts
         self._free = board.code_memory

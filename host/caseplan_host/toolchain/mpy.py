@@ -10,7 +10,6 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import mpy_cross
@@ -117,14 +116,14 @@ def _built(
             gc.enable()
 
     folder = cached(
-        "built/" + _digest((bits, what, sources, _own_code(build), _own_code(thumb))), fill
+        "built/" + _digest((bits, what, sources, _own_code("build"), _own_code("thumb"))), fill
     )
     return marshal.loads((folder / "files").read_bytes())
 
 
 @functools.cache
-def _own_code(package: ModuleType) -> str:
-    folder = Path(package.__file__ or "").parent
+def _own_code(package: str) -> str:
+    folder = Path(__file__).with_name(package)
     return _digest([path.read_bytes() for path in sorted(folder.glob("*.py"))])
 
 
@@ -169,7 +168,7 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
             (folder / "code").write_bytes(thumb.relax_function(code, inner))
 
         return (
-            cached("thumb/" + _digest((code, inner, _own_code(thumb))), fill) / "code"
+            cached("thumb/" + _digest((code, inner, _own_code("thumb"))), fill) / "code"
         ).read_bytes()
 
     return rewrite_kernels(module, relax)
@@ -187,7 +186,7 @@ def compile_tree(sources: Mapping[str, bytes], arch: str, strict: bool = True) -
         compiler.st_size,
         compiler.st_mtime_ns,
         arch == "armv6m" and _relaxes(),
-        _own_code(thumb),
+        _own_code("thumb"),
         sorted(sources.items()),
     )
 

@@ -34,6 +34,8 @@ _OF_SAVINGS = 0.9  # the share of search's savings that the rival's work must re
 _HARDER = 3  # a margin for problems that take more work than any of training
 
 _PROVING = 1_000_000  # work; a problem that takes more is not tiny
+_TINY = 64  # actions, up to which one proof is worth the pass and a larger arena
+_PROVING_WORDS = 3072
 _LEAST_PROVING = 256 * 1024
 
 
@@ -148,11 +150,15 @@ def choose_passes(
 def _proofs(
     candidates: Candidates, strategy: Strategy, store: Sections, problems: Sequence[Problem]
 ) -> list[Outcome]:
-    # The outcomes in which a plan was proved cheapest. None, unless one of the shortest was.
+    # The outcomes in which a plan was proved cheapest. None, unless that is so of many.
     passes = strategy.passes & ~LOCAL_SEARCH | BRANCH_AND_BOUND
-    planner = candidates.load(replace(strategy, passes=passes, effort=_PROVING, rival=0), store)
-    if not candidates.room.holds(planner.planner):
+    proving = replace(strategy, passes=passes, effort=_PROVING, rival=0)
+    tiny = len(candidates.task.actions) <= _TINY
+    if not tiny:
+        proving = replace(proving, arena_words=min(proving.arena_words, _PROVING_WORDS))
+    if not candidates.fits(proving, store):
         return []
+    planner = candidates.load(proving, store)
     proofs: list[Outcome] = []
     failures = 0
     for problem in (*candidates.task.samples[:1], *problems):
@@ -163,4 +169,4 @@ def _proofs(
             failures += 1
         if failures > 2 + len(proofs):
             break
-    return proofs
+    return proofs if tiny or len(proofs) > failures else []

@@ -29,7 +29,7 @@ from caseplan_host.training.effort import choose_passes, choose_search, merging_
 from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, identity
 from caseplan_host.training.problems import Generator
 from caseplan_host.training.profiling import profile
-from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists
+from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists, trials
 from caseplan_host.training.teaching import alternative, credit, store_job, strongest, work_hard
 
 __all__ = ["Comparison", "Options", "Trained", "UnsolvableError", "train"]
@@ -94,12 +94,12 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
         generator, held_out + tests if varied else (), candidates.scale, progress
     )
     trainer = CaseTrainer(candidates, curriculum, held_out, ())
-    choice, trials = None, [*task.samples[:_TAUGHT], *held_out]
+    choice, problems = None, trials(trainer)
     for other in specialists(trainer, base):
-        choice = other if not choice or pays(candidates, other, choice, trials) else choice
-    if not (choice and plainly_pays(candidates, choice, trials)):
+        choice = other if not choice or pays(candidates, other, choice, problems) else choice
+    if not (choice and plainly_pays(candidates, choice, problems)):
         general = _general(candidates, base, curriculum, held_out)
-        choice = choice if choice and pays(candidates, choice, general, trials) else general
+        choice = choice if choice and pays(candidates, choice, general, problems) else general
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0

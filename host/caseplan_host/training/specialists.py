@@ -5,7 +5,14 @@ from dataclasses import replace
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
-from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, ROUTES, TOURS, WORK_UNIT
+from caseplan.model.strategy import (
+    BRANCH_AND_BOUND,
+    JOBS_ONLY,
+    LOCAL_SEARCH,
+    ROUTES,
+    TOURS,
+    WORK_UNIT,
+)
 from caseplan.routes.first_plan import FirstPlan
 from caseplan.routes.insertion import MOST_LABELS, STATE
 from caseplan_host.packs.files import Strategy
@@ -28,6 +35,8 @@ _FEW = 4  # problems
 _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the other's cost
 _PAYS_FOR_WAITING = 0.95  # the same, if its first plan comes later
+_AS_CHEAP = 1.002
+_AS_QUICK = 1.15
 _FAR_QUICKER = 0.5  # times the other's work, for which the same cost will do
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
 _FAILURE = 10  # times the other's cost
@@ -58,7 +67,7 @@ def _with_layers(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     if not (candidates.layers and not candidates.options.kind and _fits(candidates, layered)):
         return None
     trainer.curriculum.progress("searching by layers")
-    problems = [*candidates.task.samples[:_FEW], *trainer.held_out[:_FEW]]
+    problems = trials(trainer)[: 2 * _FEW]
     outcomes = candidates.run(candidates.load(layered), problems, 2 * _COMPARING, effort=1)
     proofs = [replace(o, arena_words=o.proof_words) for o in outcomes if o.proof_words]
     effort = max([paying_effort(outcomes, _MOST_EFFORT), *(2 * each.work for each in proofs)])
@@ -94,12 +103,25 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     least = _LEAST_EFFORT_WITH_TANK if any(m.tank is not None for m in movers) else _LEAST_EFFORT
     strategy = replace(strategy, effort=min(max(strategy.effort, least), _MOST_EFFORT))
 
+    # Cases for single goals take heap too, and search finds the few main actions of most goals.
+    alone = replace(strategy, kind=JOBS_ONLY)
+    if candidates.options.kind is None:
+        planners = candidates.load(alone), candidates.load(strategy, store)
+        both = [candidates.run(each, trials(trainer), _COMPARING, effort=1) for each in planners]
+        if _cost_ratio(*both) <= _AS_CHEAP and _work_ratio(*both) <= _AS_QUICK:
+            strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
+
     # The arena is to hold one full layer of labels.
     ways = candidates.load(strategy, store).planner.parts.cycle.finder.ways
     way = next(way for way in ways if isinstance(way, FirstPlan))
     label = STATE + way.w.size + way.skeleton.routes.mover_count
     room = Outcome(0, None, arena_words=MOST_LABELS * label)
     return Choice(strategy, store, settings, lessons, proofs, [room])
+
+
+def trials(trainer: CaseTrainer) -> list[Problem]:
+    """The problems to compare by. Samples come first, since few may be tried."""
+    return [*trainer.candidates.task.samples[:3], *trainer.held_out]
 
 
 def _fits(candidates: Candidates, strategy: Strategy) -> bool:

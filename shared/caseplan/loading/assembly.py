@@ -1,6 +1,8 @@
 """Putting a planner together from the features that its pack uses, and no others."""
 
-from caseplan.compat import collect, room, unload
+import sys
+
+from caseplan.compat import AMPLE, collect, mem_free, nursery, room, unload
 from caseplan.cycle import Cycle, Finder, launch_finder, think
 from caseplan.improve.action_elimination import load_elimination
 from caseplan.loading.features import FEATURES
@@ -32,16 +34,26 @@ def open_and_assemble(
             strategy.rival = UNLIMITED
 
         # All code comes first: an ESP32 takes machine code from what the buffers have left over.
-        features = [feature(a, pack) for feature in FEATURES]
-        features = [steps for steps in features if _advance(steps)]
+        features = [steps for feature in FEATURES if _advance(steps := feature(a, pack))]
+        if sys.implementation.name == "micropython":
+            FEATURES.clear()  # this file is loaded anew each time, and the others' code can go
+        edits = b"EDIT" in pack.tags  # whose feature, the last, saves through the learner
+        if learn and (edits or sys.platform == "esp32"):
+            from caseplan.loading.learning import learning
+
+            _advance(steps := learning(a, pack))
+            features.insert(len(features) - edits, steps)
+        collect()
+        if mem_free() < AMPLE // 2 + 2 * strategy.arena_words + 4 * pack.size(b"PREC"):
+            nursery.clear()
         from caseplan.loading.tables import load_tables
 
         load_tables(a, pack, stored, arena)
         unload("caseplan.loading_tables")
         collect()
         _make_cycle(a, pack)
-        for steps in features:
-            _advance(steps)
+        while features:
+            _advance(features.pop(0))
     return pack, a
 
 

@@ -11,7 +11,6 @@ from caseplan.compat import const, unload
 from caseplan.memory.store import HAS_JOBS, OPTIONS
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
-    GOALS_LEARNED,
     GROUND_GOALS,
     JOBS_ONLY,
     LIFTED_GOALS,
@@ -27,8 +26,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from caseplan.cases.writing import Writer
-    from caseplan.learn.learner import Learner
     from caseplan.pack import Pack
 
     Steps = Iterator[None]
@@ -44,7 +41,7 @@ def _feature(feature: "Feature") -> None:
 
 
 def _has_routes(a: Assembly) -> int:
-    return a.strategy.kind != JOBS_ONLY and a.strategy.passes & ROUTES
+    return a.strategy.passes & ROUTES
 
 
 def _has_jobs(a: Assembly, pack: "Pack") -> bool:
@@ -207,6 +204,13 @@ def _windows(a: Assembly, pack: "Pack") -> "Steps":
 
 
 @_feature
+def _schedule_loaded(a: Assembly, pack: "Pack") -> "Steps":
+    if pack.size(b"SCHD", True):
+        yield
+        unload("caseplan.loading_schedule")
+
+
+@_feature
 def _merging(a: Assembly, pack: "Pack") -> "Steps":
     if a.strategy.passes & MERGING:
         from caseplan.improve.merging import load_merging
@@ -287,6 +291,7 @@ def _clocks(a: Assembly, pack: "Pack") -> "Steps":
 
         assert a.timing and a.routes
         heed_clocks(load_clocks(a, a.timing.schedule, pack), a.routes.first_plan.insertion)
+        unload("caseplan.loading_schedule")
 
 
 @_feature
@@ -382,44 +387,7 @@ def _search(a: Assembly, pack: "Pack") -> "Steps":
     a.cycle.finder.ways.append(load(a.search, a.solution))
 
 
-@_feature
-def _schedule_loaded(a: Assembly, pack: "Pack") -> "Steps":
-    if pack.size(b"SCHD", True):
-        yield
-        unload("caseplan.loading_schedule")
-
-
 # What a robot does besides planning.
-
-
-@_feature
-def _learning(a: Assembly, pack: "Pack") -> "Steps":
-    if a.learning:
-        from caseplan.learn.learner import load_learner
-
-        lifted = a.strategy.kind == LIFTED_GOALS
-        load_writer = load_goal_learner = None
-        kind = JOBS_ONLY if a.strategy.passes & GOALS_LEARNED else a.strategy.kind
-        if kind == LIFTED_GOALS:
-            from caseplan.cases.write_lifted import load_lifted_writer as load_writer
-        elif kind == GROUND_GOALS:
-            from caseplan.cases.write_ground import load_ground_writer as load_writer
-        if load_writer:
-            from caseplan.learn.goals import load_goal_learner
-        yield
-        f = a.cycle.finder
-        assert f.recall
-        writer: Writer | None = load_writer(a.cases, pack) if load_writer and a.cases else None
-        lr: Learner
-        lr, a.save = load_learner(f.recall, a.cases, lifted, writer.longest if writer else 0, pack)
-        a.cycle.learner = lr
-        if writer and load_goal_learner:
-            lr.goals = load_goal_learner(writer, lr.probes, a.search, f.elimination)
-        if a.routes:
-            from caseplan.routes.skeleton import take_main_actions
-
-            lr.jobs.reachability = a.routes.first_plan.reachability
-            lr.jobs.take_main_actions = take_main_actions
 
 
 @_feature

@@ -6,9 +6,29 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, product
 from string import ascii_uppercase
 
-from caseplan_host.toolchain.build.program import defined, marked, walk
+from caseplan_host.toolchain.build.program import assign, defined, marked, walk
 
 _BUSY_BUILTINS = ("int", "isinstance", "len", "max", "min", "tuple", "type")
+
+# Any name is right, but these take no heap: they are those of MicroPython's own libraries.
+_IN_FIRMWARE = """
+    append args bytecode clear close copy count end endswith extend find format from_bytes get index
+    insert isalpha isdigit islower isspace isupper items join key keys little lower lstrip main pop
+    popitem read readinto readline remove replace reverse rfind rindex rsplit rstrip send sep
+    setdefault sort split start startswith step stop strip throw to_bytes update upper value values
+    write acos acosh asin asinh atan atan2 atanh ceil copysign cos cosh degrees erf erfc exp expm1
+    fabs floor fmod frexp gamma isclose isfinite isinf isnan ldexp lgamma log log10 log2 modf pi
+    radians sin sinh sqrt tan tanh trunc add difference difference_update discard intersection
+    intersection_update isdisjoint issubset issuperset symmetric_difference union center decode
+    encode partition rpartition splitlines fromkeys flush readlines seek tell calcsize pack_into
+    unpack unpack_from disable enable isenabled mem_alloc chdir getcwd ilistdir listdir mkdir mount
+    rename rmdir stat statvfs umount uname urandom sleep sleep_ms sleep_us ticks_add ticks_cpu
+    gmtime localtime mktime time_ns argv byteorder exit maxsize modules platform stderr stdin stdout
+    version hexlify unhexlify a2b_base64 b2a_base64 dump dumps loads choice getrandbits randint
+    randrange seed uniform heappop heappush heapify deque namedtuple popleft getvalue opt_level
+    mem_info qstr_info stack_use heap_lock heap_unlock kbd_intr errorcode EACCES EAGAIN EALREADY
+    EBADF EEXIST EINVAL EIO EISDIR ENOBUFS ENODEV ENOENT ENOMEM ENOTCONN EPERM ETIMEDOUT
+"""
 
 Pieces = list[tuple[int, list[ast.stmt]]]
 """A file: the statements of each module in it, and how far their lines are moved down."""
@@ -75,9 +95,9 @@ def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
 
 
 def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
-    """Call a file's functions and variables A, B and so on, as every other file does its own.
+    """Give a file's functions and variables names that a firmware has already, or short ones.
 
-    Returns the new name of each. Classes keep theirs, since users see them.
+    Returns the new name of each. Classes keep theirs, and a traceback calls every function `_`.
     """
     statements = list(_statements(pieces))
     inner = (s for s in statements if not isinstance(s, ast.ClassDef | ast.Import))
@@ -87,10 +107,12 @@ def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
         if getattr(s, "module", "caseplan").startswith("caseplan")
         for n in _bound(s)
     ]
-    names = dict(
-        zip((n for n in dict.fromkeys(old) if n not in kept and n != "_"), _letters(), strict=False)
-    )
     nodes = [node for statement in statements for node in walk(statement)]
+    taken = {
+        getattr(node, part, None) for node in nodes for part in ("id", "arg", "asname", "name")
+    }
+    new = (name for name in _cheap_names() if name not in taken)
+    names = {name: next(new) for name in dict.fromkeys(old) if name not in kept and name != "_"}
     methods = {id(s) for node in nodes if isinstance(node, ast.ClassDef) for s in node.body}
     _rename(nodes, names)
     for node in nodes:
@@ -98,6 +120,11 @@ def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
             node.name = names.get(node.name, node.name)
         elif isinstance(node, ast.alias):
             node.asname = names.get(node.asname or node.name, node.asname)
+    for _, piece in pieces:
+        for at, function in reversed(list(enumerate(piece))):
+            if isinstance(function, ast.FunctionDef) and function.name != "_":
+                piece.insert(at + 1, assign(function.name, ast.Name("_"), function))
+                function.name = "_"
     return names
 
 
@@ -110,7 +137,8 @@ def rename_imports(pieces: Pieces, short_names: Mapping[str, Mapping[str, str]])
                 alias.name = names.get(alias.name, alias.name)
 
 
-def _letters() -> Iterator[str]:
+def _cheap_names() -> Iterator[str]:
+    yield from _IN_FIRMWARE.split()
     for length in count(1):
         yield from map("".join, product(ascii_uppercase, repeat=length))
 
