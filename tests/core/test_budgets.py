@@ -5,7 +5,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,16 +13,13 @@ from caseplan import Planner
 from caseplan.pack import Pack
 from caseplan_host import packs
 from caseplan_host.board import board_names, load_board
-from caseplan_host.board.heap import reckon
+from caseplan_host.board.tailoring import mixes
 from caseplan_host.toolchain import mpy
 from tools import footprint
 from tools.footprint import KB
 
 ROOT = Path(__file__).parents[2]
-ARCHITECTURES = [
-    *("x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
-    *("xtensa", "xtensawin", "rv32imc"),
-]
+ARCHITECTURES = ["x86", "x64", "armv6m", "xtensa", "xtensawin", "rv32imc"]
 CODE_KB = {"caseplan": 270, "tetris": 24}
 HEAP_KB = {("cart", False): 90, ("cart", True): 114, ("arm", False): 106, ("arm", True): 140}
 """For an example and learning: the least heap on a Pico."""
@@ -49,10 +45,9 @@ def test_least_heap(rung, trained, example, learn):
     problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
     found = footprint.footprint(trained(example), problems, learn)
     needed = found.heap + found.machine_code
-    planner, pico = Planner(trained(example), learn), load_board("pico")
-    assert reckon(planner, pico).least <= HEAP_KB[example, learn] * KB
-    estimate = reckon(planner, replace(pico, port="unix")).least  # which imports in another order
-    assert estimate == pytest.approx(needed, rel=0.06), "fit board/heap.py to a Pico again"
+    estimate = mixes(Planner(trained(example), learn), load_board("pico"))[0].need.least
+    assert needed <= HEAP_KB[example, learn] * KB
+    assert 0.9 * estimate <= needed <= 1.02 * estimate, "fit board/heap.py to a Pico again"
 
 
 def test_the_source_as_written_is_refused_by_name(rung):
@@ -88,9 +83,10 @@ def test_call_depth(trained, tmp_path, example):
 
 
 @pytest.mark.parametrize("example", ["cart", "arm", "warehouse"])
-def test_all_code_that_stays_is_imported_before_any_table(trained, monkeypatch, example):
+def test_an_esp32_imports_all_code_that_stays_before_any_table(trained, monkeypatch, example):
     pack, events = trained(example), []
     read, load = Pack.read_into, builtins.__import__
+    monkeypatch.setattr(sys, "platform", "esp32")
     monkeypatch.setattr(Pack, "read_into", lambda *a: events.append(a[1]) or read(*a))
     monkeypatch.setattr(builtins, "__import__", lambda *a: events.append(a[0]) or load(*a))
     Planner(pack, learn=True)

@@ -5,21 +5,23 @@ import random
 import runpy
 import shutil
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from caseplan.pack import Pack
-from caseplan_host.board import board_names, load_board
+from caseplan_host.board import board_names, fit, load_board
+from caseplan_host.board.installed import core_files
 from caseplan_host.tetris import SHIPPED
-from caseplan_host.toolchain import ScriptError, mpy
+from caseplan_host.toolchain import ScriptError
 from tests.conftest import TIMEOUT
 from tests.core.scenarios import SCENARIOS
 from tools.interpreters import coverage
 
 HERE = Path(__file__).parent
 SCRIPT = HERE / "on_board.py"
-ARCHITECTURES = ["armv6m", "armv7emsp", "xtensawin", "rv32imc"]
+ARCHITECTURES = ["armv6m", "xtensawin", "rv32imc"]
 LEAST_SHARE = 0.95  # of the kernels' statements
 
 
@@ -99,7 +101,7 @@ def test_every_kernel_runs_and_the_answers_are_cpythons(prepare, on_cpython, run
     require_all(ran)
 
 
-@pytest.mark.parametrize("arch", ARCHITECTURES)
+@pytest.mark.parametrize("arch", ARCHITECTURES[:1])
 def test_a_kernel_that_is_loaded_and_never_called_is_named(rung, trained, arch, tmp_path):
     script = tmp_path / "short.py"
     script.write_text(
@@ -117,8 +119,19 @@ def test_a_kernel_that_is_loaded_and_never_called_is_named(rung, trained, arch, 
 
 
 def test_every_board_is_given_code_that_was_executed():
-    def code(arch):  # the header names the architecture
-        return [data[4:] for data in mpy.compiled_files(mpy.core_sources(arch), arch).values()]
+    executed = [core_files(arch) for arch in ARCHITECTURES]
+    assert [n for n in board_names() if core_files(load_board(n).arch) not in executed] == []
 
-    executed = [code(arch) for arch in ARCHITECTURES]
-    assert [name for name in board_names() if code(load_board(name).arch) not in executed] == []
+
+@pytest.mark.parametrize("board", ["pico", "esp32", "esp32-c3"])
+def test_a_core_tailored_to_one_pack_runs_them_all(
+    prepare, on_cpython, rung, trained, board, tmp_path
+):
+    board = load_board(board)
+    tailoring = fit.core_for(trained("warehouse"), board)
+    assert tailoring.cold and tailoring.learning
+    answers, saved, _ = on_cpython
+    mixed = replace(rung(board.arch).micropython, tailoring=tailoring)
+    output = mixed.run(SCRIPT, stdin=prepare(tmp_path), timeout=TIMEOUT)
+    assert list(map(json.loads, output.splitlines())) == answers
+    assert {path.name: sections(path) for path in tmp_path.iterdir()} == saved

@@ -32,14 +32,9 @@ def unix32() -> Interpreter:
 
 @functools.cache
 def armv6m() -> Interpreter:
-    """The armhf build, running a Pico's code."""
+    """The armhf build, running the code of a Pico and a Pico 2."""
     loader = _loader("armhf", "arm-linux-gnueabihf", "ld-linux-armhf.so.3")
     return dataclasses.replace(_probe(_qemu("arm"), *loader), arch="armv6m")
-
-
-def armv7emsp() -> Interpreter:
-    """The armhf build, running a Pico 2's code."""
-    return dataclasses.replace(armv6m(), arch="armv7emsp")
 
 
 @functools.cache
@@ -54,7 +49,7 @@ def rv32imc() -> Interpreter:
     return _probe(_qemu("riscv32"), str(bare.program("rv32imc")))
 
 
-INTERPRETERS = {rung.__name__: rung for rung in (unix32, armv6m, armv7emsp, xtensawin, rv32imc)}
+INTERPRETERS = {rung.__name__: rung for rung in (unix32, armv6m, xtensawin, rv32imc)}
 
 
 def _probe(*command: str) -> Interpreter:

@@ -7,7 +7,7 @@ import platform
 import shutil
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
@@ -162,11 +162,15 @@ def _elsewhere(
     else:
         from caseplan_host.toolchain import micropython
 
+        interpreter = micropython()
+        if run.board:
+            tailoring = fit.core_for(Path(pack.path), run.board, run.learn)
+            interpreter = replace(interpreter, tailoring=tailoring)
         # MicroPython cannot lock a file, so it saves to a copy, and the host puts that in place.
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(shutil.copyfile(pack.file, Path(scratch, Path(pack.path).name)))
             before = copy.read_bytes()
-            output = micropython().run(script, [copy, *options], run.heap, lines)
+            output = interpreter.run(script, [copy, *options], run.heap, lines)
             if (after := copy.read_bytes()) != before:
                 install(pack.path, after, pack)
     *replies, summary = (json.loads(line) for line in output.split("\n") if line.strip())

@@ -49,6 +49,7 @@ def known_actions(a: Assembly, functions: "dict[str, Any]") -> "dict[str, Any]":
 def override(a: Assembly, state: "dict[str, Any]", measured: "Any") -> None:
     """Put what has been measured into a state. A fact drives out those that exclude it."""
     groups = a.search.groups
+    item: Any
     for item in measured or ():
         value = measured[item] if isinstance(measured, dict) else True
         if type(item) is str and "=" in item:

@@ -167,7 +167,7 @@ def test_many_goals_are_searched_as_greedily_as_few(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("arch", ["armv7emsp", "xtensawin", "rv32imc"])
+@pytest.mark.parametrize("arch", ["xtensawin", "rv32imc"])
 @pytest.mark.parametrize(("name", "kind"), [("towers", "lifted"), ("rooms", "whole"), SESSIONS[4]])
 def test_the_other_boards_step_with_a_locked_heap_too(rung, folder, arch, name, kind):
     found, expected = (session(rung(r), folder, name, kind, count=12) for r in (arch, "cpython"))

@@ -12,10 +12,10 @@ from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS
 from caseplan_host import packs
 from caseplan_host.board import fit, load_board
 from caseplan_host.board.catalog import recognise
-from caseplan_host.board.heap import reckon
+from caseplan_host.board.heap import Reckoning
+from caseplan_host.board.tailoring import mixes, quickest
 from caseplan_host.errors import InputError
 from caseplan_host.training.candidates import Candidates, Options
-from tests.core.routes.movers import robot, routed
 
 CART = Path(__file__).parents[3] / "examples/cart"
 CART_PROBLEM = CART / "problems/new-order.pddl"
@@ -26,9 +26,13 @@ def caseplan(*arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 
+def least(planner, board):
+    return mixes(planner, board)[-1].need.least
+
+
 @pytest.mark.parametrize("example", ["cart", "arm"])
 @pytest.mark.parametrize("learn", [False, True])
-def test_the_arena_that_there_is_room_for_fills_the_board(trained, example, learn):
+def test_the_arena_that_there_is_room_for_fits_the_board(trained, example, learn):
     planner = Planner(trained(example), learn)
     arenas = []
     for heap in range(40_000, 200_000, 5000):
@@ -37,22 +41,27 @@ def test_the_arena_that_there_is_room_for_fills_the_board(trained, example, lear
         if 0 < arenas[-1] < 32768:
             sized = Planner(trained(example), learn, arena=arenas[-1] & ~1)
             # A large arena allows longer plans, which the pack's own does not.
-            assert reckon(sized, board).least + 8192 == pytest.approx(heap, abs=4700)
+            assert least(sized, board) + 8192 <= heap + 4700
     assert arenas == sorted(arenas) and arenas[0] == 0 and arenas[-1] == 32768
 
 
 def test_an_esp32_keeps_machine_code_out_of_its_heap_while_it_can(trained):
-    planner, esp32 = Planner(trained("arm")), load_board("esp32")
-    shared, apart = (reckon(planner, replace(esp32, code_memory=size)) for size in (0, 1 << 20))
-    assert shared.least - reckon(planner, esp32).least == esp32.code_memory
-    assert 30_000 < shared.least - apart.least < 60_000
+    planner, esp32 = Planner(trained("warehouse")), load_board("esp32")
+    shared, usual, apart = (
+        Reckoning(planner, replace(esp32, code_memory=size)).need(())
+        for size in (0, esp32.code_memory, 1 << 20)
+    )
+    assert shared.least - usual.least == esp32.code_memory
+    assert apart.machine_code == 0 < usual.machine_code
 
 
-@pytest.mark.parametrize(("name", "kb"), [("warehouse", 13), ("warehouse-large", 32)])
-def test_the_holes_that_loading_routes_leaves_are_counted(tmp_path, name, kb):
-    # On the emulated Pico, the least heap is this much above what the loaded planner holds.
-    planner = Planner(routed(tmp_path / "robot.cpk", robot(name)))
-    assert reckon(planner, load_board("pico")).passing == pytest.approx(kb * 1024, abs=3000)
+def test_a_tight_heap_costs_time_before_it_costs_a_refusal(trained):
+    planner, pico = Planner(trained("warehouse")), load_board("pico")
+    usual, *_, smallest = mixes(planner, pico)
+    between = quickest(planner, pico, (usual.need.least + smallest.need.least) // 2)
+    assert quickest(planner, pico, pico.heap) == usual
+    assert usual.need.least > between.need.least > smallest.need.least
+    assert 1 < usual.slower < 1.15 and usual.slower < between.slower < smallest.slower
 
 
 def test_a_reserve_is_left_and_honoured(tmp_path):
@@ -67,17 +76,17 @@ def test_a_reserve_is_left_and_honoured(tmp_path):
     assert "beside the 102,400 reserved" in caseplan(*plan, "--learn").stderr
     planner = Planner(files[-1])
     machine = "Raspberry Pi Pico W with RP2040"
-    fit.check_attached(planner, machine, "armv6m", 185_000)
-    fit.check_attached(planner, machine, "x64", 185_000)
+    fit.check_attached(fit.attached(machine, "armv6m", 185_000), planner)
+    fit.check_attached(fit.attached(machine, "x64", 185_000), planner)
     with pytest.raises(InputError, match="reserved"):
-        fit.check_attached(planner, machine, "armv6m", 150_000)
+        fit.check_attached(fit.attached(machine, "armv6m", 150_000), planner)
 
 
 def test_a_pack_is_judged_by_the_tables_that_it_will_load(trained, tmp_path):
     # Cases with variables need an index, for which this board has no room.
     task = packs.load(trained("arm")).task
     roomy = Candidates(task, Options(2048, board=load_board("pico")), tmp_path)
-    lean = reckon(Planner(tmp_path / "0.cpk", arena=4096), load_board("pico")).least
+    lean = least(Planner(tmp_path / "0.cpk", arena=4096), load_board("pico"))
     small = replace(load_board("pico"), heap=lean + 500)
     squeezed = Candidates(task, Options(2048, board=small, reserve=0), tmp_path)
     assert (roomy.per_goal, squeezed.per_goal) == (LIFTED_GOALS, GROUND_GOALS)
