@@ -41,7 +41,7 @@ class User:
             sys.exit(f"caseplan {arguments[0]} did not print {wanted!r}:\n{output}")
 
     def try_out(self) -> None:
-        self.expect("micropython", "demo")
+        self.expect("Sun ", "demo")
         self.expect('"moves": 200', "tetris", "play", "--games=1", "--max-moves=200", "--json")
         (cart,) = self.home.glob("venv/lib/*/site-packages/caseplan_host/data/examples/cart")
         files = (cart / "domain.pddl", *sorted(cart.glob("sample*.pddl")))

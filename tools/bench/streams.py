@@ -1,28 +1,24 @@
 """Time a pack on a stream of jobs, learning and without cases.
 
-The first 30 problems are a robot's routines, of which the nth comes with weight 1/n. Each job has
-the numbers of a problem drawn at random, apart from those that its goal names. One job in four has
-one goal changed, and one in ten one sensed fact. No routine comes twice in a row. With --fresh,
-each problem comes once.
+The jobs are those of training/problems/routines.py. With --fresh, each problem comes once.
 """
 
 import argparse
 import json
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from random import Random
 from statistics import geometric_mean, mean, median
 from typing import NamedTuple
 
 from caseplan_host import packs
+from caseplan_host.board import fit, load_board
 from caseplan_host.task import Problem
 from caseplan_host.toolchain import micropython
+from caseplan_host.training.problems.routines import routines
 from tools import pico
 
-ROUTINES = 30
 _SCRIPT = Path(__file__).with_name("on_stream.py")
 
 
@@ -32,34 +28,6 @@ class Answer(NamedTuple):
     recalled: str | None
 
 
-def routines(problems: Sequence[Problem], sensed: Sequence[str], seed: int) -> Iterator[Problem]:
-    """The endless stream."""
-    random, usual, last = Random(seed), range(min(ROUTINES, len(problems))), -1
-    facts = sorted({fact for each in problems for fact in each.state if fact[0] in sensed})
-    goals = sorted({literal for each in problems for literal in each.goals[0]})
-    while True:
-        (number,) = random.choices(usual, [(n != last) / (n + 1) for n in usual])
-        job, last = problems[number], number
-        named = {atom for bounds in job.bounds for bound in bounds for atom, _ in bound.terms}
-        pairs = zip(job.values, random.choice(problems).values, strict=True)
-        job = replace(job, values=tuple(old if old[0] in named else new for old, new in pairs))
-        if random.random() < 0.25:
-            goal = job.goals[0]
-            taken = {atom[-1] for atom, _ in goal}
-            changes = [
-                (old, new)
-                for old in goal
-                for new in goals
-                if new[0][:-1] == old[0][:-1] and len(old[0]) > 2 and new[0][-1] not in taken
-            ]
-            if changes:
-                old, new = random.choice(changes)
-                job = replace(job, goals=(tuple(new if each == old else each for each in goal),))
-        if facts and random.random() < 0.1:
-            job = replace(job, state=tuple(sorted({*job.state} ^ {random.choice(facts)})))
-        yield job
-
-
 def answer(pack: Path, jobs: Sequence[Problem], mode: str, uf2: Path | None = None) -> list[Answer]:
     """Run the jobs in turn. Without `uf2`, the pack keeps what is learned."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -67,7 +35,10 @@ def answer(pack: Path, jobs: Sequence[Problem], mode: str, uf2: Path | None = No
         lines = ([packs.spell_state(job), packs.spell_goal(job, 0)] for job in jobs)
         stream.write_text("".join(json.dumps(line) + "\n" for line in lines))
         if uf2:
-            output = pico.run_on_pico(uf2, _SCRIPT, [pack, stream, mode])
+            core = fit.core_for(pack, load_board("pico"))
+            if mode == "no-cases":  # training has not seen which kernels that needs to be quick
+                core = core._replace(cold=())
+            output = pico.run_on_pico(uf2, _SCRIPT, [pack, stream, mode], tailoring=core)
         else:
             output = micropython().run(_SCRIPT, [pack, stream, mode])
     return [Answer(*json.loads(line)) for line in output.splitlines()]

@@ -21,7 +21,7 @@ from caseplan_host.memory.policies import BY_NAME
 from caseplan_host.packs.records import LARGEST_BUDGET, Settings
 from caseplan_host.task import Problem
 from caseplan_host.terminal import say
-from tools.bench.streams import ROUTINES, routines
+from caseplan_host.training.problems.routines import ROUTINES, routines
 from tools.forgetting.drift import RIVALS
 from tools.forgetting.runs import Run, learn
 from tools.forgetting.tables import table

@@ -34,7 +34,7 @@ class Kind(StrEnum):
 
 @app.command()
 def demo() -> None:
-    """Train a bundled example, and plan with it under real MicroPython."""
+    """Watch a robot get quicker over a week of work, under real MicroPython."""
     from caseplan_host.demo import run_demo
 
     run_demo()

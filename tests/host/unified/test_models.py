@@ -154,3 +154,17 @@ def test_steps_are_a_problems_epsilon_apart(epsilon):
 def test_a_duration_may_have_open_bounds(kind, upper):
     result = solve(kettle(kind(up.Int(1), up.Real(Fraction(upper)))))
     assert all(1 <= length < 1.1 for _, _, length in result.plan.timed_actions)
+
+
+def test_a_step_waits_for_a_timed_effect_and_others_overlap():
+    problem = kettle(up.FixedDuration(up.Int(2)))
+    power, laid = (problem.add_fluent(name, default_initial_value=False) for name in ("on", "laid"))
+    problem.action("make_warm").add_condition(up.StartTiming(), power)
+    problem.add_timed_effect(up.GlobalStartTiming(5), power, True)
+    lay = up.DurativeAction("lay")
+    lay.set_fixed_duration(8)
+    lay.add_effect(up.EndTiming(), laid, True)
+    problem.add_action(lay)
+    problem.add_goal(laid)
+    starts = {step.action.name: at for at, step, _ in solve(problem).plan.timed_actions}
+    assert starts["lay"] == 0 and 5 < starts["make_warm"] < 5.1 and 7 < starts["make_hot"] < 7.1
