@@ -1,4 +1,4 @@
-"""A planner on the serial port: one JSON request a line, one JSON reply a line (docs/firmware.md).
+"""A planner on the serial port: one JSON request a line, one JSON reply a line (docs/robot.md).
 
 caseplan upload PACK --main service
 

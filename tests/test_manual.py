@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from caseplan.pack import Pack
 from caseplan_host.cli import app
+from caseplan_host.errors import InputError
+from caseplan_host.toolchain import mpy
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("examples/*.md"), *ROOT.glob("docs/*.md")]
@@ -20,10 +21,9 @@ def page(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-def blocks(name, language):
-    return [
-        text for tag, text in re.findall(r"```(\w*)\n(.*?)```", page(name), re.S) if tag == language
-    ]
+def blocks(name, language, after="", before="\0"):
+    part = page(name).partition(before)[0].split(after or "\0")[-1]
+    return [text for tag, text in re.findall(r"```(\w*)\n(.*?)```", part, re.S) if tag == language]
 
 
 def run(line, *more):
@@ -55,7 +55,7 @@ def test_the_tutorial(start_board, uploaded_flash, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "example"),
-    [("README.md", "warehouse"), ("docs/api.md", "cart"), ("docs/effort.md", "cart")],
+    [("README.md", "warehouse"), ("docs/api.md", "cart")],
 )
 def test_programs_print_what_their_comments_say(name, example, interpreter, trained):
     shutil.copy(trained(example), ".")
@@ -72,19 +72,33 @@ def test_the_commands_and_that_a_seed_repeats_a_pack(trained):
 
 
 @pytest.mark.parametrize(
-    "command", ["train", "plan", "check", "inspect", "flash", "upload", "pull", "sim", "build"]
+    "command", "train teach plan check explain inspect flash upload pull sim build".split()
 )
 def test_every_option_is_described(command):
     options = set(re.findall(r"--[a-z-]+", run(f"caseplan {command} --help")))
     assert options - set(re.findall(r"--[a-z-]+", page("docs/commands.md"))) <= {"--output"}
 
 
-def test_every_section_is_described(trained):
-    table = (
-        page("docs/pack-format.md").split("## A planning pack's sections")[1].split("\nA pol")[0]
-    )
-    tags = {tag.encode() for tag in re.findall(r"`([A-Z]{4})`", table)}
-    assert tags == set(Pack(str(trained("arm"))).sections)
+def test_every_section_is_described():
+    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("host/**/*.py"))
+    described = set(re.findall(r"`([A-Z]{4})`", page("docs/pack-format.md")))
+    assert set(re.findall(r'b"([A-Z]{4})"', sources)) == described
+
+
+def test_the_feature_that_is_added(trained, monkeypatch):
+    part, row, trial = blocks("docs/core.md", "python", "## Adding a feature")
+    core = Path(shutil.copytree(ROOT / "shared/caseplan", "caseplan")).resolve()
+    (core / "improve/omission.py").write_text(part)
+    features, last = core / "loading/features.py", "@_feature\ndef _local_search"
+    features.write_text(features.read_text().replace(last, f"{row}\n\n{last}"))
+    monkeypatch.setattr(mpy.caseplan, "__file__", str(core / "__init__.py"))
+    shutil.copy(trained("arm"), ".")
+    exec(trial, {})
+    problem = "examples/arm/problems/swap-gear.pddl"
+    assert "; cost = " in run(f"caseplan plan omit.cpk {problem} --heap 200KB")
+    exec(trial.replace("[1] * planner.parts.w.actions", "[1]"), {})
+    with pytest.raises(InputError, match="its suspects are inconsistent"):
+        run(f"caseplan plan omit.cpk {problem} --heap 200KB")
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())

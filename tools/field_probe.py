@@ -1,4 +1,4 @@
-"""Time the features of docs/field.md on a board, with the greenhouse's pack or with day.cpk.
+"""Time the features of docs/robot.md on a board, with the greenhouse's pack or with day.cpk.
 
 python -m tools.pico FIRMWARE.uf2 tools/field_probe.py /PACK --file PACK
 """

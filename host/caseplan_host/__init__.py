@@ -1,6 +1,6 @@
 """The host side of caseplan: compile, train, prune, simulate and upload.
 
-The names here are its public ones: see docs/python.md.
+The names here are its public ones: see docs/training.md.
 """
 
 from caseplan_host.api import Training, register_engine, train

@@ -1,4 +1,4 @@
-"""What the core may cost a board: code, heap and stack. docs/boards.md states the same budgets."""
+"""What the core may cost a board: code, heap and stack."""
 
 import builtins
 import json

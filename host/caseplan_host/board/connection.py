@@ -46,7 +46,7 @@ except OSError:
 """
 _MAY_BE_LOST = (
     "The board's program did not say that it saved when it was stopped. "
-    "Anything it had learned since its last save() is lost: docs/firmware.md shows how to keep it."
+    "Anything it had learned since its last save() is lost: docs/robot.md shows how to keep it."
 )
 
 

@@ -1,4 +1,4 @@
-"""Carrying cases from one pack to another (docs/carrying.md).
+"""Carrying cases from one pack to another (docs/commands.md).
 
 tables      a pack's atoms and actions by name, which is all that two packs share
 spelling    its cases and probes by name, and back

@@ -1,4 +1,4 @@
-"""Why a plan is as it is, or why there is none (docs/explain.md).
+"""Why a plan is as it is, or why there is none (docs/commands.md).
 
 viewing      the task with a problem's own names and map
 purposes     the goal that each step serves

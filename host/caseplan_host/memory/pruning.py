@@ -1,4 +1,4 @@
-"""Fitting a pack's cases to another budget (docs/forgetting.md)."""
+"""Fitting a pack's cases to another budget (docs/commands.md)."""
 
 import os
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Changing the map: facts and numbers that no action changes, but `update()` may (docs/field.md).
+"""Changing the map: facts and numbers that no action changes, but `update()` may (docs/robot.md).
 
 They are no part of a state. Each has *links* to the entries of the tables that are computed from
 it, and an update computes those again. A fact's value is 0 or 1. A number's is a decimal,

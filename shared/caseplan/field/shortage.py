@@ -1,4 +1,4 @@
-"""Proving that something which nothing replenishes will run out (docs/field.md).
+"""Proving that something which nothing replenishes will run out (docs/design.md).
 
 A *resource* is a number, or facts that are its levels. Every plan must take one operator of a
 *cut*: those that can be the first to add a fact of a *zone*, which begins as one goal. The least

@@ -1,4 +1,4 @@
-"""Spare objects, which take their names at run time (docs/field.md).
+"""Spare objects, which take their names at run time (docs/robot.md).
 
 The tables know a spare by a name of its own, such as "~item-1". Binding changes `Names.words`, so
 steps go in and out under the new name, and facts are respelled before they are looked up.

@@ -1,4 +1,4 @@
-"""Wishes: goals that a plan meets if it can, the most important first (docs/field.md).
+"""Wishes: goals that a plan meets if it can, the most important first (docs/robot.md).
 
 The cycle is run for the hard goal, and then with each wish added in turn. A wish stays if that
 gives a plan. Those trials take the first plan that they find, and a last run has the caller's

@@ -1,4 +1,4 @@
-"""Movers, and the shortest routes between their places (docs/routes.md).
+"""Movers, and the shortest routes between their places (docs/design.md).
 
 A mover is at one of its places, each of which is a fact. Its moves change nothing else, except that
 they may drain its tank, which is one of the state's numbers. A route is the cheapest there is, or

@@ -1,4 +1,4 @@
-"""A search that never runs out of room, for packs whose problems fill the arena (docs/search.md).
+"""A search that never runs out of room, for packs whose problems fill the arena (docs/design.md).
 
 It takes turns between the successor that the heuristic likes best and the most novel one: the one
 with the fact that has been added least often. A node holds no state, which is made again from its

@@ -69,7 +69,7 @@ def test_behaviour(interpreter, original, tmp_path):
 
 
 def test_the_manual(rung, pack, monkeypatch):
-    source = "\n".join(blocks("docs/field.md", "python"))
+    source = "\n".join(blocks("docs/robot.md", "python", "## A site that changes"))
     monkeypatch.chdir(pack.parent)
     Path("example.py").write_text(source)
     stated = re.findall(r"print\(.*  # (.*)", source)

@@ -1,4 +1,4 @@
-"""Tetris packs with arbitrary contents, built from the layout that docs/tetris.md states."""
+"""Tetris packs with arbitrary contents, built from the layout that docs/pack-format.md states."""
 
 import math
 import struct

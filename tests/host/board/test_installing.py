@@ -26,7 +26,7 @@ from caseplan_host.toolchain import mpy
 from tools.interpreters import debian
 
 ROOT = Path(__file__).parents[3]
-MANUAL = (ROOT / "docs/installing.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/boards.md").read_text(encoding="utf-8").split("## Other ways")[1]
 PROBLEM = (
     ["cart-at dock", "battery full", "at box1 stores", "open stores-door"],
     ["carrying box1"],

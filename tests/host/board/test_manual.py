@@ -1,4 +1,4 @@
-"""The examples and tables in docs/boards.md and docs/firmware.md."""
+"""The examples and tables in docs/boards.md and docs/robot.md."""
 
 import json
 import re
@@ -13,16 +13,10 @@ from typer.testing import CliRunner
 
 from caseplan_host.board import board_names, flashing, load_board, ports
 from caseplan_host.cli import app
+from caseplan_host.toolchain.mpy import for_processor
+from tests.test_manual import blocks, page
 
 ROOT = Path(__file__).parents[3]
-
-
-def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
-
-
-def blocks(name, language):
-    return re.findall(f"```{language}\n(.*?)```", page(name), re.S)
 
 
 @pytest.fixture
@@ -41,7 +35,7 @@ def test_the_commands(clone, start_board, uploaded_flash, trained, monkeypatch):
     monkeypatch.setattr(flashing, "MOUNTS", [])
     monkeypatch.setattr(flashing.importlib.util, "find_spec", bool)
     monkeypatch.setattr(flashing.Job, "run", lambda job: flashed.append(job.target))
-    for line in "".join(blocks("boards.md", "sh")).splitlines():
+    for line in "".join(blocks("docs/boards.md", "sh", before="## Other ways")).splitlines():
         program, *words = shlex.split(line)
         arguments = [name for word in words for name in sorted(glob(word)) or [word]]
         if program == "caseplan":
@@ -52,20 +46,22 @@ def test_the_commands(clone, start_board, uploaded_flash, trained, monkeypatch):
 
 
 def test_the_table_of_boards():
-    rows = re.findall(r"\| `([\w-]+)` \| ([\d,]+) \| .*? \| (\w+) \|", page("boards.md"))
+    rows = re.findall(r"\| `([\w-]+)` \| ([\d,]+) \| .*? \| (\w+) \|", page("docs/boards.md"))
     boards = map(load_board, board_names())
-    assert sorted(rows) == sorted((board.name, f"{board.heap:,}", board.arch) for board in boards)
+    assert sorted(rows) == sorted(
+        (board.name, f"{board.heap:,}", for_processor(board.arch)) for board in boards
+    )
 
 
 def test_the_control_loops_print_what_their_comments_say(clone, rung):
-    source = "\n".join(blocks("firmware.md", "python"))
+    source = "\n".join(blocks("docs/robot.md", "python", before="## A site that changes"))
     (clone / "example.py").write_text(source)
-    printed = rung("unix32").run(clone / "example.py", heap=200_000)
+    printed = rung("unix32").run(clone / "example.py", heap=300_000)
     assert printed.splitlines() == re.findall(r"^print\(.*  # (.*)", source, re.M)
 
 
 def test_the_conversation_with_the_service(clone, rung):
-    lines = blocks("firmware.md", "json")[0].splitlines()
+    lines = blocks("docs/robot.md", "json")[0].splitlines()
     command, environment = rung("unix64").micropython.invocation(ROOT / "firmware/service.py")
     requests = "".join(line + "\n" for line in lines[::2])
     printed = subprocess.check_output(command, env=environment, input=requests, text=True)

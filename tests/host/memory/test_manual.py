@@ -1,14 +1,14 @@
-"""The commands of docs/forgetting.md run, and print what it shows but for the figures."""
+"""The commands of docs/commands.md run, and print what it shows but for the figures."""
 
 import csv
 import re
 import shutil
-from pathlib import Path
 
 from caseplan_host.memory.policies import BY_NAME
 from tests.host.memory.learned import run
+from tests.test_manual import page
 
-PAGE = (Path(__file__).parents[3] / "docs/forgetting.md").read_text(encoding="utf-8")
+PAGE = page("docs/commands.md") + page("docs/guarantee.md").split("## Policies")[1]
 
 
 def shape(text):

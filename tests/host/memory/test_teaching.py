@@ -53,7 +53,9 @@ def test_an_invalid_plan_is_refused_by_its_step_and_changes_nothing():
 
 
 def test_a_job_with_no_plan_is_not_kept():
-    Path("pit.pddl").write_text(ROOMS[1].replace("(in red hall)", "(in red pit) (at hall)"), "utf-8")
+    Path("pit.pddl").write_text(
+        ROOMS[1].replace("(in red hall)", "(in red pit) (at hall)"), "utf-8"
+    )
     done = CliRunner().invoke(app, ["teach", "p.cpk", "pit.pddl", "job.pddl"])
     assert done.exit_code == 1 and "pit.pddl: not kept" in done.stdout
     assert "recalled" in first_plan()

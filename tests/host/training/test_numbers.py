@@ -113,11 +113,6 @@ def test_the_serial_service(garden, rung, tmp_path):
     assert "no value for 'battery'" in refused["error"]
 
 
-def test_every_section_of_a_pack_with_numbers_is_described(garden):
-    page = (ROOT / "docs/pack-format.md").read_text(encoding="utf-8")
-    assert all(f"`{tag.decode()}`" in page for tag in Pack(str(garden[0])).sections)
-
-
 def blocks(count):
     names = [f"b{number}" for number in range(count)]
     init = " ".join(f"(low {name}) (top {name})" for name in names)

@@ -119,7 +119,7 @@ def test_the_villager_and_the_engine_with_its_pack(tmp_path, monkeypatch, capsys
 
 def test_the_manual(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/python.md").read_text()
+    page = (ROOT / "docs/training.md").read_text()
     _, *blocks = re.findall(r"```python\n(.*?)```", page, re.S)
     exec("\n".join(blocks), {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", page)

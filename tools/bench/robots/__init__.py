@@ -1,1 +1,1 @@
-"""Robots with routes: how cheap the plans are, and how soon (docs/routes.md)."""
+"""Robots with routes: how cheap the plans are, and how soon (docs/design.md)."""
