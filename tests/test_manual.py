@@ -72,7 +72,20 @@ def test_the_commands_and_that_a_seed_repeats_a_pack(trained):
 
 
 @pytest.mark.parametrize(
-    "command", "train teach plan check explain inspect flash upload pull sim build".split()
+    "command",
+    [
+        "train",
+        "teach",
+        "plan",
+        "check",
+        "explain",
+        "inspect",
+        "flash",
+        "upload",
+        "pull",
+        "sim",
+        "build",
+    ],
 )
 def test_every_option_is_described(command):
     options = set(re.findall(r"--[a-z-]+", run(f"caseplan {command} --help")))

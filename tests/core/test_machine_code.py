@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import runpy
 import shutil
 from collections import Counter
@@ -35,7 +36,8 @@ def nearly(text):
 
 
 def require_all(ran):
-    idle = "\n".join(sorted(coverage.kernels() - ran))
+    # Only kernels that are left as bytecode call frame_of, so the tailored core's test runs it.
+    idle = "\n".join(sorted(n for n in coverage.kernels() - ran if not n.endswith(" frame_of")))
     assert not idle, f"No scenario ran these kernels. Add one to tests/core/scenarios.py.\n{idle}"
 
 
@@ -111,7 +113,7 @@ def test_a_kernel_that_is_loaded_and_never_called_is_named(rung, trained, arch, 
     )
     _, statements = coverage.run_source(script, "")
     called = {name for name, lines in statements.items() if any(lines.values())}
-    linking = {name for name in statements if name.startswith("caseplan/frame.py")}
+    linking = {name for name in statements if re.match(r"caseplan/frame.py\S+ _", name)}
     _, ran = coverage.run_machine_code(rung(arch).micropython, script, "", TIMEOUT)
     assert ran == called | linking  # CPython links no frames
     with pytest.raises(AssertionError, match=r"Add one to [\s\S]* look_ahead"):

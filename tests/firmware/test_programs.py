@@ -24,3 +24,12 @@ def test_the_cafe_grinds_while_it_heats_and_learns_the_order(rung, trained, tmp_
     assert log.index("begin heat") < log.index("end grind") < log.index("end heat")
     assert sum(line.startswith("end serve") for line in log) == 3 and log[-1] == "achieved"
     assert (tmp_path / "cafe.cpk").read_bytes() != trained("cafe").read_bytes()
+
+
+def test_five_hundred_jobs_with_failures_leave_the_heap_as_it_was(virtual_board, trained):
+    upload(trained("cafe"), virtual_board.port)
+    script = Path(__file__).with_name("long_run.py")
+    output = run_on_board(virtual_board.port, script, [trained("cafe"), 500, 0], "")
+    achieved, failures, first, *later = map(int, output.split())
+    assert achieved == 500 and failures > 300
+    assert max(later) < first + 1024

@@ -234,10 +234,17 @@ def check_problem_files(trial, tally):
             plans[judge] = found
             tally["spared a search"] += its[0]["expansions"] > 0 == its[-1]["expansions"]
     longest = sorted(plans, key=lambda each: -sum(len(steps) for steps, _ in plans[each]))
-    for judge in longest[:VALIDATED] if validator_reads(trial) else ():
+    enough = tally["validated"] + VALIDATED
+    for number, judge in enumerate(longest if validator_reads(trial) else ()):
+        if number >= VALIDATED and tally["validated"] >= enough:
+            break
         with suppress(UPConflictingEffectsException):  # it reads no such action, even an unused one
-            assert all(judge.validator_accepts(*plan) for plan in plans[judge])
-            tally["validated"] += len(plans[judge])
+            for steps, durations in plans[judge]:
+                # Its timed validator refuses two assignments, even of one value.
+                forms = (text(trial.domain.action_form(step[0])) for step in steps)
+                if not durations or all(form.count("(assign") < 2 for form in forms):
+                    assert judge.validator_accepts(steps, durations)
+                    tally["validated"] += 1
 
 
 def validator_reads(trial):

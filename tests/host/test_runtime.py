@@ -80,7 +80,7 @@ def test_a_failure_keeps_the_output_and_the_traceback(script):
 
 def test_a_broken_module_fails_only_its_importers(script, monkeypatch):
     sources = {**mpy.core_sources(micropython().arch), "caseplan/broken.py": b"def ("}
-    monkeypatch.setattr(mpy, "core_sources", lambda arch: sources)
+    monkeypatch.setattr(mpy, "core_sources", lambda *_: sources)
     assert micropython().run(script("import caseplan.pack\nprint(1)")) == "1\n"
     with pytest.raises(ScriptError, match=r"broken\.py does not compile"):
         micropython().run(script("import caseplan.broken"))

@@ -32,19 +32,30 @@ def begin(board: Connection) -> None:
         board.call("clear", PACKAGE)
 
 
+def has_room(board: Connection, files: Mapping[str, bytes]) -> bool:
+    """Whether the flash is sure to hold them until the upload is finished."""
+    needed, free = _room(board, files)
+    return needed <= free
+
+
 def check_room(board: Connection, files: Mapping[str, bytes]) -> None:
-    """Refuse files unless the flash is sure to hold them until the upload is finished."""
+    """Refuse files unless it is."""
+    needed, free = _room(board, files)
+    if needed > free:
+        raise FlashFull(
+            f"the board's flash is full ({free:,} bytes free, and the upload needs "
+            f"{needed:,}): see `mpremote tree`, and remove files with `mpremote rm`"
+        )
+
+
+def _room(board: Connection, files: Mapping[str, bytes]) -> tuple[int, int]:
     *_, block, free = board.call("identify")
     sizes = [len(data) // (block - 8) + 1 for data in files.values()]
     folders = 2 * (2 * len(_folders(files)) + 3)  # two blocks each, both staged and in place
     finisher = 4096 // block + 1
     # FAT copies where littlefs renames, so each file is there twice for a moment.
     needed = sum(sizes) + folders + finisher + (max(sizes) if board.call("is_fat") else 2)
-    if needed > free:
-        raise FlashFull(
-            f"the board's flash is full ({free * block:,} bytes free, and the upload needs "
-            f"{needed * block:,}): see `mpremote tree`, and remove files with `mpremote rm`"
-        )
+    return needed * block, free * block
 
 
 def stage(

@@ -45,7 +45,8 @@ def serve(flash: Path, board: Board, announce: Callable[[str], None]) -> NoRetur
     with contextlib.ExitStack() as stack:
         check_writable(str(flash if flash.exists() else flash.parent))
         flash.open("ab").close()
-        blank = _claim(stack.enter_context(flash.open("r+b")), board.filesystem)
+        size = 2 * board.filesystem  # this computer's machine code is that much larger
+        blank = _claim(stack.enter_context(flash.open("r+b")), size)
         line, port = pty.openpty()
         stack.callback(os.close, line)
         stack.callback(os.close, port)

@@ -71,7 +71,7 @@ def core_sources(arch: str, tailoring: Tailoring = GENERAL) -> dict[str, bytes]:
 def built_script(path: Path, arch: str, tailoring: Tailoring = GENERAL) -> bytes:
     """A test or a tool, made ready for mpy-cross in the same way if it reaches inside the core."""
     script = path.read_bytes()
-    if not re.search(rb"from caseplan\.(?!(tetris|aio|executor|compat) )", script):
+    if not re.search(rb"from caseplan\.(?!(tetris|aio|executor) |compat import ticks)", script):
         return script
 
     def make(sources: Mapping[str, bytes], bits: int) -> dict[str, bytes]:

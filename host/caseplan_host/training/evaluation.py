@@ -67,7 +67,7 @@ class Evaluator:
         counted: bool = False,
     ) -> None:
         self.path = path
-        self._options = (str(path), learn, cases, jobs, arena, bound)
+        self._options = (str(path.absolute()), learn, cases, jobs, arena, bound)
         self._counted, self._remembers = counted, learn or counted
         self._known: dict[object, Outcome] = {}
 

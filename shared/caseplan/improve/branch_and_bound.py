@@ -39,7 +39,7 @@ def load_branch_and_bound(u: UniformCost, solution: Solution, t: Elimination) ->
 def _improve(e: BranchAndBound) -> "Routine":
     w, u, best = e.w, e.search, e.solution
     while True:
-        floor = 0 if e.prepare else work_left(w) // 2  # the rest is for the other passes
+        u.floor = 0 if e.prepare else work_left(w) // 2  # the rest is for the other passes
         status, tries = EXHAUSTED, 0
         while status in (EXHAUSTED, FULL) and (e.prepare(tries) if e.prepare else not tries):
             tries += 1
@@ -49,7 +49,7 @@ def _improve(e: BranchAndBound) -> "Routine":
             status = w.peak = trail = 0
             while not status:
                 yield
-                status = expand(u) if work_left(w) > floor else FULL
+                status = expand(u)
                 w.peak = max(w.peak, u.top + w.arena_words - u.bottom)
                 if status == FOUND:
                     trail, u.bound, status = trail_of(u), u.cost - 1, RUNNING

@@ -10,7 +10,7 @@ from caseplan.model.actions import action_of, run
 from caseplan.model.costs import cost_of, plus
 from caseplan.model.routines import EXHAUSTED, FOUND, FULL, RUNNING
 from caseplan.model.states import fill, holds, move, solves
-from caseplan.model.workspace import PROTECTED, Workspace
+from caseplan.model.workspace import PROTECTED, Workspace, work_left
 from caseplan.search.relaxed import NO_HOP, Relaxed
 
 CHAINS = const(64)  # the arena begins with the head of each
@@ -30,11 +30,12 @@ _MARGIN = const(8)  # nodes
 
 
 class UniformCost(Frame):
-    """The caller sets the first five fields, and calls `begin` and then `expand`."""
+    """The caller sets the first six fields, and calls `begin` and then `expand`."""
 
     bound: int  # the most that a way may cost; it may be lowered on the way
     toll: int  # what a free step costs
     whole: int  # whether the goal is sought, and not `wanted`
+    floor: int  # if so, the work that is to be left undone
     beyond: int  # whether to search on past a wanted fact
     sheds: int  # whether to forget the oldest closed nodes when the arena is full
     action: int  # that ends the way which has been found
@@ -93,7 +94,7 @@ def expand(u: UniformCost) -> int:
     state = w.trial
     stored = u.stored
     while w.fuel > 0:
-        if u.top + STATE + u.count + 2 * LINK > u.bottom:
+        if u.top + STATE + u.count + 2 * LINK > u.bottom or (u.whole and work_left(w) <= u.floor):
             return FULL
         if not u.node:
             if u.sheds and u.bottom - u.top < _MARGIN * (STATE + u.count):

@@ -202,5 +202,5 @@ def test_novelty_heeds_conditional_effects_and_negative_goals(tmp_path, monkeypa
 def test_only_packs_that_strain_the_arena_pay_for_novelty(tmp_path, outcome, passes, most_bytes):
     path = build(tmp_path / "bag.cpk", BAG, "whole")
     room = Room(packs.load(path).task, None, 0)
-    sized = room.size(packs.Strategy(), lambda *_: Planner(path), [outcome], [outcome])
+    sized = room.size(packs.Strategy(), lambda *_: Planner(path), [outcome], [outcome], False)
     assert (sized.passes, 2 * sized.arena_words) == (passes, most_bytes)

@@ -52,9 +52,9 @@ def test_the_service_saves_when_it_is_stopped(board, pack, tmp_path, capsys):
 def test_the_cart_saves_when_it_is_stopped_away_from_its_dock(board, pack, tmp_path, capsys):
     program = tmp_path / "slow_cart.py"
     source = (bundled("firmware") / "cart.py").read_text()
-    program.write_text(source.replace("asyncio.sleep(0.05)", "asyncio.sleep(600)"))
+    program.write_text(source.replace("asyncio.sleep(0.05)", "asyncio.sleep(print('away') or 600)"))
     upload(pack, board.port, str(program))
-    board.reset(until=b"solved in")
+    board.reset(until=b"away")
     assert b"LRND" in pulled_sections(board, tmp_path)
     assert WARNING not in capsys.readouterr().err
 

@@ -290,7 +290,7 @@ def test_bad_input_is_refused_before_a_board_is_looked_for(pack, tmp_path):
     (tmp_path / "broken.py").write_text("def (")
     with pytest.raises(InputError, match="does not compile"):
         upload(pack, port, str(tmp_path / "broken.py"))
-    with pytest.raises(InputError, match="one of cart, service"):
+    with pytest.raises(InputError, match="one of cafe, cart, service"):
         upload(pack, port, "servise")
     with pytest.raises(InputError, match="cannot be a pack's name"):
         upload(pack.rename(tmp_path / "main.py"), port)
@@ -341,3 +341,10 @@ def test_a_core_that_is_absent_is_said_to_be(virtual_board, pack):
     virtual_board.mpremote("cp", pack, ":")
     with pytest.raises(InputError, match="caseplan is not on the board"):
         learn(virtual_board, pack)
+
+
+def test_a_flash_with_no_room_for_two_cores_keeps_the_one_that_it_has(board, trained, capsys):
+    fill = "while os.statvfs('/')[3] > 60: file.write(bytes(16000)); file.flush()"
+    execute(board, f"import os\nwith open('/log', 'wb') as file:\n {fill}")
+    assert "Self-test passed" in upload(trained("arm"), board.port)
+    assert "keeps the one that it has" in capsys.readouterr().err

@@ -130,7 +130,7 @@ def test_the_hash_seed_changes_nothing():
 from random import Random
 from caseplan_host.grounding import compile_task, signature
 from caseplan_host.pddl import Source, write_problem
-from caseplan_host.problems import Generator
+from caseplan_host.training.problems import Generator
 from tests.host.random_domains import random_setting
 for seed in range(12):
     domain, samples, sensed = random_setting(Random(seed))

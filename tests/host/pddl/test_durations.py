@@ -121,8 +121,8 @@ def test_an_action_that_does_all_at_one_moment_needs_no_overlap(condition, effec
     [
         (
             "(at end (increase (level) (* 4 ?duration)))",
-            "(increase (level) (* #t 4))",
-            "continuous",
+            "(increase (level) (+ #t 4))",
+            "uses of #t",
         ),
         ("(* 4 ?duration)", "(* (level) ?duration)", "non-linear"),
         (":condition (at start (idle))", ":condition (idle)", "expected at start, over all or"),

@@ -208,7 +208,7 @@ def test_peak_memory_at_ten_times_the_usual_size(tmp_path):
 from memory_profiler import memory_usage
 from caseplan_host.grounding import compile_task
 from caseplan_host.pddl import read_source
-from caseplan_host.problems import Generator
+from caseplan_host.training.problems import Generator
 
 def run():
     task = compile_task(read_source("domain"), [read_source("problem")])

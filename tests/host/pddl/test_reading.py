@@ -144,7 +144,7 @@ def test_a_fault_in_a_domain_is_named_with_its_line(old, new, line, cause):
         ("(at box café)", "(at box café", 4, "unbalanced brackets"),
         ("(at box café)", "(at box café))", 4, "a ) too many before (at bag hall)"),
         ("(at box café)", "(at box café) (not (at box café))", 4, "both true and false"),
-        ("(at box café)", "(at 10 (rung))", 4, "timed initial literals"),
+        ("(at box café)", "(at 10 (= (total-cost) 1))", 4, "timed values of numbers"),
         ("(at box café)", "(at box\x1b[2J café)", 4, "invisible character"),
         ("café) 3)", "café) 2,5)", 7, "expected a number, found 2,5"),
         ("bag - parcel", "bag - parcel box - room", 3, "both as parcel and as room"),

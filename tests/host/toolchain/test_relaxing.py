@@ -151,4 +151,4 @@ def test_no_function_of_the_core_is_left_unrelaxed(monkeypatch):
     assert len(functions) > 40
     for code in functions:
         decode(code)  # which names any instruction that it does not know
-        assert len(thumb._relax_function(code)) < len(code)
+        assert len(thumb.relax_function(code)) < len(code)

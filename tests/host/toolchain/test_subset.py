@@ -30,7 +30,7 @@ class B(Frame):
     cost: int
 @kernel
 def bump(a: A) -> int:
-    a.count += 1
+    a.count += 1 + a.cells[0]
     return a.count
 """
 PLAIN = "def f(a: A, b: B, n: int) -> int:"

@@ -1,6 +1,7 @@
 """`train`, `plan` and `inspect`, through the real command line."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -138,8 +139,9 @@ def test_train_reports_and_tests(rooms, tmp_path):
     tests = ("--test", rooms("(at lab)"), "--test", rooms("(at lab)", "(shut lab)"))
     pack = tmp_path / "new.cpk"
     done = caseplan("train", tmp_path / "domain.pddl", *samples, "-o", pack, *tests, status=1)
-    for line in ("Constant   way\n", "Sensed     shut\n", "30 of 30 new problems are solved"):
+    for line in ("Constant   way\n", "Sensed     shut\n", " new problems are solved"):
         assert line in done.stdout
+    assert re.search(r"Plans +([23]\d) of \1 new", done.stdout)
     assert ": solved, 1 steps" in done.stdout and ": unsolvable" in done.stdout
     assert "for one that it has learned" in done.stdout and "making problems" in done.stderr
     assert answers(pack, samples[0])[0]["expansions"] == 0

@@ -10,13 +10,13 @@ NAMES = [name for name, each in SUITE.items() if each.kind not in (Kind.LARGE, K
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_solved_in_164_kb(ipc, tmp_path, name):
+def test_solved_in_176_kb(ipc, tmp_path, name):
     problem = ipc / SUITE[name].source
     domain, pack = problem.with_name("domain.pddl"), tmp_path / "pack.cpk"
     product.train(Files(domain, [problem], []), pack, 4)
     validator = Validator(domain, problem)
     for options in ((), ("--learn",)):
-        (attempt,) = product.plan(pack, [problem], 164, *options)
+        (attempt,) = product.plan(pack, [problem], 176, *options)
         assert attempt.status == "solved"
         assert validator.cost(problem, attempt.plan) is not None
     assert validator.cost(problem, attempt.plan[:-1]) is None

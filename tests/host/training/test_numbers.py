@@ -51,7 +51,8 @@ def test_the_examples_timed_plans_pass_an_outside_validator(trained):
                 problem, reader.parse_plan_string(problem, "\n".join(steps))
             )
             assert (result.status == ValidationResultStatus.VALID) == valid
-        assert float(cost.split()[-1]) == sum(float(line.split("[")[1][:-1]) for line in lines)
+        ends = (float(line.split(":")[0]) + float(line.split("[")[1][:-1]) for line in lines)
+        assert float(cost.split()[-1]) == pytest.approx(max(ends))
 
 
 def test_micropython_prints_the_same_exact_plan(garden):
@@ -72,7 +73,7 @@ def test_where_overlap_might_help_there_is_no_proof(garden):
         GARDEN[1].replace("(at tap)", "(at a)").replace("(battery) 10", "(battery) 2")
     )
     reply = json.loads(run("plan", pack, problem, "--json", status=1))
-    assert reply["status"] == "no_plan_found" and "overlapping" in reply["reason"]
+    assert reply["status"] == "no_plan_found" and "needs overlap" in reply["reason"]
 
 
 def test_a_file_with_a_number_out_of_range_is_refused_by_name(garden):
@@ -85,7 +86,7 @@ def test_a_file_with_a_number_out_of_range_is_refused_by_name(garden):
 def test_inspect_and_prune(trained, tmp_path):
     shown = run("inspect", trained("warehouse"))
     assert "Number     battery: in steps of" in shown
-    assert "(payload <= 7 to 19)" in shown  # 25 less the heaviest crate, and less the lightest
+    assert "(payload <= 7)" in shown  # 25 less the heaviest crate
     pruned = tmp_path / "pruned.cpk"
     run("prune", trained("warehouse"), "--budget", "1KB", "-o", pruned)
     assert Pack(str(pruned)).version == 3

@@ -34,6 +34,8 @@ LEARNER = "caseplan.learn.learner"
 LOADERS = ("caseplan.loading.assembly", "caseplan.loading.tables")
 """Each is unloaded once it has run. All that they need from other rooms is in the file of ROOT."""
 _LOADING = "caseplan.loading."
+_TABLES = ("caseplan.loading.features", "caseplan.loading.learning")
+_FEATURE_ROOMS = ("cases", "improve", "numbers", "routes", "schedule", "search", "tours")
 
 _PUBLIC = ("", "aio", "compat", "executor", "pack", "planner", "saving", "tally", "tetris")
 _BUILT_IN = ("micropython", "const", "ptr8", "ptr16", "ptr32")  # to the compiler
@@ -64,11 +66,25 @@ class Linker:
             self.needs[host] += [n for n in guests if n != host and not _is_public(n)]
             for name in self._closure(host) if guests or host == ROOT else ():
                 self.hosts.setdefault(name, host)
+        if self._compact:
+            self._gather_unused(trees)
         self.hosts = {name: name for name in modules if name in on_demand} | self.hosts
         for name in reversed(dict.fromkeys(m for each in modules for m in self._closure(each))):
             hosts = {self.hosts[user] for user in modules if name in self.needs[user]}
             shared = LOADERS[0] if name.startswith(_LOADING) else name  # it outlasts the others
             self.hosts.setdefault(name, hosts.pop() if len(hosts) == 1 else shared)
+
+    def _gather_unused(self, trees: Mapping[str, ast.Module]) -> None:
+        # Each file takes a block of flash, so other packs' features get one file to a room.
+        features = {core_import(node) for name in _TABLES for node in walk(trees[name])}
+        for name in (
+            each for feature in features - {None} for each in self._closure(feature or "")
+        ):
+            room = name.rpartition(".")[0]
+            if name not in self.hosts and room.partition(".")[2] in _FEATURE_ROOMS:
+                self.hosts[name] = self.hosts[room] = room
+        for name, room in sorted(self.hosts.items()):
+            self.needs[room] += [name] * (name != room and name.startswith(room + "."))
 
     def files(self) -> dict[str, Pieces]:
         """Each file of the output, by its path."""
