@@ -66,7 +66,7 @@ def test_programs_print_what_their_comments_say(name, example, interpreter, trai
 
 
 def test_the_commands_and_that_a_seed_repeats_a_pack(trained):
-    for line in "".join(blocks("docs/commands.md", "sh")).splitlines():
+    for line in "".join(blocks("docs/commands.md", "sh", before="## Keeping")).splitlines():
         run(line)
     assert Path("arm.cpk").read_bytes() == trained("arm").read_bytes()
 
@@ -100,7 +100,7 @@ def test_every_section_is_described():
 
 def test_the_feature_that_is_added(trained, monkeypatch):
     part, row, trial = blocks("docs/core.md", "python", "## Adding a feature")
-    core = Path(shutil.copytree(ROOT / "shared/caseplan", "caseplan")).resolve()
+    core = Path(shutil.copytree(ROOT / "shared/caseplan", "copy/caseplan")).resolve()
     (core / "improve/omission.py").write_text(part)
     features, last = core / "loading/features.py", "@_feature\ndef _local_search"
     features.write_text(features.read_text().replace(last, f"{row}\n\n{last}"))

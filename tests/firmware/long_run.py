@@ -35,7 +35,7 @@ def sense():
 
 async def main(jobs):
     idle = ["vacant group", "vacant frother", "vacant tap", "arm-free", "basket-empty"]
-    actions = {name: operate for name in ACTIONS}  # noqa: C420
+    actions = {name: operate for name in ACTIONS}
     executor = Executor(Planner(sys.argv[1], learn=True), idle, actions, sense, retries=5)
     achieved, heaps = 0, [0] * 10
     for job in range(jobs):

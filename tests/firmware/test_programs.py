@@ -3,6 +3,9 @@
 import shutil
 from pathlib import Path
 
+from caseplan_host.board.remote import run_on_board
+from caseplan_host.shipping.uploading import upload
+
 FIRMWARE = Path(__file__).parents[2] / "firmware"
 
 

@@ -199,7 +199,7 @@ def test_every_answer_is_right(kind, tmp_path, subtests):
 )
 def test_with_numbers_durations_and_derived_predicates(kind, extras, tmp_path, subtests):
     tally = Counter()
-    for seed in SEEDS[: max(1, len(SEEDS) // 4)]:
+    for seed in SEEDS[: max(1 + (kind == "whole"), len(SEEDS) // 4)]:
         with subtests.test(seed=seed):
             check_problem_files(Trial(kind, seed, tmp_path, extras), tally)
     print(extras, dict(tally))

@@ -34,6 +34,7 @@ def begin(board: Connection) -> None:
 
 def has_room(board: Connection, files: Mapping[str, bytes]) -> bool:
     """Whether the flash is sure to hold them until the upload is finished."""
+    _load(board)
     needed, free = _room(board, files)
     return needed <= free
 

@@ -71,11 +71,11 @@ def upload(
         else:  # a planning pack beside it may depend on the core as it is
             tailoring = installed.tailoring_on(board)
         core = installed.core_files(identity.arch, tailoring)
-        if not transaction.has_room(board, files | core):
-            present = installed.core_files(identity.arch, installed.tailoring_on(board))
-            if present != core and installed.has_files(board, present):
-                note("The flash has no room for two cores, so the board keeps the one that it has.")
-                core = present
+        present = installed.core_files(identity.arch, installed.tailoring_on(board))
+        whole = present != core and installed.has_files(board, present)
+        if whole and not transaction.has_room(board, files | core):
+            note("The flash has no room for two cores, so the board keeps the one that it has.")
+            core = present
         obsolete = _strays(board, core)
         if obsolete or not installed.has_files(board, core):
             files |= core

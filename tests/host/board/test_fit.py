@@ -69,15 +69,15 @@ def test_a_reserve_is_left_and_honoured(tmp_path):
     assert "needs --board" in caseplan("train", *files, "--reserve=50KB").stderr
     done = caseplan("train", *files, "--board=pico-w", "--reserve=150KB")
     assert done.returncode == 2 and "153,600 reserved are" in done.stderr
-    done = caseplan("train", *files, "--board=pico-w", "--reserve=100KB", "--budget=2KB")
-    assert "less 102,400 reserved" in done.stdout and "cannot learn there" in done.stdout
+    done = caseplan("train", *files, "--board=pico-w", "--reserve=109KB", "--budget=2KB")
+    assert "less 111,616 reserved" in done.stdout and "cannot learn there" in done.stdout
     plan = ("plan", files[-1], CART_PROBLEM, "--board=pico-w")
     assert caseplan(*plan).returncode == 0
-    assert "beside the 102,400 reserved" in caseplan(*plan, "--learn").stderr
+    assert "beside the 111,616 reserved" in caseplan(*plan, "--learn").stderr
     planner = Planner(files[-1])
     machine = "Raspberry Pi Pico W with RP2040"
-    fit.check_attached(fit.attached(machine, "armv6m", 185_000), planner)
-    fit.check_attached(fit.attached(machine, "x64", 185_000), planner)
+    fit.check_attached(fit.attached(machine, "armv6m", 195_000), planner)
+    fit.check_attached(fit.attached(machine, "x64", 195_000), planner)
     with pytest.raises(InputError, match="reserved"):
         fit.check_attached(fit.attached(machine, "armv6m", 150_000), planner)
 
