@@ -151,6 +151,8 @@ def _find(f: Finder) -> "Routine":
         recall, repair = f.recall, f.repair
         search.screened, search.expansions = True, 0  # it is for the ways to prove there is no plan
         recalled = recall and not f.hopeless and (yield recall) == FOUND
+        if recall and recall.own < 0:  # another job's plan must not make this one much later
+            f.effort -= min(UNLIMITED - work_left(w), f.effort >> 2)
         if recall and recalled:
             settled = False
             # A job gets effort for what differs, and all of it until the passes stop gaining.

@@ -72,6 +72,12 @@ class Evaluator:
         self._known: dict[object, Outcome] = {}
 
     @cached_property
+    def in_own_arena(self) -> "Evaluator":
+        """The same, with the arena that its pack has."""
+        _, learn, cases, jobs, _, bound = self._options
+        return Evaluator(self.path, learn, cases, jobs, None, bound)
+
+    @cached_property
     def planner(self) -> Planner:
         """The same planner in this process, as it is when it has just been loaded."""
         path, learn, cases, _, arena, _ = self._options

@@ -103,7 +103,8 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
-    elif strategy.passes & ROUTES:  # a few main actions to a goal are soon learned
+    elif strategy.passes & ROUTES or (strategy.kind and not (options.kind or options.inherit)):
+        # More cases for single goals would cost a board more time and heap than they save.
         strategy = replace(strategy, passes=strategy.passes | GOALS_LEARNED)
     if options.inherit:
         store = options.inherit(candidates.load(strategy, store, learn=True).planner)

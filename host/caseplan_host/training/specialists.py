@@ -111,6 +111,15 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
         if _cost_ratio(*both) <= _AS_CHEAP and _work_ratio(*both) <= _AS_QUICK:
             strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
 
+    # The pass tells of a gain only when its sweep ends, so that may have come much earlier.
+    brief = replace(strategy, effort=least)
+    if brief != strategy:
+        planners = candidates.load(brief, store), candidates.load(strategy, store)
+        both = [
+            candidates.run(each, trials(trainer), 2 * _COMPARING, effort=1) for each in planners
+        ]
+        strategy = brief if _cost_ratio(*both) <= _AS_CHEAP else strategy
+
     # The arena is to hold one full layer of labels.
     ways = candidates.load(strategy, store).planner.parts.cycle.finder.ways
     way = next(way for way in ways if isinstance(way, FirstPlan))

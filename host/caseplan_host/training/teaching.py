@@ -46,7 +46,7 @@ def work_hard(
 ) -> Outcome:
     """The best that about `work` finds for the problem's first alternative."""
     outcome = evaluator.attempt(problem, _ROUND, effort=1, patient=True)
-    idle = 0
+    idle, patience = 0, min(work, 16 * _ROUND)
     work -= outcome.work
     while work > 0 and outcome.proof_words is None and not outcome.refusal and idle < _IDLE:
         before, (outcome, done) = outcome.cost, evaluator.go_on(_ROUND)
@@ -54,6 +54,10 @@ def work_hard(
         outcome = replace(outcome, work=outcome.work + _ROUND)
         work -= _ROUND
         advance(_ROUND)
+    if outcome.cost and outcome.proof_words is None:
+        # A search that fills its arena goes on in other ways, which may do better.
+        other = evaluator.in_own_arena.attempt(problem, patience, effort=1)
+        return other if other.cost and other.cost < outcome.cost else outcome
     return outcome
 
 

@@ -28,6 +28,7 @@ WHOLLY = const(16)
 OUT_OF_REACH = const(0x1000)
 _ON_ROUTES = const(14)
 WITH_GAPS = const(8)
+_FEW = const(4)  # goals
 
 # What a problem says of a fact.
 TRUE = const(1)
@@ -157,7 +158,8 @@ def compare(j: Jobs, record: int) -> int:
     # A plan that was taught is worth joining from any start.
     if differs > j.reach and (other or data[body + WORKED] < SETTLED):
         return OUT_OF_REACH
-    return differs if other < 2 * goals or not other else OUT_OF_REACH
+    few = other < 2 * goals and other <= _FEW + (goals >> 3)  # or repair takes longer than planning
+    return differs if few or not other else OUT_OF_REACH
 
 
 @kernel

@@ -7,7 +7,7 @@ from caseplan.cycle import Cycle, Finder, launch_finder, think
 from caseplan.improve.action_elimination import load_elimination
 from caseplan.loading.features import FEATURES
 from caseplan.model.routines import launch_runner
-from caseplan.model.strategy import NO_CASES, load_strategy
+from caseplan.model.strategy import GOALS_LEARNED, NO_CASES, load_strategy
 from caseplan.model.workspace import UNLIMITED
 from caseplan.pack import PLANNING, Pack
 from caseplan.parts import Assembly
@@ -30,7 +30,7 @@ def open_and_assemble(
         if not use_cases:
             strategy.kind = NO_CASES
         # Training has not seen the cases that were learned later, so search always checks those.
-        if learn or b"LRND" in pack.tags:
+        if (learn or b"LRND" in pack.tags) and not strategy.passes & GOALS_LEARNED:
             strategy.rival = UNLIMITED
 
         # All code comes first: an ESP32 takes machine code from what the buffers have left over.

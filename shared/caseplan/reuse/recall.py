@@ -10,7 +10,7 @@ from caseplan.frame import Words, kernel
 from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.memory.record import USES, field, levels_dropped, size_of
 from caseplan.model.events import RECALLED, notify
-from caseplan.model.routines import EXHAUSTED, FOUND, Part, launch
+from caseplan.model.routines import EXHAUSTED, FOUND, Part, Way, launch
 from caseplan.model.solution import LATE, NO_PLAN, Solution, keep
 from caseplan.model.states import copy, exclude, holds, include, missing, solves
 from caseplan.model.workspace import GAP, UNLIMITED, allow
@@ -43,7 +43,7 @@ class Recall(Part):
     search: Search
     elimination: Elimination
     follower: "Follower | None"  # None if jobs are skeletons
-    repair: "Part | None"
+    repair: "Way | None"
 
 
 def load_recall(jobs: Jobs, solution: Solution, search: Search, elimination: Elimination) -> Recall:
@@ -149,10 +149,11 @@ def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
     r.worked = data[body + WORKED] * r.unit
     r.provable = data[body + WORKED] == PROVED
     if record != r.own or differs or r.w.barred & 2:
-        differs += WHOLLY - j.reach
+        differs += WHOLLY - j.reach + differs * bool(r.follower)
     if levels_dropped(data, record) or slack > data[body + SLACK] or not (differs or r.unchanged):
         differs = WHOLLY  # search has filled it in, or its numbers are not what they were
-    if r.cost >= LATE or (j.priced and record != r.own):
+    doubted = differs and r.repair and r.repair.trusting and not r.repair.trusted
+    if doubted or r.cost >= LATE or (j.priced and record != r.own):
         differs = WHOLLY
     r.differs = min(differs, WHOLLY)
 
