@@ -28,12 +28,16 @@ def load_names(w: Workspace, pack: "Pack") -> Names:
     n.w = w
     slots = n.slots = pack.read_words(b"HASH")
     n.slot_count = len(slots)
-    spelling = n.spelling = pack.read(b"WORD")
+    spelling: bytearray = pack.read(b"WORD")
+    n.spelling = spelling
     n.salt = (crc32(w.terms, crc32(spelling)) % 0x3FFF + 1) << FACT_BITS
-    names = n.words = str(spelling, "utf-8").split(" ")[:-1]
+    # One by one, since they may be the largest table, and a copy would then set the least heap.
+    names = n.words = [""] * spelling.count(b" ")
     starts = n.starts = words(len(names) + 1)
     for i in range(len(names)):
-        starts[i + 1] = starts[i] + len(names[i].encode()) + 1
+        end = spelling.find(b" ", starts[i])
+        names[i] = str(spelling[starts[i] : end], "utf-8")
+        starts[i + 1] = end + 1
     n.letters = str(pack.read(b"FOLD"), "utf-8").split()
     n.types = pack.read(b"TYPE")
     n.parameters = pack.read(b"PARM", True)
