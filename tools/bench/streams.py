@@ -45,16 +45,17 @@ def answer(pack: Path, jobs: Sequence[Problem], mode: str, uf2: Path | None = No
 
 
 def compare(ours: Sequence[Answer], theirs: Sequence[Answer]) -> str:
-    """A line of figures, over the jobs that both solved."""
-    pairs = [(a, b) for a, b in zip(ours, theirs, strict=False) if a.cost and b.cost]
-    quick, slow = (median(pair[side].us for pair in pairs) / 1000 for side in (0, 1))
-    ratios = [(a.cost or 0) / (b.cost or 1) for a, b in pairs]
-    lost = sum(bool(b.cost) and not a.cost for a, b in zip(ours, theirs, strict=False))
+    """A line of figures. Times are of the jobs that were solved, and costs of those that both did."""
+    times = [[each.us / 1000 for each in side if each.cost] for side in (ours, theirs)]
+    (quick, slow), (ours_mean, theirs_mean) = map(median, times), map(mean, times)
+    pairs = list(zip(ours, theirs, strict=False))
+    ratios = [a.cost / b.cost for a, b in pairs if a.cost and b.cost]
     return (
         f"median {quick:.3g} ms against {slow:.3g}: {slow / quick:.2f}x as quick;"
-        f" mean {mean(b.us for _, b in pairs) / mean(a.us for a, _ in pairs):.2f}x;"
+        f" mean {theirs_mean / ours_mean:.2f}x; slowest {max(times[0]):.0f} ms;"
         f" cost {geometric_mean(ratios):.4f}, worst {max(ratios):.2f};"
-        f" {sum(bool(a.recalled) for a, _ in pairs)} of {len(pairs)} recalled; {lost} lost"
+        f" {sum(bool(each.recalled) for each in ours)} of {len(ours)} recalled;"
+        f" {sum(bool(b.cost) and not a.cost for a, b in pairs)} lost"
     )
 
 
@@ -65,6 +66,7 @@ def main() -> None:
     parser.add_argument("--fresh", action="store_true")
     parser.add_argument("--learn", type=int, default=200, help="jobs before those measured")
     parser.add_argument("--measure", type=int, default=100)
+    parser.add_argument("--plain", type=int, help="how many of them to run without cases too")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--uf2", type=Path, help="measure on an emulated Pico with this firmware")
     given = parser.parse_args()
@@ -76,7 +78,8 @@ def main() -> None:
         copy = Path(shutil.copyfile(given.pack, Path(scratch, "pack.cpk")))
         answer(copy, jobs[: -given.measure], "learn")
         ours = answer(copy, jobs[-given.measure :], "learn", given.uf2)
-        print(compare(ours, answer(given.pack, jobs[-given.measure :], "no-cases", given.uf2)))
+        plain = jobs[-given.measure :][: given.plain]
+        print(compare(ours, answer(given.pack, plain, "no-cases", given.uf2)))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ _FUNCTION = 44  # its object, its texts and its place among the globals
 _COMMON = 14500  # names, modules, and the holes that loading leaves
 _LOADER = 6144  # what only loading needs, and the arena then takes the place of
 _GAPS = 20  # one byte in so many of the tables is lost between them
+_LONG_NAMES = 12000  # the most that they add to a problem
 _PER_FACT = 20  # for the names of a problem and its plan, on their way in and out
 
 
@@ -62,7 +63,7 @@ class Reckoning:
         self._bytecode = sum(hot[0] + _FUNCTION for _, hot, _ in definitions) + _COMMON
         self._arena = 2 * planner.parts.w.arena_words
         self._data = sum(map(_size, objects)) - self._arena + _PER_FACT * planner.parts.w.facts
-        self._data += self._data // _GAPS
+        self._data += self._data // _GAPS + min(planner.pack.size(b"WORD"), _LONG_NAMES)
         self._free = board.code_memory
 
     def need(self, cold: Container[str]) -> Need:

@@ -48,7 +48,8 @@ def load_names(w: Workspace, pack: "Pack") -> Names:
 def prepare_steps(n: Names) -> None:
     """Call this once the tables have been checked."""
     w = n.w
-    n.rows = [[n.words[i]] * (1 + arity(w.symbols, i)) for i in range(w.sizes.first_predicate)]
+    most = max([0] + [arity(w.symbols, i) for i in range(w.sizes.first_predicate)])
+    n.rows = [[""] * (1 + count) for count in range(1 + most)]
 
 
 def read_problem(n: Names, state: "Any", goal: "Any") -> None:
@@ -277,7 +278,8 @@ def _spell(
         count = arity(w.symbols, schema)
         at = (steps[step] - first_action(schemas, schema)) * count << wide
         at += first_argument(schemas, schema)
-        row: Any = rows[schema]
+        row: Any = rows[count]
+        row[0] = names[schema]
         for i in range(1, count + 1):
             row[i] = names[
                 w.sizes.first_object + (arguments[at] | arguments[at + wide] << 8 * wide)

@@ -20,7 +20,7 @@ class Names(Frame):
     spelling: Bytes  # each name, followed by a space
     starts: Words  # of each name in `spelling`
     words: "list[str]"
-    rows: "list[list[str]]"  # for each schema, a step to fill in
+    rows: "list[list[str]]"  # for each arity, a step to fill in
     letters: "list[str]"  # pairs of other spellings, as MicroPython's lower() knows only ASCII
     types: "bytearray"  # for each argument of each predicate, a bit per object
     parameters: "bytearray"  # the same for each schema, if the pack has them
