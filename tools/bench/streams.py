@@ -45,7 +45,7 @@ def answer(pack: Path, jobs: Sequence[Problem], mode: str, uf2: Path | None = No
 
 
 def compare(ours: Sequence[Answer], theirs: Sequence[Answer]) -> str:
-    """A line of figures. Times are of the jobs that were solved, and costs of those that both did."""
+    """A line of figures. Times are of the solved jobs, and costs of those that both solved."""
     times = [[each.us / 1000 for each in side if each.cost] for side in (ours, theirs)]
     (quick, slow), (ours_mean, theirs_mean) = map(median, times), map(mean, times)
     pairs = list(zip(ours, theirs, strict=False))
