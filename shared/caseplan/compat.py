@@ -13,7 +13,7 @@ if sys.implementation.name == "micropython":
     from time import ticks_diff, ticks_ms, ticks_us
 
     def unload(module: str) -> None:
-        """Let go of a module's code. Its name is the built one: see docs/core.md."""
+        """Let go of a module's code. Its name is the built one, as in "caseplan.loading_rows"."""
         sys.modules.pop(module).__dict__.clear()  # in case a stale word on the stack points at it
         package, name = module.rsplit(".", 1)
         delattr(sys.modules[package], name)

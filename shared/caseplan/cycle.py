@@ -31,7 +31,7 @@ DONE = const(2)
 
 _FEW_EXPANSIONS = const(100)
 _QUICK_PROOF = const(50000)  # work
-_TO_BE_IN_TIME = const(1500000)  # for a plan that misses a window, at any effort
+_TO_BE_IN_TIME = const(3000000)  # for a plan that misses a window, at any effort
 
 
 class Finder(Part):

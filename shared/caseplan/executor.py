@@ -10,9 +10,12 @@ from caseplan.field.tracking import (
     adopt,
     begin_steps,
     holds_job,
+    is_late,
     known_actions,
     overlay,
     override,
+    sensed,
+    unchanged_by,
 )
 from caseplan.parts import Assembly
 
@@ -38,6 +41,7 @@ class Outcome:
         self.dropped: Any = ()
         self.steps: list[Any] = []  # that worked, in the order in which they ended
         self.avoided: list[Any] = []  # that failed too often
+        self.late: list[Any] = []  # that worked, but ran on past a window's end
         self.unsaved: Exception | None = None  # why what was learned could not be saved
 
     def __repr__(self) -> str:
@@ -109,7 +113,12 @@ class Executor:
         if not busy:
             self._ticks, self._ms = ticks_ms(), 0
             self._wake = asyncio.Event()  # CPython ties each to the loop that first waits on it
-        self._job = _Job(goal, want, events, self._now())
+        job = _Job(goal, want, events, self._now())
+        earlier: _Job | None = self._job
+        if earlier:
+            job.events += unchanged_by(self._parts, earlier.events, job.events)
+            job.events.sort(key=_time)
+        self._job = job
         self._wake.set()
         if busy:
             while self._outcome is busy:
@@ -182,12 +191,14 @@ class Executor:
         if self._sense:
             measured = self._sense()
             measured = await measured if hasattr(measured, "send") else measured
-            override(self._parts, self.state, measured)
+            sensed(self._parts, self.state, measured, self._running)
         each: Running
         for each in ended:
             if each.worked and all(self.state.get(fact) for fact in each.added):
                 job.failures.pop(each.step, None)
                 outcome.steps.append(each.step)
+                if is_late(self._parts, self.state, each):
+                    outcome.late.append(each.step)
                 continue
             count = job.failures[each.step] = job.failures.get(each.step, 0) + 1
             if count > self._retries:

@@ -190,7 +190,8 @@ class Doctor:
             self._work += _SLICE
             try:
                 with Scene(planner, request):
-                    planner.start(request["state"], request["goal"], effort=0)
+                    events = request.get("events", ())
+                    planner.start(request["state"], request["goal"], effort=0, events=events)
                     for _ in range(work // _SLICE):
                         if planner.step(_SLICE):
                             break

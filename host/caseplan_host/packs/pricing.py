@@ -25,7 +25,7 @@ _LEAST_TICKS = 100  # in a duration
 _STEPS_IN_TURN = 256  # of the longest, that the horizon is to have room for
 _MOST_SHIFT = 28
 _NOTHING = Linear((), Fraction(0))
-_OVERLAP = "there is no plan whose steps could also run in turn; one that needs overlap may exist"
+_OVERLAP = "there is no plan, unless one step must run inside another, which is not looked for"
 
 
 class Pricing:

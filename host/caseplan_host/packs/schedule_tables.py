@@ -71,6 +71,7 @@ def schedule_tables(
         (*ticks.as_integer_ratio(), *weight.as_integer_ratio()),
         (room, int(task.effects_wait)),
         _pace(task, pricing),
+        _locks(task),
     ]
     texts = {b"SCHD": "\n".join(" ".join(map(str, line)) for line in lines).encode()}
     texts |= {b"TIMD": " ".join(sorted(task.timed)).encode()} if task.timed else {}
@@ -86,6 +87,15 @@ def _uses(task: Task, action: Action, loans: dict[Atom, dict[Action, list[int]]]
         turns += [Use((*_TURN, *action.name), way, AT_END) for way in (RAISE, CLEAR)]
     turns += [Use(a, way, AT_START) for a in loans if action in loans[a] for way in (RAISE, CLEAR)]
     return [use for use in own if use.atom not in loans] + turns
+
+
+def _locks(task: Task) -> list[int]:
+    # The facts that a step takes at its start and gives back at its end.
+    found = set()
+    for timeline in task.timelines.values():
+        taken = {use.atom for use in timeline.uses if (use.way, use.when) == (CLEAR, AT_START)}
+        found |= {use.atom for use in timeline.uses if use.way == RAISE and use.atom in taken}
+    return [number for number, fact in enumerate(task.facts) if fact in found]
 
 
 def _needs(

@@ -8,7 +8,7 @@ from typing import Any
 from caseplan import Planner
 from caseplan.cases.layout import WORKED
 from caseplan.learn.probes import HELD
-from caseplan.model.strategy import MERGING
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, MERGING, ROUTES, TOURS
 from caseplan.numbers.state import GAUGE, LIMIT, SCALE, Numbers, stored
 from caseplan_host.packs.budget import summary
 from caseplan_host.packs.buffers import parts
@@ -20,6 +20,14 @@ from caseplan_host.packs.records import Record, records
 from caseplan_host.packs.regression import Regressor
 from caseplan_host.pddl.syntax import counted
 from caseplan_host.task import Task
+
+_PASSES = {
+    ROUTES: "routes",
+    TOURS: "tours",
+    MERGING: "merging",
+    BRANCH_AND_BOUND: "branch and bound",
+    LOCAL_SEARCH: "local search",
+}
 
 
 def describe(path: Path, task: Task | None = None) -> dict[str, Any]:
@@ -45,7 +53,7 @@ def describe(path: Path, task: Task | None = None) -> dict[str, Any]:
         "constant": words[w.sizes.first_constant : w.sizes.first_object],
         "sensed": pack.sensed,
         "search": "goal by goal" if strategy.search_agenda else "all goals at once",
-        "polish": ["hoist", "merge"] if strategy.passes & MERGING else [],
+        "passes": [name for bit, name in _PASSES.items() if strategy.passes & bit],
         "most_steps": w.most_steps,
         "file_bytes": path.stat().st_size,
         "bytes": planning | {"learning": sum(learning.values()) - sum(planning.values())},
@@ -130,7 +138,7 @@ def lines(facts: dict[str, Any]) -> Iterator[str]:
     yield (f"Cases      {census(facts)} in {facts['used']:,} of {facts['budget']:,} bytes")
     yield f"           each is charged from {facts['min_case']} to {facts['max_case']} bytes"
     yield f"Search     {facts['search']}; plans of up to {facts['most_steps']} steps"
-    yield f"Polish     {', '.join(facts['polish']) or 'none'}"
+    yield f"Passes     {', '.join(facts['passes']) or 'none'}"
     yield f"Guarantee  {facts['meaning']}"
     yield "Memory     in bytes, all allocated at load; the code comes on top"
     for name, size in facts["bytes"].items():

@@ -25,6 +25,7 @@ _PER_STEP = 40 * WORK_UNIT  # the most effort, for each step of a usual plan
 _MOST_STEPS = 100
 _FOR_A_SCHEDULE = 9 * WORK_UNIT  # likewise
 _LEAST_FOR_A_SCHEDULE = 160 * WORK_UNIT
+_FOR_WINDOWS = 3  # times as much, since most variations are then late
 _MEASURING = 10_000_000  # work, to see where it stops paying
 _NEAR_ENOUGH = 1.01  # times the cost at the greatest effort
 _AT_WORST = 1.02  # for any one problem, where a step may cost less than that
@@ -123,10 +124,8 @@ def choose_passes(
     given = candidates.run(candidates.load(strategy, store), samples)
     steps = max(median([o.length for o in each if o.length] or [1]) for each in (first, given))
     if candidates.task.timelines:  # a schedule gains long after a sequence would have stopped
-        return replace(
-            strategy,
-            effort=max(_FOR_A_SCHEDULE * min(int(steps), 2 * _MOST_STEPS), _LEAST_FOR_A_SCHEDULE),
-        ), []
+        effort = max(_FOR_A_SCHEDULE * min(int(steps), 2 * _MOST_STEPS), _LEAST_FOR_A_SCHEDULE)
+        return replace(strategy, effort=effort * (_FOR_WINDOWS if candidates.task.timed else 1)), []
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
     effort = most
     if strategy.passes & ROUTES or not candidates.task.editable:  # or else the map will differ

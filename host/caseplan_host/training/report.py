@@ -115,7 +115,7 @@ def _lines(trained: Trained, facts: dict[str, Any], output: Path, board: Board) 
     solved = [sum(each.cost is not None for each in side) for side in (ours, alone)]
     yield (
         f"Cases      without them a new job takes {time(alone)}"
-        + f", and costs {1 / geometric_mean(ratios or [1]):.3g} times as much" * bool(ratios)
+        + f", and costs {_change(1 / geometric_mean(ratios or [1]))}" * bool(ratios)
         + f"; {solved[1]} are solved" * (solved[0] != solved[1])
     )
     yield (f"Learned    {census(facts)} in {facts['used']:,} of {facts['budget']:,} bytes")
@@ -124,6 +124,11 @@ def _lines(trained: Trained, facts: dict[str, Any], output: Path, board: Board) 
     yield f"Guarantee  {facts['meaning']}"
     memory = sum(size for name, size in facts["bytes"].items() if name != "learning")
     yield f"Wrote      {output}, {facts['file_bytes']:,} bytes; its buffers take {memory:,} in RAM"
+
+
+def _change(ratio: float) -> str:
+    more = round(100 * (ratio - 1))
+    return f"{abs(more)}% {'more' if more > 0 else 'less'}" if more else "the same"
 
 
 def quality(trained: Trained) -> Iterator[str]:
@@ -136,8 +141,8 @@ def quality(trained: Trained) -> Iterator[str]:
         gap = geometric_mean(cost / min(cost, best.cost or cost) for cost, best in pairs) - 1
         proved = sum(best.proof_words is not None for _, best in pairs)
         yield (
-            f"           {len(pairs)} of them cost {gap:.1%} more than the best that far more"
-            f" effort and memory find; {proved} of those are proved to be the cheapest"
+            f"           they cost {gap:.1%} more than the best found with far more effort and"
+            f" memory ({len(pairs)} tried, {proved or 'none'} proved optimal)"
         )
         if gap > _POOR:
             yield "           That is poor. More effort or a larger arena would help, as would"

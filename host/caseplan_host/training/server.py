@@ -27,7 +27,7 @@ def server(counted: bool) -> Callable[..., Any]:
         command, environment = interpreter.invocation(Path(session.__file__), heap=_HEAP)
     except InputError as error:
         if not counted:
-            note(f"{error}. Training goes on without it, more slowly.")
+            note(f"{error}.\nTraining goes on without MicroPython, more slowly.")
         return partial(session.serve, {})
     lock = threading.Lock()
     running: list[subprocess.Popen[bytes]] = []

@@ -12,12 +12,14 @@ from caseplan.model.routines import FOUND, abandon
 from caseplan.model.solution import LATE, begin_problem, keep
 from caseplan.model.states import copy
 from caseplan.parts import Assembly
+from caseplan.schedule.windows import AT_START, CHANGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from caseplan.learn.learner import Learner
+    from caseplan.schedule.windows import Windows
 
 
 class Running:
@@ -29,6 +31,7 @@ class Running:
         self.ended = self.worked = False
         self.task: Any = None
         self.added: list[str] = []
+        self.locks: list[str] = []  # facts that it holds meanwhile
         self.changes: list[tuple[str, Any, Any]] = []  # a name, and its value before and after
 
 
@@ -72,6 +75,39 @@ def override(a: Assembly, state: "dict[str, Any]", measured: "Any") -> None:
                     if other < a.w.sizes.positives:
                         state.pop(spell(a, other), None)
             state[name] = True
+
+
+def sensed(a: Assembly, state: "dict[str, Any]", measured: "Any", running: "list[Running]") -> None:
+    """`override`, but for what the running steps change: there is no telling how far they are."""
+    names: list[str] = []
+    each: Running
+    for each in running:
+        names += each.locks + [change[0] for change in each.changes]
+    before = [(name, state.get(name)) for name in names]
+    override(a, state, measured)
+    for name, value in before:
+        state[name] = value
+        if value is None:
+            del state[name]
+
+
+def is_late(a: Assembly, state: "dict[str, Any]", step: Running) -> bool:
+    """Whether a step that has just ended needed a window which has closed since it began."""
+    v: Windows | None = a.windows
+    needs = v.needs[v.needs[step.action] : v.needs[step.action + 1]] if v else ()
+    return any(
+        needs[at] < CHANGES
+        and needs[at + 1] >> 1 & 3 != AT_START
+        and (spell(a, needs[at]) in state) != needs[at + 1] & 1
+        for at in range(0, len(needs), 2)
+    )
+
+
+def unchanged_by(a: Assembly, older: "list[Any]", newer: "list[Any]") -> "list[Any]":
+    """Those of the older events whose facts have no newer one."""
+    named = [find_fact(a.names, fact) or 0 for _, fact in newer]
+    named += [~fact for fact in named]
+    return [event for event in older if find_fact(a.names, event[1]) not in named]
 
 
 def overlay(state: "dict[str, Any]", step: Running) -> None:
@@ -145,6 +181,8 @@ def begin_steps(
             (n, before.get(n), after.get(n)) for n in names if before.get(n) != after.get(n)
         ]
         step.added = [name for name, _, value in step.changes if value is True]
+        needed = w.pre[w.pre[action] : w.pre[action + 1]]
+        step.locks = [spell(a, fact) for fact in needed if timing and fact in timing.locks]
         begun.append(step)
         before = after
     for at in reversed(ready):

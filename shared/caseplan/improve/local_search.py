@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _LONGEST_STRETCH = const(6)
 _MOST_TRIES = const(2000)  # in a row that find nothing cheaper; fewer for a short plan
+_FOR_A_SCHEDULE = const(600)  # more, since even a few steps have many
 _TRY = const(700)  # work
 
 
@@ -49,7 +50,7 @@ def _search(v: LocalSearch) -> "Routine":
         now = limit = best.cost
         start = 0
         length = best.length
-        tries = min(length * (length + 2), _MOST_TRIES)
+        tries = min(length * (length + 2) + _FOR_A_SCHEDULE * bool(v.reorder), _MOST_TRIES)
         while price >= best.cost and tries and not spent(w):
             tries -= 1
             w.fuel -= _TRY

@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 
 
 def _settings(pack: "Pack", line: int, count: int) -> "list[int]":
-    # That line of the section SCHD.
+    # That line of the section SCHD, which has `count` numbers unless that is 0.
     try:
         found = [int(part) for part in bytes(pack.read(b"SCHD")).split(b"\n")[line].split()]
     except (ValueError, IndexError):
         found = []
-    _require(pack, len(found) == count and min(found) >= 0)
+    _require(pack, count in (0, len(found)) and min([0] + found) == 0)
     return found
 
 
@@ -63,6 +63,7 @@ def load_timing(a: Assembly, pack: "Pack") -> Timing:
     t.schedule = s
     assert a.amounts
     t.amounts = a.amounts
+    t.locks = _settings(pack, 4, 0)
     t.ticks, t.weight = (over, under), (weight, parts)
     return t
 

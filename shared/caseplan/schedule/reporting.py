@@ -28,6 +28,7 @@ class Timing(Frame):
     amounts: Amounts
     ticks: "tuple[int, int]"  # in a unit of time
     weight: "tuple[int, int]"  # the cost of that unit
+    locks: "list[int]"  # the facts that a step takes at its start, and gives back
     read_events: "Callable[[Any], int] | None"
     under_way: "Callable[[Any], None] | None"  # given actions, with the time that each has left
     explain: "Callable[[Result], None] | None"  # says why there is no plan, if events are why

@@ -1,4 +1,4 @@
-"""The executor, on any interpreter. It runs in a folder with bots.cpk, ovens.cpk and rooms.cpk."""
+"""The executor, on any interpreter. It runs in the folder that test_executor.py fills."""
 
 import asyncio
 import gc
@@ -171,3 +171,44 @@ def test_it_learns_and_saves_and_its_heap_stays_level():
         heaps[job] = getattr(gc, "mem_alloc", int)()
     assert max(heaps[-10:]) - max(heaps[5:15]) < 1024
     assert Planner("bots.cpk").plan(IDLE, DONE).recalled
+
+
+LOADS = [fact + load for fact in ("dirty ", "due ") for load in "abc"]
+LOADS += ["free quick", "free slow", "drum", "soap = 3"]
+
+
+def laundry(*arguments, **options):
+    return Machine("laundry.cpk", LOADS, ("wash", "tumble"), *arguments, **options)
+
+
+def test_what_a_running_step_has_already_done_is_not_counted_twice():
+    def sense():
+        washes = [step for step in machine.busy if step[0] == "wash"]
+        used = len(washes) + sum(line.startswith("wash") for line in machine.log)
+        free = {"free " + w: all(step[2] != w for step in washes) for w in ("quick", "slow")}
+        return dict(free, soap=3 - used)
+
+    machine = laundry(lambda step: 0.3 * (step[-1] == "slow"), sense=sense)
+    outcome = machine.achieve(["wet a", "wet b", "wet c"])
+    assert (outcome.status, machine.executor.state["soap"]) == ("achieved", 0)
+    assert [line.split()[-1] for line in machine.log] == ["quick", "quick", "slow"]
+
+
+def test_a_step_that_ends_after_its_deadline_is_listed():
+    machine = laundry(lambda step: 0.9 * (step[0] == "tumble"))
+    outcome = machine.achieve(["dry a"], events=[(400, "not due a")])
+    assert (outcome.status, outcome.late) == ("achieved", [("tumble", "a")])
+    assert laundry().achieve(["dry a"], events=[(40000, "not due a")]).late == []
+
+
+def test_a_new_goal_keeps_the_events_that_it_does_not_name():
+    machine = bots(state=IDLE[:6])
+
+    async def twice():
+        first = [(200, "open a"), (50000, "open b")]
+        task = asyncio.create_task(machine.executor.achieve(DONE[:1], events=first))
+        await asyncio.sleep(0.01)
+        await machine.executor.achieve(DONE[:2], events=[(20, "open b")])
+        return await task
+
+    assert asyncio.run(twice()).status == "achieved" and "done a" in machine.executor.state

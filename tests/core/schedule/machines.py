@@ -28,6 +28,28 @@ BOTS = (
       (:goal (and (done a) (done b) (done c) (done d))))""",
 )
 
+# A washer is busy, and has taken its soap, from the start of a wash.
+LAUNDRY = (
+    """(define (domain laundry) (:types load washer)
+      (:predicates (dirty ?l - load) (wet ?l - load) (dry ?l - load) (due ?l - load)
+                   (free ?w - washer) (drum))
+      (:functions (soap) (lasts ?w - washer) (dries ?l - load))
+      (:durative-action wash :parameters (?l - load ?w - washer) :duration (= ?duration (lasts ?w))
+        :condition (at start (and (dirty ?l) (free ?w) (>= (soap) 1)))
+        :effect (and (at start (and (not (dirty ?l)) (not (free ?w)) (decrease (soap) 1)))
+                     (at end (and (free ?w) (wet ?l)))))
+      (:durative-action tumble :parameters (?l - load) :duration (= ?duration (dries ?l))
+        :condition (and (at start (and (wet ?l) (drum))) (at end (due ?l)))
+        :effect (and (at start (and (not (wet ?l)) (not (drum))))
+                     (at end (and (drum) (dry ?l))))))""",
+    """(define (problem p) (:domain laundry) (:objects a b c - load quick slow - washer)
+      (:init (dirty a) (dirty b) (dirty c) (due a) (due b) (due c) (free quick) (free slow) (drum)
+             (= (soap) 3) (= (lasts quick) 30) (= (lasts slow) 45)
+             (= (dries a) 25) (= (dries b) 40) (= (dries c) 30)
+             (at 56 (not (due a))) (at 96 (not (due b))))
+      (:goal (and (dry a) (dry b) (dry c))) (:metric minimize (total-time)))""",
+)
+
 # Heaters share a supply, and each counts what it has done.
 OVENS = (
     """(define (domain ovens) (:types oven) (:predicates (baked ?o - oven))

@@ -5,13 +5,24 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from caseplan import Planner
 from caseplan.model.strategy import ROUTES
 from caseplan_host import packs
+from caseplan_host.cli import app
 from caseplan_host.errors import InputError
 from tests.core.planning.worlds import build
-from tests.core.schedule.machines import BOTS, EXAMPLE, OVENS, ROVER, VANS, overlapping, solve
+from tests.core.schedule.machines import (
+    BOTS,
+    EXAMPLE,
+    LAUNDRY,
+    OVENS,
+    ROVER,
+    VANS,
+    overlapping,
+    solve,
+)
 from tests.host.memory.learned import run
 
 IDLE = ["idle r1", "idle r2", *(f"{fact} {job}" for fact in ("todo", "open") for job in "abcd")]
@@ -184,3 +195,16 @@ def test_the_commands_know_the_times(tmp_path):
     assert "holds" in run("check", files[2], files[1], files[3])
     assert "30 to 36: (work r" in run("explain", files[2], files[1])
     assert packs.load(files[2]).read_problem(files[1]).events[0][0] == Fraction(30)
+
+
+def test_deadlines_that_only_one_schedule_meets(tmp_path):
+    pack = overlapping(tmp_path / "p.cpk", LAUNDRY)
+    solved = solve(pack, LAUNDRY[1])
+    assert solved.fault is None and round(solved.reply["cost"]) == 125
+
+
+def test_explain_says_which_goal_a_deadline_rules_out(tmp_path):
+    pack = overlapping(tmp_path / "p.cpk", LAUNDRY)
+    (late := tmp_path / "late.pddl").write_text(LAUNDRY[1].replace("at 56", "at 50"))
+    done = CliRunner().invoke(app, ["explain", str(pack), str(late)])
+    assert "solvable without the goal (dry a)" in done.stdout

@@ -73,7 +73,7 @@ def test_where_overlap_might_help_there_is_no_proof(garden):
         GARDEN[1].replace("(at tap)", "(at a)").replace("(battery) 10", "(battery) 2")
     )
     reply = json.loads(run("plan", pack, problem, "--json", status=1))
-    assert reply["status"] == "no_plan_found" and "needs overlap" in reply["reason"]
+    assert reply["status"] == "no_plan_found" and "inside another" in reply["reason"]
 
 
 def test_a_file_with_a_number_out_of_range_is_refused_by_name(garden):

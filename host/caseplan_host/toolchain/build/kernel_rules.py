@@ -36,7 +36,7 @@ class _Rules:
 
     def check(self) -> None:
         if self.gives not in ("int", "None"):
-            raise self._error(self.node, "a kernel is annotated to return int or None")
+            raise self._error(self.node, "annotate this kernel `-> int` or `-> None`")
         for each in self.node.args.args:
             if self.kinds[each.arg] == _OBJECT and "Any" not in ast.unparse(
                 each.annotation or each
@@ -58,6 +58,8 @@ class _Rules:
 
     def _statement(self, node: ast.stmt) -> None:
         match node:
+            case ast.Assign(value=ast.Tuple()):
+                raise self._error(node, "a kernel assigns one variable at a time")
             case ast.Assign(targets=targets, value=value):
                 kind = self._kind(value)
                 for target in targets:
