@@ -162,7 +162,7 @@ def _find(f: Finder) -> "Routine":
                 f.effort = (f.effort >> 4) * (recall.differs or 16 * recall.provable)
                 settled = not recall.differs
             f.expansions = search.expansions
-            if settled or not (f.effort or f.rival):
+            if settled or not (f.effort or f.rival or (recall.jobs.priced and recall.differs)):
                 yield FOUND
                 continue
         elif related and repair and (best.cost == NO_PLAN or repair.trusting) and best.length:
@@ -192,6 +192,7 @@ def _find(f: Finder) -> "Routine":
         way: Way
         for way in f.ways:
             from_the_start(search, UNLIMITED).lookahead = f.lookahead
+            way.adapts = way.adapts and 1 + bool(recall and not f.effort)
             status = yield way
             if status == FOUND and w.negatives and not solves(w, w.state):
                 # Cases and the agenda know nothing of a negative goal whose fact has no negation.

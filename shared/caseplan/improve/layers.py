@@ -13,7 +13,7 @@ from caseplan.model.actions import run
 from caseplan.model.routines import EXHAUSTED, FOUND, Way, launch
 from caseplan.model.solution import ROUGH, Solution, draw, keep
 from caseplan.model.states import copy, holds
-from caseplan.model.workspace import Workspace, work_left
+from caseplan.model.workspace import Workspace, allow, work_left
 from caseplan.numbers.state import BIAS, stored
 from caseplan.search.uniform_cost import (
     CHAINS,
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
 _NARROW = const(10)  # states in a layer of the first beam
+_TO_ADAPT = const(9000)  # work for each layer, which is enough for one such beam
 _MOST_TRIES = const(7)  # in a row that gain nothing
 _FIRST_TRIES = const(3)
 _FARTHEST = const(1023)
@@ -62,6 +63,7 @@ class Layers(Frame):
 class FirstBeam(Way):
     """A first plan, from a narrow beam of the states that lack fewest goals."""
 
+    count: int  # of layers
     search: BranchAndBound
 
 
@@ -75,7 +77,8 @@ def heed_layers(y: Layers, e: BranchAndBound) -> FirstBeam:
     e.next_layer = lambda: _next_layer(y)
     way = FirstBeam()
     way.search = e
-    way.finished = True
+    way.finished = way.adapts = True
+    way.count = y.count
     launch(way, y.w, _first_plan)
     return way
 
@@ -84,6 +87,9 @@ def _first_plan(way: FirstBeam) -> "Routine":
     w, best = way.w, way.search.solution
     while True:
         if best.cost >= ROUGH:
+            yield way.search
+        if way.adapts > 1 and best.cost < ROUGH:
+            allow(w, _TO_ADAPT * way.count)
             yield way.search
         w.length = best.length
         copy(w.plan, best.steps, w.length)

@@ -49,6 +49,7 @@ class Way(Part):
 
     finished: int  # whether its plans have no needless steps, and so skip action elimination
     doubted: int  # whether the later ways get some work to beat its plan
+    adapts: int  # whether it can fit a plan in hand to the day; 2 if no pass is going to
     trusting: int  # for a repair: whether it can tell if an old plan is as good as it was
     trusted: int  # and whether it has just found so
 
