@@ -32,6 +32,7 @@ def learning(a: Assembly, pack: "Pack") -> "Iterator[None]":
     lr: Learner
     lr, a.save = load_learner(f.recall, a.cases, lifted, writer.longest if writer else 0, pack)
     a.cycle.learner = lr
+    lr.keeper.keeps = bool(a.cases and not writer)
     if writer and load_goal_learner:
         lr.goals = load_goal_learner(writer, lr.probes, a.search, f.elimination)
     if a.routes:

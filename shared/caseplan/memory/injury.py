@@ -14,6 +14,7 @@ from caseplan.memory.utility import utility
 class Victims(Edit):
     injury: int  # of the case last chosen
     gain: int  # the probes that only the newcomer covers
+    keeps: int  # whether cases for goals are no longer learned or probed, and so must be spared
     overlap: Bytes  # two rows of cover bits: the probes covered twice, then those covered at all
 
 
@@ -49,6 +50,8 @@ def choose_victim(v: Victims) -> int:
                 order = injury * least_charge - v.injury * charge
                 if order <= 0:
                     worth = utility(data, at, lookups(s))
+                    if v.keeps and at < s.jobs:
+                        worth = (worth >> 2) + 0x2FFFFFFF
                     if order < 0 or worth < least_worth:
                         chosen = at
                         v.injury = injury

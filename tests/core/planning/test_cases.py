@@ -1,12 +1,16 @@
 """What a case is, and how abstraction and refinement change it."""
 
+import shutil
+
 import pytest
 
 from caseplan import Planner
 from caseplan.memory import admission
+from caseplan_host import packs
 from caseplan_host.packs.named import Tables
 from caseplan_host.packs.records import TALLIES, Settings, records, tallies
 from caseplan_host.running.inspection import describe_case
+from caseplan_host.training.problems import Generator
 from tests.core.planning import worlds
 from tests.core.planning.worlds import BAG, PAPER, ROOMS, TOWERS, build
 
@@ -125,3 +129,14 @@ def test_a_full_store_abstracts_before_it_deletes(tmp_path):
         if counts["deleted"]:
             break
     assert counts["deleted"] and counts["abstracted"]
+
+
+def test_jobs_do_not_push_out_all_of_the_cases_that_training_found(trained, tmp_path):
+    pack = packs.load(shutil.copy(trained("arm"), tmp_path / "arm.cpk"))
+    planner, generator = Planner(pack.path, learn=True), Generator(pack.task, 5, lambda _: None)
+    jobs = [generator.draw() for _ in range(60)]
+    for job in (jobs[number + turn % 2] for number in range(0, 60, 2) for turn in range(6)):
+        planner.plan(packs.spell_state(job), packs.spell_goal(job, 0), effort=0)
+    stored = records(planner.parts.store)
+    assert sum(bool(case.job) for case in stored) > 10
+    assert sum(not case.job for case in stored) > 5
