@@ -82,5 +82,5 @@ def test_the_report_says_how_good_the_plans_are_and_what_would_help():
         return " ".join(quality(Trained({}, packs.Strategy(), 0, [], ours, best, [], True)))
 
     good = report(Outcome(0, 110, proof_words=9), Outcome(0, 108))
-    assert "2 of 3 new problems" in good and "0.9% more" in good and "1 of those are proved" in good
+    assert "2 of 3 new problems" in good and "0.9% more" in good and "1 proved optimal" in good
     assert "poor" not in good and "teach" in report(Outcome(0, 100), Outcome(0, 100))
