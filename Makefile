@@ -3,7 +3,7 @@ BIN := .venv/bin
 QUICK := tests/core/memory tests/core/planning tests/core/safety tests/core/test_rooms.py \
 	tests/host/memory/test_budget.py tests/host/pddl/test_reading.py tests/host/pddl/test_compiling.py
 
-.PHONY: demo quick test lint package bench
+.PHONY: demo quick interpreters test lint package bench
 
 demo: .venv/runtime
 	$(BIN)/caseplan demo
@@ -11,8 +11,10 @@ demo: .venv/runtime
 quick: .venv/dev
 	$(BIN)/pytest -n auto -m "not slow" $(QUICK)
 
-test: .venv/dev
+interpreters: .venv/dev
 	$(BIN)/python -m tools.interpreters
+
+test: interpreters
 	$(BIN)/pytest -n auto
 
 lint: .venv/dev

@@ -21,7 +21,7 @@ from tools.footprint import KB
 ROOT = Path(__file__).parents[2]
 ARCHITECTURES = ["x86", "x64", "armv6m", "xtensa", "xtensawin", "rv32imc"]
 CODE_KB = {"caseplan": 330, "tetris": 24}
-HEAP_KB = {("cart", False): 90, ("cart", True): 114, ("arm", False): 106, ("arm", True): 140}
+HEAP_KB = {("cart", False): 85, ("cart", True): 93, ("arm", False): 92, ("arm", True): 104}
 """For an example and learning: the least heap on a Pico."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
