@@ -34,7 +34,7 @@ def draw(days: Sequence[demo.Day], output: Path) -> None:
     bars = store.bar(middles, [day.used for day in days], color=_GREY, alpha=0.5)
     store.bar_label(bars, [str(day.forgotten) for day in days], label_type="center")
     store.axhline(demo.BUDGET, color=_GREY, linestyle=":")
-    store.set(ylabel="Bytes of cases", title="The store, and jobs forgotten so far")
+    store.set(ylabel="Bytes of cases", title="The store; jobs forgotten")
     for axes in (times, store):
         axes.set_xticks(middles, demo.DAYS, size=9)
         axes.title.set_size(10)

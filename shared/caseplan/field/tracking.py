@@ -52,7 +52,6 @@ def known_actions(a: Assembly, functions: "dict[str, Any]") -> "dict[str, Any]":
 def override(a: Assembly, state: "dict[str, Any]", measured: "Any") -> None:
     """Put what has been measured into a state. A fact drives out those that exclude it."""
     groups = a.search.groups
-    item: Any
     for item in measured or ():
         value = measured[item] if isinstance(measured, dict) else True
         if type(item) is str and "=" in item:
@@ -65,7 +64,7 @@ def override(a: Assembly, state: "dict[str, Any]", measured: "Any") -> None:
         fact = find_fact(a.names, item)
         if fact is None:
             if value and split(a.names, item)[0] != "not":
-                state[item] = True  # for the planner to refuse
+                state[" ".join(split(a.names, item))] = True  # for the planner to refuse
         elif (fact >= 0) != bool(value):
             state.pop(spell(a, max(fact, ~fact)), None)
         elif (name := spell(a, max(fact, ~fact))) not in state:

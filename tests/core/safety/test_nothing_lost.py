@@ -40,7 +40,10 @@ def test_an_exception_at_every_line(rung, tmp_path, world, kind):
     pack, solved = crowded(tmp_path, world, kind)
     state, goal = solved[0]
     session = [*solved[:6], (state, [*goal[:1], f"not {state[0]}"]), (state, [f"not {state[0]}"])]
-    output = rung("cpython").run(HERE / "every_line.py", [pack, REPEATS], stdin=json.dumps(session))
+    # The other two worlds try the lines that every pack runs.
+    only = ("cases/", "learn/", "memory/", "model/rules", "saving") * (kind == "ground")
+    arguments = [pack, REPEATS, *only]
+    output = rung("cpython").run(HERE / "every_line.py", arguments, stdin=json.dumps(session))
     *failures, tried = output.splitlines()
     assert not failures, "\n".join(failures[:30])
     files = {place.partition(":")[0] for place in tried.split()}
