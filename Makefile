@@ -15,7 +15,7 @@ interpreters: .venv/dev
 	$(BIN)/python -m tools.interpreters
 
 test: interpreters
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -74,7 +74,7 @@ def main() -> None:
         print("From a git URL")
         user.run("pip", "uninstall", "--yes", "caseplan")
         user.run("pip", "install", "--no-compile", f"git+{ROOT.as_uri()}")
-        user.try_out()
+        user.expect("Sun ", "demo")
 
 
 if __name__ == "__main__":

@@ -6,13 +6,16 @@ The problems are on the first line of standard input. It asks for each interrupt
 import json
 import sys
 
+import micropython
+
 from caseplan import Planner
 
 
 def is_interrupted(planner):
     # The unix port raises inside the signal handler, which its allocator does not survive. So the
-    # interrupt must come while nothing is being allocated.
+    # interrupt must come while nothing is being allocated, not even a call's frame.
     stepping = False
+    micropython.heap_lock()
     try:
         sys.stdout.write("now\n")
         stepping = True
@@ -23,6 +26,8 @@ def is_interrupted(planner):
             pass
     except KeyboardInterrupt:
         return stepping
+    finally:
+        micropython.heap_unlock()
 
 
 def main(path, count):

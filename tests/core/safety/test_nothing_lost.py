@@ -40,8 +40,8 @@ def test_an_exception_at_every_line(rung, tmp_path, world, kind):
     pack, solved = crowded(tmp_path, world, kind)
     state, goal = solved[0]
     session = [*solved[:6], (state, [*goal[:1], f"not {state[0]}"]), (state, [f"not {state[0]}"])]
-    # The other two worlds try the lines that every pack runs.
-    only = ("cases/", "learn/", "memory/", "model/rules", "saving") * (kind == "ground")
+    # One kind is enough for the lines that every pack runs.
+    only = ("cases/", "learn/", "memory/", "model/rules", "reuse/", "saving") * (kind != "lifted")
     arguments = [pack, REPEATS, *only]
     output = rung("cpython").run(HERE / "every_line.py", arguments, stdin=json.dumps(session))
     *failures, tried = output.splitlines()

@@ -1,5 +1,7 @@
 """The competition's own problems: trained, solved under MicroPython, and checked from outside."""
 
+import os
+
 import pytest
 
 from tools.bench import product
@@ -7,6 +9,7 @@ from tools.bench.suite import SUITE, Files, Kind
 from tools.bench.validator import Validator
 
 NAMES = [name for name, each in SUITE.items() if each.kind not in (Kind.LARGE, Kind.GROWTH)]
+NAMES = NAMES if os.environ.get("CASEPLAN_SEEDS") else NAMES[::2]  # the long run has them all
 
 
 @pytest.mark.parametrize("name", NAMES)
