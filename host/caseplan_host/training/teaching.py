@@ -6,7 +6,7 @@ from pathlib import Path
 
 from caseplan import Planner
 from caseplan.cases.layout import JOB_KEY, PROVED, SETTLED, WORKED
-from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY, ROUTES
+from caseplan.model.strategy import BRANCH_AND_BOUND, LOCAL_SEARCH, NOVELTY
 from caseplan.pack import PLANNING, Pack
 from caseplan.planner import MOST_ARENA
 from caseplan.saving import write
@@ -27,7 +27,7 @@ def strongest(path: Path, copy: Path, problem: Problem | None = None) -> Evaluat
     efforts = pack.read_words(b"EFRT", True)
     changed = {}
     if efforts:
-        efforts[2] |= NOVELTY | BRANCH_AND_BOUND | LOCAL_SEARCH * (not efforts[2] & ROUTES)
+        efforts[2] |= NOVELTY | BRANCH_AND_BOUND | LOCAL_SEARCH
         changed = {b"EFRT": efforts}
     write(str(copy), PLANNING, changed, pack)
     if problem and problem.edits is not None:

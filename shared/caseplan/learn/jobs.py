@@ -111,12 +111,14 @@ def _learn(lr: JobLearner) -> "Routine":
                 yield
         met = _begin_draft(lr)
         own = find_draft(keeper)
-        copy(w.state, w.initial, w.size)
-        run(w, w.state, best.steps, 0, best.length)
-        slack = slack_of(j, w.state)
-        w.fuel -= 500 + 20 * best.length
+        served, slack = best.cost >= lr.stored, r.slack
+        if best.cost != r.cost:
+            copy(w.state, w.initial, w.size)
+            run(w, w.state, best.steps, 0, best.length)
+            slack = slack_of(j, w.state)
+            w.fuel -= 20 * best.length
+        w.fuel -= 500
         keeper.changed = True
-        served = best.cost >= lr.stored
         if own >= 0 and not levels_dropped(store.data, own):
             # A plan that these numbers rule out may still be the better one for others.
             body = own + store.key_at + JOB_KEY

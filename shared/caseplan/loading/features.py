@@ -7,7 +7,7 @@ order in which ways and passes are tried.
 """
 
 from caseplan.cases.jobs import WITH_GAPS
-from caseplan.compat import const, unload
+from caseplan.compat import unload
 from caseplan.memory.store import HAS_JOBS, OPTIONS
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
 
     Steps = Iterator[None]
     Feature = Callable[[Assembly, Pack], Steps]
-
-_TO_JOIN = const(400)  # expansions, to get onto the plan of a job
 
 FEATURES: "list[Feature]" = []
 
@@ -337,13 +335,14 @@ def _jobs(a: Assembly, pack: "Pack") -> "Steps":
 @_feature
 def _jobs_with_gaps(a: Assembly, pack: "Pack") -> "Steps":
     if _has_jobs(a, pack) and not (_has_routes(a) or a.strategy.passes & TOURS):
+        from caseplan.reuse.joining import load_joining
         from caseplan.reuse.script import load_follower
 
         yield
         recall = a.cycle.finder.recall
         assert recall
-        follower = recall.follower = load_follower(a.w, a.solution.steps, a.search, a.search)
-        follower.allowed = _TO_JOIN
+        follower = load_follower(a.w, a.solution.steps, a.search, a.search)
+        recall.joining = load_joining(follower, a.solution, recall.jobs.wi)
         recall.jobs.reach = WITH_GAPS
 
 

@@ -213,12 +213,13 @@ def _declines(k: Keeper, victim: int) -> bool:
     s = k.store
     if k.balance >= k.injury:
         if k.brought:
-            recurs = k.draft[s.key_at] == JOB and k.brought > 1 and k.balance > k.injury
+            uses = field(s.data, victim, USES)
+            recurs = k.draft[s.key_at] == JOB and k.brought >= uses and k.balance > k.injury
             if recurs or not _in_demand(s, victim):
                 return False
             # One probe may be a one-off. More wear the victim down, in case its day is past.
             if k.brought > 1:
-                uses = field(s.data, victim, USES) * 3 >> 2
+                uses = uses * 3 >> 2
                 set_field(s.data, victim, USES, uses)
         elif _covers_any(s, k.draft, 0) and (
             utility(s.data, victim, lookups(s)) <= utility(k.draft, 0, lookups(s))

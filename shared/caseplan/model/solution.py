@@ -83,12 +83,14 @@ def keep(s: Solution, rough: int) -> int:
 def take_up(s: Solution) -> int:
     """Put the shortest ending of the plan that solves the problem into `w.plan`."""
     w = s.w
+    first = stop = -1
     while s.untried:
         if w.fuel <= 0:
             return RUNNING
+        if stop != first or stop < 0:
+            copy(w.state, w.initial, w.size)
         s.untried -= 1
         first = s.untried
-        copy(w.state, w.initial, w.size)
         stop = run(w, w.state, s.steps, first, s.length)
         w.fuel -= 15 + 10 * (stop - first)
         if stop - first > s.furthest:

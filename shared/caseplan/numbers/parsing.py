@@ -94,6 +94,12 @@ def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
         if timed:
             check_clock(r.names)
         # The usual forms are read by kernels. What they decline is read exactly, or refused.
+        if type(item) is str and not valued:
+            text: Any = item.encode()
+            taken = _read_text(r, text, len(text), -1)
+            if not taken or (taken == _DECLINED and not _read_exactly(r, item, items, False)):
+                others.append(item)
+            continue
         name, value = item, items[item] if valued else True
         if type(item) is tuple and len(item) == 2 and type(item[0]) is int and not valued:
             name, value = item
@@ -105,7 +111,7 @@ def _take(r: Readings, items: "Any", is_goal: bool) -> "Any":
             value = False
         if type(name) is str:
             if value is True or type(value) is int or type(value) is str:
-                text: Any = (name if value is True else "%s = %s" % (name, value)).encode()
+                text = (name if value is True else "%s = %s" % (name, value)).encode()
                 taken = _read_text(r, text, len(text), -1)
         elif type(name) is int and not name >> 30:
             if value is True:

@@ -5,21 +5,25 @@ if it is a skeleton, it is repaired just as the last problem's plan is.
 """
 
 from caseplan.cases.jobs import OUT_OF_REACH, WHOLLY, Jobs, compare, find_job, read_job
-from caseplan.cases.layout import JOB_KEY, PROVED, SLACK, WORKED
+from caseplan.cases.layout import JOB_KEY, PROVED, SETTLED, SLACK, WORKED
+from caseplan.compat import const
 from caseplan.frame import Words, kernel
 from caseplan.improve.action_elimination import Elimination, eliminate
 from caseplan.memory.record import USES, field, levels_dropped, size_of
 from caseplan.model.events import RECALLED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, Way, launch
 from caseplan.model.solution import LATE, NO_PLAN, Solution, keep
-from caseplan.model.states import copy, exclude, holds, include, missing, solves
+from caseplan.model.states import holds, solves
 from caseplan.model.workspace import GAP, UNLIMITED, allow
-from caseplan.search.best_first import Search, from_the_start
+from caseplan.search.best_first import Search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.model.routines import Routine
-    from caseplan.reuse.script import Follower
+    from caseplan.reuse.joining import Joining
+
+_TO_JOIN = const(50)  # states
+_TO_JOIN_SETTLED = const(2000)
 
 
 class Recall(Part):
@@ -33,6 +37,7 @@ class Recall(Part):
     unchanged: int  # whether that plan served with nothing added
     worked: int  # by the passes, since they last made it cheaper
     provable: int  # whether it is soon proved to be the cheapest
+    slack: int  # at its end: see `slack_of`
     uses: int  # of it, up to 4
     unit: int  # a sixteenth of the default effort
     problem: int  # as in the solution; -1 if this one is no job to learn
@@ -42,7 +47,7 @@ class Recall(Part):
     solution: Solution
     search: Search
     elimination: Elimination
-    follower: "Follower | None"  # None if jobs are skeletons
+    joining: "Joining | None"  # None if jobs are skeletons
     repair: "Way | None"
 
 
@@ -81,12 +86,11 @@ def _recall(r: Recall) -> "Routine":
             length = 0
             allow(w, UNLIMITED)
             if _lay_out(r, nearest):
-                if follower := r.follower:
-                    from_the_start(r.search, 0)
-                    copy(follower.aim, w.goal, w.width)
-                    _serves(j, follower.kept)
-                    follower.at, follower.end = _join(r), best.end + 1
-                    status = yield follower
+                if joining := r.joining:
+                    settled = store.data[nearest + store.key_at + JOB_KEY + WORKED] >= SETTLED
+                    joining.states = _TO_JOIN_SETTLED if settled else _TO_JOIN
+                    _serves(j, w.target)
+                    status = yield joining
                 if r.repair and not (status == FOUND and solves(w, w.state)):
                     _serves(j, w.target)
                     status = yield r.repair
@@ -94,12 +98,12 @@ def _recall(r: Recall) -> "Routine":
             if status == FOUND and solves(w, w.state):
                 as_it_was = not (least or r.search.expansions)
                 slack = slack_of(j, w.state)
-                if r.follower and not (as_it_was and w.size == w.width):
+                if r.joining and not (as_it_was and w.size == w.width):
                     yield eliminate(r.elimination, w.initial, w.goal, w.negatives)
                 if (price := keep(best, False)) < r.cost:
-                    r.cost = price
+                    r.cost, r.slack = price, slack
                     r.unchanged = not r.search.expansions and w.length == length
-                    _judge(r, nearest, least, slack)
+                    _judge(r, nearest, least)
             least = OUT_OF_REACH
         if r.record >= 0:
             notify(w, RECALLED, r.record, 0)
@@ -137,7 +141,7 @@ def _lay_out(r: Recall, record: int) -> bool:
     return True
 
 
-def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
+def _judge(r: Recall, record: int, differs: int) -> None:
     # Say how far the plan from a job is to be trusted.
     j = r.jobs
     data = j.store.data
@@ -149,8 +153,8 @@ def _judge(r: Recall, record: int, differs: int, slack: int) -> None:
     r.worked = data[body + WORKED] * r.unit
     r.provable = data[body + WORKED] == PROVED
     if record != r.own or differs or r.w.barred & 2:
-        differs += WHOLLY - j.reach + differs * bool(r.follower)
-    if levels_dropped(data, record) or slack > data[body + SLACK] or not (differs or r.unchanged):
+        differs += WHOLLY - j.reach + differs * bool(r.joining)
+    if levels_dropped(data, record) or r.slack > data[body + SLACK] or not (differs or r.unchanged):
         differs = WHOLLY  # search has filled it in, or its numbers are not what they were
     doubted = differs and r.repair and r.repair.trusting and not r.repair.trusted
     if doubted or r.cost >= LATE or (j.priced and record != r.own):
@@ -173,36 +177,3 @@ def _serves(j: Jobs, goals: Words) -> None:
     # The problem's goals that the job had too.
     for i in range(j.w.width):
         goals[i] = j.w.goal[i] & (j.wf[i] | j.wi[i])
-
-
-@kernel
-def _join(r: Recall) -> int:
-    # The step before which the regressed goal lacks least; the last of several.
-    w = r.w
-    best = r.solution
-    needed = w.trial
-    _serves(r.jobs, needed)
-    least = 0x10000
-    joint = at = best.end
-    # Regression knows nothing of numbers, or of conditional effects.
-    if (w.size != w.width or w.operators != w.actions) and not missing(
-        r.jobs.wi, w.initial, w.width
-    ):
-        return best.first
-    while at > best.first:
-        at -= 1
-        step = best.steps[at]
-        if step == GAP:
-            return best.first
-        for i in range(w.add[step], w.add[step + 1]):
-            fact = w.add[i]
-            exclude(needed, fact)
-        for i in range(w.pre[step], w.pre[step + 1]):
-            fact = w.pre[i]
-            include(needed, fact)
-        lacks = missing(needed, w.initial, w.width)
-        if lacks < least:
-            least = lacks
-            joint = at
-    w.fuel -= (best.end - best.first) * (10 + w.width)
-    return joint

@@ -108,7 +108,7 @@ def drain_of(r: Routes, move: int) -> int:
 def find_routes(r: Routes) -> "Routine":
     """The routine of a `Routes`."""
     while True:
-        while not _explore(r):
+        while not explore(r):
             yield
         yield FOUND
 
@@ -176,7 +176,8 @@ def bar_moves(r: Routes) -> None:
 
 
 @kernel
-def _explore(r: Routes) -> int:
+def explore(r: Routes) -> int:
+    """Go on from `set_out` until the fuel is spent. True when finished."""
     w = r.w
     distance = r.distance
     keys = r.distance

@@ -8,7 +8,7 @@ or opening a door does. Among steps that have their chores, a gap makes the next
 from caseplan.frame import Words, kernel
 from caseplan.model.actions import extend, run
 from caseplan.model.costs import INFINITE
-from caseplan.model.routines import EXHAUSTED, FOUND, Part
+from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING, Part
 from caseplan.model.states import copy, holds, solves
 from caseplan.model.workspace import GAP, PROTECTED
 from caseplan.routes.shortest_paths import (
@@ -18,6 +18,7 @@ from caseplan.routes.shortest_paths import (
     ORDINARY,
     Routes,
     end_of,
+    explore,
     is_move,
     of_place,
     set_out,
@@ -32,6 +33,8 @@ class Skeleton(Part):
     """Puts the routes between `steps`, which have their chores, to make `w.plan`."""
 
     length: int
+    at: int  # the step that is being given its routes
+    source: int  # of the route that is being explored, or NOWHERE
     room: int
     chore_count: int
     openers: int  # the first chores, which have nothing to do with tanks
@@ -93,39 +96,60 @@ def refill(s: Skeleton) -> "Routine":
     """The routine of a `Skeleton`."""
     w, r = s.w, s.routes
     while True:
-        size = w.size
-        copy(r.state, s.start, size + r.mover_count)
-        copy(w.state, w.initial, size)
-        w.length = at = 0
-        valid = True
-        while valid and at <= s.length:
-            r.thrifty = at < s.length and s.steps[at] == GAP
-            at += r.thrifty
-            facts, first, end = s.ends, 0, s.end_count
-            if at < s.length:
-                action = s.steps[at] = max(0, fitting(s, s.steps[at], w.state, 0))
-                facts, first, end = w.pre, w.pre[action], w.pre[action + 1]
-            for i in range(first, end):
-                place = r.roles[facts[i]]
-                if place < DERIVED and valid and not holds(w.state, facts[i]):
-                    where = size + of_place(r, place, MOVER)
-                    source, r.state[where] = r.state[where], place
-                    if source != NOWHERE:
-                        copy(r.state, w.state, size)
-                        set_out(r, source, place)
-                        yield r
-                    valid = source != NOWHERE and _drive(r, source, place, w.plan)
-            if valid and at < s.length:
-                valid = extend(w, s.steps, at, at + 1) > at
-                action = s.steps[at]
-                if is_move(r, action):
-                    place = end_of(r, w.add, action)
-                    r.state[size + of_place(r, place, MOVER)] = place
-            at += 1
-            w.fuel -= 100
-            if w.fuel <= 0:
-                yield
-        yield FOUND if valid and solves(w, w.state) else EXHAUSTED
+        copy(r.state, s.start, w.size + r.mover_count)
+        copy(w.state, w.initial, w.size)
+        w.length = s.at = 0
+        s.source = NOWHERE
+        while not (status := _refill(s)):
+            yield
+        yield status
+
+
+@kernel
+def _refill(s: Skeleton) -> int:
+    w = s.w
+    r = s.routes
+    while w.fuel > 0:
+        if s.source != NOWHERE:
+            if not explore(r):
+                break
+            if not _drive(r, s.source, r.target, w.plan):
+                return EXHAUSTED
+            s.source = NOWHERE
+        w.fuel -= 30
+        r.thrifty = s.at < s.length and s.steps[s.at] == GAP
+        at = s.at + r.thrifty
+        action = first = 0
+        end = s.end_count
+        if at < s.length:
+            action = fitting(s, s.steps[at], w.state, 0)
+            if action < 0:
+                return EXHAUSTED
+            s.steps[at] = action
+            first = w.pre[action]
+            end = w.pre[action + 1]
+        for i in range(first, end):
+            fact = w.pre[i] if at < s.length else s.ends[i]
+            place = r.roles[fact]
+            if place < DERIVED and not holds(w.state, fact):
+                where = w.size + of_place(r, place, MOVER)
+                s.source = r.state[where]
+                if s.source == NOWHERE or s.source == place:
+                    return EXHAUSTED
+                r.state[where] = place
+                copy(r.state, w.state, w.size)
+                set_out(r, s.source, place)
+                break
+        else:
+            if at == s.length:
+                return FOUND if solves(w, w.state) else EXHAUSTED
+            if extend(w, s.steps, at, at + 1) <= at:
+                return EXHAUSTED
+            if is_move(r, action):
+                place = end_of(r, w.add, action)
+                r.state[w.size + of_place(r, place, MOVER)] = place
+            s.at = at + 1
+    return RUNNING
 
 
 @kernel

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
 _EXPANSIONS = const(40)
+_SAVED = const(3000)  # work that a case takes off the effort, so that it brings the end sooner
 
 
 class Subplanner(Part):
@@ -49,6 +50,7 @@ def find_subplan(e: Subplanner) -> "Routine":
                 notify(w, LOOKED_UP, cases.record, e.fact)
             if verdict == CLEAN:
                 event = REUSED
+                w.allowance -= 0 if e.observed else _SAVED
                 status = FOUND if extend(w, cases.script, 0, cases.length) >= 0 else FULL
         if status == EXHAUSTED and e.searches:
             bar_moves(e.skeleton.routes)

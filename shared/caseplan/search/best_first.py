@@ -36,7 +36,7 @@ _UNHELPFUL = const(3)  # added to the priority of the other successors
 _LONGEST_PATH = const(255)
 _SUCCESSOR = const(100)  # work
 _EXPANSION = const(350)
-_NEW = const(5)  # a status: `w.trial` is a state to evaluate
+NEW = const(5)  # a status: `w.trial` is a state to evaluate
 
 
 class Search(Part):
@@ -105,6 +105,17 @@ def from_the_start(s: Search, allowed: int) -> Search:
     return aim_at_goal(s, allowed)
 
 
+def clear(s: Search) -> None:
+    """Empty the arena, and make `w.state` the next state."""
+    w = s.w
+    fill(s.buckets, 0, s.priorities)
+    fill(s.chains, 0, CHAINS)
+    copy(w.trial, w.state, w.size)
+    s.top = 1
+    s.lowest = s.priorities
+    s.parent = s.steps = 0
+
+
 def _search(s: Search) -> "Routine":
     w, r = s.w, s.relaxed
     while True:
@@ -126,21 +137,16 @@ def _search(s: Search) -> "Routine":
                 estimate = -1  # or else that was the root's
         if s.spared:
             protect(w, s.spared)
-        fill(s.buckets, 0, s.priorities)
-        fill(s.chains, 0, CHAINS)
-        copy(w.trial, w.state, w.size)
-        s.top = 1
-        s.lowest = s.priorities
-        s.parent = s.steps = 0
+        clear(s)
         while not status:
-            while not (status := _next_state(s)):
+            while not (status := next_state(s)):
                 yield
-            if status == _NEW:
+            if status == NEW:
                 if estimate < 0:
                     begin(r, w.target, s.negatives)
                     while not explore(r):
                         yield
-                status = _expand(s, estimate)
+                status = expand(s, estimate)
                 estimate = -1
         if s.spared:
             s.spared = None
@@ -149,8 +155,8 @@ def _search(s: Search) -> "Routine":
 
 
 @kernel
-def _next_state(s: Search) -> int:
-    # Go on until `w.trial` is a new state, or the target.
+def next_state(s: Search) -> int:
+    """Go on until `w.trial` is a new state, or the target."""
     w = s.w
     state = w.trial
     arena = w.arena
@@ -165,7 +171,7 @@ def _next_state(s: Search) -> int:
             return trace_back(s)
         if size != w.width:
             if not s.find_rival(w.model, s, state):
-                return _NEW
+                return NEW
             s.steps = -1
             continue
         code = 0
@@ -181,14 +187,14 @@ def _next_state(s: Search) -> int:
                 break
             node = arena[node + SAME_HASH]
         else:
-            return _NEW
+            return NEW
         s.steps = -1
     return RUNNING
 
 
 @kernel
-def _expand(s: Search, estimate: int) -> int:
-    # Store `w.trial` as a node, unless it is a dead end, and look ahead from it.
+def expand(s: Search, estimate: int) -> int:
+    """Store `w.trial` as a node, and look ahead. With no `estimate`, it may be a dead end."""
     w = s.w
     r = s.relaxed
     arena = w.arena
