@@ -217,6 +217,8 @@ def _find(f: Finder) -> "Routine":
                 allow(w, f.rival)
             if status == IMPOSSIBLE or (spent(w) and best.cost != NO_PLAN):
                 break
+        if doubted >= 0:  # nor must a plan from cases that search then had to check
+            f.effort -= min(max(f.rival - work_left(w), 0), f.effort >> 2)
         yield status
 
 

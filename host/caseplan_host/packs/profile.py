@@ -26,7 +26,7 @@ UNKNOWN = Share(0.2, 0.2)
 def profile_section(shares: Mapping[str, Share]) -> dict[bytes, bytes]:
     """A board never loads it."""
     whole = {name: [round(part * _UNIT) for part in share] for name, share in shares.items()}
-    return {b"PROF": zlib.compress(json.dumps(whole).encode(), 9)} if shares else {}
+    return {b"PROF": zlib.compress(json.dumps(whole).encode(), 9)}
 
 
 def read_profile(pack: Pack) -> dict[str, Share]:

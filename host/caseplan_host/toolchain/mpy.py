@@ -19,6 +19,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 from caseplan_host.toolchain import build, thumb
 from caseplan_host.toolchain.build import GENERAL, Tailoring
+from caseplan_host.toolchain.build.counting import with_counts
 from caseplan_host.toolchain.cache import cached
 from caseplan_host.toolchain.thumb.container import Sizes, definitions, rewrite_kernels
 
@@ -55,6 +56,19 @@ def written_sources() -> dict[str, bytes]:
         for path in sorted(package.rglob("*.py"))
         if path != package / "desktop.py"
     }
+
+
+def counting_package() -> Path:
+    """A cached folder from which CPython can import a core whose kernels count what they do."""
+    sources = written_sources()
+    desktop = Path(caseplan.__file__).with_name("desktop.py").read_bytes()
+
+    def fill(folder: Path) -> None:
+        for name, text in (with_counts(sources) | {"caseplan/desktop.py": desktop}).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text)
+
+    return cached("counting/" + _digest((sources, desktop, _own_code("build"))), fill)
 
 
 def for_processor(arch: str) -> str:

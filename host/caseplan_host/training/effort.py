@@ -26,6 +26,7 @@ _MOST_STEPS = 100
 _FOR_A_SCHEDULE = 9 * WORK_UNIT  # likewise
 _LEAST_FOR_A_SCHEDULE = 160 * WORK_UNIT
 _FOR_WINDOWS = 3  # times as much, since most variations are then late
+_MOST_FOR_LUCK = 1200 * WORK_UNIT  # about half a second of a Pico's
 _MEASURING = 10_000_000  # work, to see where it stops paying
 _NEAR_ENOUGH = 1.01  # times the cost at the greatest effort
 _AT_WORST = 1.02  # for any one problem, where a step may cost less than that
@@ -127,7 +128,7 @@ def choose_passes(
         effort = max(_FOR_A_SCHEDULE * min(int(steps), 2 * _MOST_STEPS), _LEAST_FOR_A_SCHEDULE)
         return replace(strategy, effort=effort * (_FOR_WINDOWS if candidates.task.timed else 1)), []
     most = _PER_STEP * min(int(steps), _MOST_STEPS)
-    effort = most
+    effort, fine = most, False
     if strategy.passes & ROUTES or not candidates.task.editable:  # or else the map will differ
         planner = candidates.load(replace(strategy, effort=most), store)
         chancy = not strategy.passes & ROUTES
@@ -137,6 +138,7 @@ def choose_passes(
         effort = paying_effort(outcomes, most, _AT_WORST if fine else inf)
     if strategy.passes & LOCAL_SEARCH:  # its gains come by chance, so few problems may show none
         effort = max(effort, most // 8)
+        effort = max(effort, min((3 if fine else 2) * effort, _MOST_FOR_LUCK))
     shortest = sorted(zip(first, problems, strict=False), key=lambda pair: pair[0].length or most)
     proofs = _proofs(candidates, strategy, store, [problem for _, problem in shortest[::2]])
     if proofs:

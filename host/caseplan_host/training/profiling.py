@@ -1,14 +1,16 @@
 """Seeing which kernels a pack needs to be quick, by counting what each does."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from caseplan_host.packs.profile import Share
 from caseplan_host.task import Problem
 from caseplan_host.training.evaluation import Evaluator
 
-_PER_OPERATION = 0.55  # the work that an operation takes as long as, as bytecode on a Pico
+_PER_OPERATION = 0.85  # the work that an operation takes as long as, as bytecode on a Pico
+_USUAL_OPERATIONS = 33  # the sum of the shares, for a pack of routes
+_AROUND_KERNELS = 8  # the same, for the time that is spent outside them
 _EACH = 500_000  # work, after which no more problems of a kind are tried
 _REPEATS = 3
 
@@ -16,10 +18,8 @@ _REPEATS = 3
 def profile(
     pack: Path, problems: Sequence[Problem], hardest: Problem, effort: int
 ) -> dict[str, Share]:
-    """For a pack with this default `effort`. Empty if there is no MicroPython to count under."""
+    """For a pack with this default `effort`."""
     planner = Evaluator(pack, learn=True, jobs=True, counted=True)
-    if not planner.counts():
-        return {}
 
     def shares(planner: Evaluator, some: Sequence[Problem], scale: float) -> Counter[str]:
         planner.counts()
@@ -44,3 +44,9 @@ def profile(
         name: Share(usual[name], max(weight * kind[name] for weight, kind in kinds))
         for name in usual
     }
+
+
+def pace(shares: Mapping[str, Share]) -> float:
+    """The time that a unit of work takes with this profile, over the usual. Search's is short."""
+    operations = sum(each.usual for each in shares.values())
+    return (operations + _AROUND_KERNELS) / (_USUAL_OPERATIONS + _AROUND_KERNELS)

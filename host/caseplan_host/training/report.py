@@ -105,7 +105,7 @@ def _lines(trained: Trained, facts: dict[str, Any], output: Path, board: Board) 
     ours, alone = trained.improved
 
     def time(outcomes: Sequence[Outcome]) -> str:
-        ms = median(each.work for each in outcomes) * board.unit_us / 1000
+        ms = median(each.work for each in outcomes) * board.unit_us * trained.pace / 1000
         return f"{ms / 1000:.2g} s" if ms >= 995 else f"{float(f'{ms:.2g}'):g} ms"
 
     yield f"Time       on a {board.title}, about {time(ours)} for a new job"

@@ -28,7 +28,7 @@ from caseplan_host.training.curriculum import Curriculum
 from caseplan_host.training.effort import choose_passes, choose_search, merging_pays, rival_work
 from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, identity
 from caseplan_host.training.problems import Generator
-from caseplan_host.training.profiling import profile
+from caseplan_host.training.profiling import pace, profile
 from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists, trials
 from caseplan_host.training.teaching import alternative, credit, store_job, strongest, work_hard
 
@@ -73,6 +73,8 @@ class Trained:
     """Of fewer still, once a planner has learned them."""
     held_out: bool
     """False if there were too few different problems to keep any from training."""
+    pace: float
+    """The time that a unit of its work takes, over the usual."""
 
 
 def train(task: Task, options: Options, scratch: Path, progress: Callable[[str], None]) -> Trained:
@@ -167,6 +169,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
             for each in judged[:3]
         ],
         varied,
+        pace(shares),
     )
 
 

@@ -2,7 +2,9 @@
 
 import atexit
 import json
+import os
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +16,7 @@ from caseplan_host.errors import InputError
 from caseplan_host.terminal import note
 from caseplan_host.toolchain import micropython
 from caseplan_host.toolchain.build import Tailoring
+from caseplan_host.toolchain.mpy import counting_package
 from caseplan_host.training import session
 
 _HEAP = 96 << 20
@@ -28,7 +31,9 @@ def server(counted: bool) -> Callable[..., Any]:
     except InputError as error:
         if not counted:
             note(f"{error}.\nTraining goes on without MicroPython, more slowly.")
-        return partial(session.serve, {})
+            return partial(session.serve, {})
+        command = [sys.executable, "-Pu", session.__file__]
+        environment = {**os.environ, "PYTHONPATH": str(counting_package())}
     lock = threading.Lock()
     running: list[subprocess.Popen[bytes]] = []
 

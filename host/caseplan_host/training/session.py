@@ -107,7 +107,7 @@ def serve(sessions: "dict[int, Session]", number: int, method: str, *arguments: 
 
 def main() -> None:
     sessions = {}
-    while size := sys.stdin.readline():  # the unix port reads a long line byte by byte
+    while size := sys.stdin.buffer.readline():  # the unix port reads a long line byte by byte
         call = json.loads(sys.stdin.buffer.read(int(size)))
         try:
             print(json.dumps([None, serve(sessions, *call)]))

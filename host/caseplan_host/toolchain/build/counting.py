@@ -1,8 +1,10 @@
 """Making kernels count the operations that they would take as bytecode."""
 
 import ast
+from collections.abc import Mapping
 
-from caseplan_host.toolchain.build.program import Module, Program, kernel_name, marked, walk
+from caseplan_host.toolchain.build.folding import Folder
+from caseplan_host.toolchain.build.program import Program, kernel_name, marked, walk
 
 TALLY = "caseplan/tally.py"
 _TEXT = """from array import array
@@ -27,30 +29,38 @@ def kernels(program: Program) -> list[str]:
     ]
 
 
-def tally_source(names: list[str]) -> bytes:
-    """The module that holds the counts."""
-    return _TEXT.format(names=" ".join(names)).encode()
+def with_counts(sources: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The core as it is written, but each block of a kernel adds its size to the kernel's count.
 
-
-def add_counts(module: Module, tree: ast.Module, names: list[str]) -> None:
-    """Have each block of each kernel in a lowered module add its size to the kernel's count."""
-    for kernel in tree.body:
-        if isinstance(kernel, ast.FunctionDef) and kernel_name(module, kernel) in names:
+    So the counts are the same on any interpreter.
+    """
+    program = Program(sources)
+    names = kernels(program)
+    counted = {TALLY: _TEXT.format(names=" ".join(names)).encode()}
+    for module in program.modules.values():
+        tree = ast.parse(module.source)
+        folded = Folder(program, module, {}).visit(ast.parse(module.source))
+        own, same = ([s for s in each.body if marked(s, "kernel")] for each in (tree, folded))
+        for kernel, model in zip(own, same, strict=True):
             number = names.index(kernel_name(module, kernel))
-            for node in walk(kernel):
-                for block in filter(
-                    None, (getattr(node, part, None) for part in ("body", "orelse"))
-                ):
-                    if isinstance(block, list):
-                        size = sum(map(_size, block)) + _CALL * (node is kernel)
-                        size += _size(node) * isinstance(node, ast.While | ast.For)
-                        count = ast.parse(f"count_({number}, {size})").body[0]
-                        block.insert(0, ast.copy_location(count, block[0]))
-    tree.body.insert(0, ast.ImportFrom("caseplan.tally", [ast.alias("count_")], 0))
+            for (_, block), (node, like) in zip(_blocks(kernel), _blocks(model), strict=True):
+                size = sum(map(_size, like)) + _CALL * (node is model)
+                size += _size(node) * isinstance(node, ast.While | ast.For)
+                block.insert(0, ast.parse(f"count_({number}, {size})").body[0])
+        tree.body[1:1] = ast.parse("from caseplan.tally import count_").body
+        counted[module.path] = ast.unparse(tree).encode() if own else module.source
+    return counted
+
+
+def _blocks(kernel: ast.stmt) -> list[tuple[ast.stmt, list[ast.stmt]]]:
+    found = [(kernel, getattr(kernel, "body", []))]
+    for _, block in found:
+        for node in block:
+            found += [(node, b) for part in ("body", "orelse") if (b := getattr(node, part, None))]
+    return found
 
 
 def _size(statement: ast.AST) -> int:
-    # Of what is evaluated before any block inside it. The casts of viper are left out.
+    # Of what is evaluated before any block inside it. A field takes two subscripts.
     head = getattr(statement, "test", None) or getattr(statement, "iter", statement)
-    nodes = walk(head)
-    return len(nodes) - 2 * sum(isinstance(node, ast.Call) for node in nodes)
+    return sum(1 + isinstance(node, ast.Attribute) for node in walk(head))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from caseplan_host.toolchain.build.bytecode import Lowering
-from caseplan_host.toolchain.build.counting import TALLY, add_counts, kernels, tally_source
+from caseplan_host.toolchain.build.counting import kernels, with_counts
 from caseplan_host.toolchain.build.folding import Folder
 from caseplan_host.toolchain.build.frame_rules import FrameRules
 from caseplan_host.toolchain.build.frames import Frames, Scope
@@ -68,17 +68,12 @@ def build_parts(sources: Mapping[str, bytes], bits: int) -> dict[str, Parts]:
 
 class _Build:
     def __init__(self, sources: Mapping[str, bytes], bits: int, tailoring: Tailoring) -> None:
-        self.program = Program(sources)
-        names = kernels(self.program)
-        if tailoring.counted:
-            self.program.add(TALLY, tally_source(names))
+        self.program = Program(with_counts(sources) if tailoring.counted else sources)
         self.frames = Frames(self.program, int(bits == 64))
         trees = {}
         for name, module in self.program.modules.items():
             tree = lower(self.frames, module, bool(bits), tailoring.cold, tailoring == GENERAL)
             tree.body = [s for s in tree.body if getattr(s, "name", "") not in _ONLY_MARKS]
-            if tailoring.counted and module.path != TALLY:
-                add_counts(module, tree, names)
             trees[name] = tree
         self.linker = Linker(self.program, trees, tailoring)
         self.files = [
