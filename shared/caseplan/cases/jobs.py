@@ -9,8 +9,7 @@ from caseplan.cases.layout import (
     GAP_BYTE,
     GOALS,
     JOB_KEY,
-    SETTLED,
-    WORKED,
+    TAUGHT,
     ground_step,
     job_atom,
     job_atoms_end,
@@ -18,7 +17,7 @@ from caseplan.cases.layout import (
 )
 from caseplan.compat import const, words
 from caseplan.frame import Bytes, Frame, Kernel, Words, kernel
-from caseplan.memory.record import size_of
+from caseplan.memory.record import SAVING, field, size_of
 from caseplan.memory.store import Store
 from caseplan.model.states import fill, holds, include, missing
 from caseplan.model.workspace import GAP, Workspace
@@ -156,7 +155,7 @@ def compare(j: Jobs, record: int) -> int:
     needs = count - goals
     differs = (WHOLLY * other + goals) // (goals + 1) + (2 * WHOLLY * false + needs) // (needs + 1)
     # A plan that was taught is worth joining from any start.
-    if differs > j.reach and (other or data[body + WORKED] < SETTLED):
+    if differs > j.reach and (other or field(data, record, SAVING) != TAUGHT):
         return OUT_OF_REACH
     few = other < 2 * goals and other <= _FEW + (goals >> 3)  # or repair takes longer than planning
     return differs if few or not other else OUT_OF_REACH

@@ -37,6 +37,7 @@ ATOMS = const(4)
 JOB_KEY = const(4)  # bytes
 SETTLED = const(254)  # as WORKED: more work would be in vain
 PROVED = const(255)  # likewise, and to prove that again takes little
+TAUGHT = const(0xFFFF)  # as a job's SAVING: a board could not have found its plan
 
 # A term is a variable's number, or OBJECTS plus an object's, or FRESH plus a bit for each kind of
 # object that the next new variable may be.

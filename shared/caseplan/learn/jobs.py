@@ -1,7 +1,17 @@
 """Retaining a whole job with its improved plan, and noting the work that has gone into it."""
 
 from caseplan.cases.jobs import WHOLLY, Jobs
-from caseplan.cases.layout import ATOMS, GOALS, JOB_KEY, NEEDS, PROVED, SETTLED, SLACK, WORKED
+from caseplan.cases.layout import (
+    ATOMS,
+    GOALS,
+    JOB_KEY,
+    NEEDS,
+    PROVED,
+    SETTLED,
+    SLACK,
+    TAUGHT,
+    WORKED,
+)
 from caseplan.compat import const
 from caseplan.frame import Bytes, Kernel, kernel
 from caseplan.learn.probes import HELD, Probes, add_probe, mark, signature_at
@@ -39,7 +49,7 @@ if TYPE_CHECKING:
     from caseplan.routes.reachability import Reachability
 
 _AGAIN = const(0x1248)  # the uses at which a job gets the default effort once more
-_TAUGHT = const(2)  # uses, and probes, that teaching stands for
+_LESSON = const(2)  # uses, and probes, that teaching stands for
 
 
 class JobLearner(Part):
@@ -105,7 +115,7 @@ def _learn(lr: JobLearner) -> "Routine":
         if not due:
             yield EXHAUSTED
             continue
-        for _ in range(_TAUGHT if taught else due - 1):
+        for _ in range(_LESSON if taught else due - 1):
             add_probe(probes, w.initial, ~j.signature, False)
             while not mark(probes):
                 yield
@@ -122,6 +132,8 @@ def _learn(lr: JobLearner) -> "Routine":
         if own >= 0 and not levels_dropped(store.data, own):
             # A plan that these numbers rule out may still be the better one for others.
             body = own + store.key_at + JOB_KEY
+            if taught:
+                set_field(store.data, own, SAVING, TAUGHT)
             if served and lr.held:
                 store.data[body + WORKED] = lr.worked
                 store.data[body + SLACK] = max(slack, store.data[body + SLACK])
@@ -150,7 +162,8 @@ def _learn(lr: JobLearner) -> "Routine":
         draft[DETAIL] = not reachability  # a skeleton has only main actions as it is
         body = store.key_at + JOB_KEY
         draft[body + WORKED], draft[body + SLACK] = lr.worked, slack
-        uses, saving = max(met, 1), min(r.unit, 0xFFFF)
+        uses, saving = max(met, 1), TAUGHT if taught else min(r.unit, TAUGHT - 1)
+        saving = max(saving, field(store.data, own, SAVING) if own >= 0 else 0)
         set_field(draft, 0, USES, uses)
         set_field(draft, 0, SAVING, saving)
         offer(keeper)

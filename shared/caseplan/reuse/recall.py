@@ -5,11 +5,11 @@ if it is a skeleton, it is repaired just as the last problem's plan is.
 """
 
 from caseplan.cases.jobs import OUT_OF_REACH, WHOLLY, Jobs, compare, find_job, read_job
-from caseplan.cases.layout import JOB_KEY, PROVED, SETTLED, SLACK, WORKED
+from caseplan.cases.layout import JOB_KEY, PROVED, SLACK, TAUGHT, WORKED
 from caseplan.compat import const
 from caseplan.frame import Words, kernel
 from caseplan.improve.action_elimination import Elimination, eliminate
-from caseplan.memory.record import USES, field, levels_dropped, size_of
+from caseplan.memory.record import SAVING, USES, field, levels_dropped, size_of
 from caseplan.model.events import RECALLED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, Way, launch
 from caseplan.model.solution import LATE, NO_PLAN, Solution, keep
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from caseplan.reuse.joining import Joining
 
 _TO_JOIN = const(50)  # states
-_TO_JOIN_SETTLED = const(2000)
+_TO_JOIN_TAUGHT = const(2000)
 
 
 class Recall(Part):
@@ -87,8 +87,8 @@ def _recall(r: Recall) -> "Routine":
             allow(w, UNLIMITED)
             if _lay_out(r, nearest):
                 if joining := r.joining:
-                    settled = store.data[nearest + store.key_at + JOB_KEY + WORKED] >= SETTLED
-                    joining.states = _TO_JOIN_SETTLED if settled else _TO_JOIN
+                    taught = field(store.data, nearest, SAVING) == TAUGHT
+                    joining.states = _TO_JOIN_TAUGHT if taught else _TO_JOIN
                     _serves(j, w.target)
                     status = yield joining
                 if r.repair and not (status == FOUND and solves(w, w.state)):

@@ -100,13 +100,13 @@ def refill(s: Skeleton) -> "Routine":
         copy(w.state, w.initial, w.size)
         w.length = s.at = 0
         s.source = NOWHERE
-        while not (status := _refill(s)):
+        while not (status := _lay_routes(s)):
             yield
         yield status
 
 
 @kernel
-def _refill(s: Skeleton) -> int:
+def _lay_routes(s: Skeleton) -> int:
     w = s.w
     r = s.routes
     while w.fuel > 0:

@@ -16,6 +16,10 @@ planner = Planner("rooms.cpk", learn=True)
 planner.plan(["at hall", "in red lab"], ["in red store"])
 planner.update({"way hall pit": False, "way hall café": False})
 planner.save()"""
+TEACH = """from caseplan import Planner
+planner = Planner("rooms.cpk", learn=True)
+planner.teach(["at hall"], ["at store"], ["go hall lab", "go lab store"])
+planner.save()"""
 
 
 def stored(path):
@@ -49,3 +53,17 @@ def test_a_boards_cases_go_into_the_new_pack(start_board, uploaded_flash, tmp_pa
     statuses = [planner.plan(["at hall"], [goal]).status for goal in ("at bar", "at pit")]
     assert statuses == ["solved", "unsolvable"]
     assert stored(pack) == stored(tmp_path / "rooms-learned-1.cpk") != []
+
+
+def test_a_job_that_a_board_was_taught_goes_into_the_new_pack(
+    start_board, uploaded_flash, tmp_path
+):
+    board = start_board(shutil.copy(uploaded_flash, tmp_path))
+    pack = build(tmp_path / "rooms.cpk", ROOMS, "whole")
+    upload(pack, board.port)
+    board.mpremote("exec", TEACH)
+    build(pack, [text.replace("café", "bar") for text in ROOMS], "whole")
+    upload(pack, board.port, keep_cases=True)
+    pull(pack, None, board.port)
+    result = Planner(str(pack)).plan(["at hall"], ["at store"], effort=0)
+    assert result.recalled and (result.cost, result.expansions) == (4, 0)

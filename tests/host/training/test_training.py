@@ -1,5 +1,9 @@
 """What training chooses, and what it says of the pack."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from caseplan import Planner
@@ -32,6 +36,20 @@ def test_a_cheap_plan_that_the_heuristic_hides_is_found_by_default(tmp_path):
     for cases in (True, False):
         planner = Planner(one, cases=cases)
         assert planner.plan(*packs.load(one).sample()).cost == 4 and planner.parts.cycle.proved
+
+
+def test_a_pack_is_the_same_without_micropython(tmp_path):
+    folder = INPUTS / "dear-plan-hidden-cheap-route"
+    command = [sys.executable, "-m", "caseplan_host", "train", folder / "domain.pddl"]
+    for name, changes in (("with", {}), ("without", {"CASEPLAN_MICROPYTHON": "none"})):
+        done = subprocess.run(
+            [*command, folder / "problem.pddl", "-o", tmp_path / name],
+            env=os.environ | changes,
+            capture_output=True,
+            check=True,
+        )
+        assert (b"more slowly" in done.stderr) == bool(changes)
+    assert (tmp_path / "with").read_bytes() == (tmp_path / "without").read_bytes()
 
 
 def test_a_pack_that_solves_no_sample_is_not_written(tmp_path):
@@ -79,7 +97,7 @@ def test_effort_ends_where_more_stops_paying():
 def test_the_report_says_how_good_the_plans_are_and_what_would_help():
     def report(*best):
         ours = Comparison([Outcome(10, 110), Outcome(10, 110), Outcome(10, None)], [])
-        return " ".join(quality(Trained({}, packs.Strategy(), 0, [], ours, best, [], True)))
+        return " ".join(quality(Trained({}, packs.Strategy(), 0, [], ours, best, [], True, 1)))
 
     good = report(Outcome(0, 110, proof_words=9), Outcome(0, 108))
     assert "2 of 3 new problems" in good and "0.9% more" in good and "1 proved optimal" in good
