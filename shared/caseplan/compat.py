@@ -5,8 +5,11 @@ casts by their spelling. On CPython they do nothing, and a kernel runs as plain 
 Nothing wraps there, so a kernel masks what it stores and keeps its integers below 2**30.
 """
 
+# MicroPython searches its files at each import of these, so the rest of the core takes them here.
+import struct
 import sys
 from array import array
+from binascii import crc32
 
 if sys.implementation.name == "micropython":
     from gc import collect, mem_free, threshold
@@ -81,13 +84,16 @@ def room(count: int) -> array:
 
 
 __all__ = (
+    "array",
     "collect",
     "const",
+    "crc32",
     "mem_free",
     "micropython",
     "ptr8",
     "ptr16",
     "ptr32",
+    "struct",
     "threshold",
     "ticks_diff",
     "ticks_ms",

@@ -10,9 +10,7 @@ numbers and addresses, and turns each `frame.field` into an index. A field is on
     anything else        an object that kernels do not touch; so is any field that may be None
 """
 
-from array import array
-
-from caseplan.compat import const, micropython, ptr8, ptr32
+from caseplan.compat import array, const, micropython, ptr8, ptr32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

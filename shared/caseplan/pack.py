@@ -1,9 +1,6 @@
 """The pack file: named sections under one version and one checksum (docs/pack-format.md)."""
 
-import struct
-from binascii import crc32
-
-from caseplan.compat import const, room
+from caseplan.compat import const, crc32, room, struct
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from caseplan.compat import (
     unload,
 )
 from caseplan.cycle import DONE, FINDING
-from caseplan.model.actions import lift_bars, run
+from caseplan.model.actions import lift_bars
 from caseplan.model.names import (
     LateError,
     fact_id,
@@ -71,10 +71,10 @@ class Planner:
         self.goal: Any = ()
         self.problem = 0  # changes whenever one is started
         # Garbage that piles up leaves the heap in pieces, which matters if there is little of it.
-        usual = threshold()
-        threshold(max(2048, (mem_free() - AMPLE) // 2))
+        usual, free = threshold(), mem_free()
+        threshold(max(2048, free - AMPLE))
         try:
-            self._load(str(path), learn, cases, arena)
+            self._load(str(path), learn, cases, arena, free)
         finally:
             threshold(usual)
         nursery.clear()
@@ -157,27 +157,11 @@ class Planner:
 
     def resume(self, done: int = 0) -> None:
         """As `improve()`, but call `step()` until it is true, or for as long as there is time."""
-        from caseplan.field.resuming import go_on, take_rest
+        from caseplan.field.resuming import resume
 
-        a = self.parts
-        w, best, cycle = a.w, a.solution, a.cycle
-        if cycle.status == _NO_PROBLEM:
+        if self.parts.cycle.status == _NO_PROBLEM:
             raise ValueError("no problem has been started")
-        if done:
-            if best.cost == NO_PLAN or type(done) is not int or not 0 < done <= best.length:
-                raise ValueError("the plan does not have %r steps" % done)
-            self._end(PROTECTED)
-        if a.wishes and a.wishes(None, done):
-            return
-        if done:
-            if a.amounts:
-                from caseplan.numbers.amounts import skip
-
-                skip(a.amounts, done)
-            else:
-                run(w, w.initial, best.steps, 0, done)
-            take_rest(cycle, done)
-        go_on(cycle, a.strategy.rival)
+        resume(self.parts, done, self._end)
 
     def overdue(self, began: int, timeout_ms: "float | None") -> bool:
         """Whether the time is up. Shortly before, a planner that learns leaves off improving."""
@@ -311,13 +295,13 @@ class Planner:
         save = self.parts.save
         return bool(save and save())
 
-    def _load(self, path: str, learn: bool, cases: bool, arena: "int | None") -> None:
+    def _load(self, path: str, learn: bool, cases: bool, arena: "int | None", free: int) -> None:
         # The code that loads a pack makes way for the arena, and for the code that learns.
         keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
         from caseplan.loading.assembly import open_and_assemble
 
         try:
-            self.pack, self.parts = open_and_assemble(path, learn, cases, arena)
+            self.pack, self.parts = open_and_assemble(path, learn, cases, arena, free)
         finally:
             _unload_loaders()
         if not (keep_reader or learn or "caseplan.saving" in sys.modules):

@@ -5,12 +5,9 @@ A board imports this only if it learns.
 
 import gc
 import os
-import struct
 import sys
-from array import array
-from binascii import crc32
 
-from caseplan.compat import collect, const, sync
+from caseplan.compat import array, collect, const, crc32, struct, sync
 from caseplan.pack import HEADER, MAGIC, SECTION, VERSION, flaw, stream
 
 TYPE_CHECKING = False

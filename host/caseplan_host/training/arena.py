@@ -69,7 +69,15 @@ class Room:
         relied_on, peak = (2 * max(o.arena_words for o in each) for each in (needed, others))
         # The layers of all problems are about as wide, and a beam makes do if they are not.
         harder = _WIDER if layered else _HARDER
-        wanted = max(_SMALL, min(_HARDER * peak, _USUAL), int(harder * relied_on)) + 1023 & ~1023
+        wanted = (
+            max(
+                LEAST_ARENA if strategy.passes & ROUTES else _SMALL,
+                min(_HARDER * peak, _USUAL),
+                int(harder * relied_on),
+            )
+            + 1023
+            & ~1023
+        )
         longest = max(outcome.length for outcome in (*needed, *others))
         longest *= 2 if strategy.passes & TOURS else 4 if strategy.passes & ROUTES else 6
         strategy = replace(strategy, most_steps=min(max(256, longest), 8192))

@@ -13,6 +13,7 @@ _USUAL_OPERATIONS = 33  # the sum of the shares, for a pack of routes
 _AROUND_KERNELS = 8  # the same, for the time that is spent outside them
 _EACH = 500_000  # work, after which no more problems of a kind are tried
 _REPEATS = 3
+_KNOWN = 10  # a known job matters less if it is over so many times quicker than a new one
 
 
 def profile(
@@ -21,24 +22,28 @@ def profile(
     """For a pack with this default `effort`."""
     planner = Evaluator(pack, learn=True, jobs=True, counted=True)
 
-    def shares(planner: Evaluator, some: Sequence[Problem], scale: float) -> Counter[str]:
+    def shares(
+        planner: Evaluator, some: Sequence[Problem], scale: float
+    ) -> tuple[Counter[str], int]:
         planner.counts()
         work = 0
         for problem in some:
             work += planner.attempt(problem, 2 * _EACH, scale).work
             if work > _EACH:
                 break
-        return Counter({name: n * _PER_OPERATION / work for name, n in planner.counts().items()})
+        counts = planner.counts().items()
+        return Counter({name: n * _PER_OPERATION / work for name, n in counts}), work
 
-    usual = shares(planner, problems, min(1, _EACH / (effort or 1)))
+    usual, _ = shares(planner, problems, min(1, _EACH / (effort or 1)))
     for _ in range(_REPEATS):
         planner.attempt(problems[0], 2 * _EACH, 1 / 16)
+    known, work = shares(planner, problems[:1], 1 / 1024)
     plain = Evaluator(pack, counted=True)
     kinds = [
         (1, usual),
-        (0.7, shares(planner, problems[:1], 1 / 1024)),  # a job that it knows
-        (0.3, shares(plain, problems, 0)),
-        (0.3, shares(plain, [hardest], 0)),
+        (min(0.7, _KNOWN * work / (effort or 1)), known),
+        (0.3, shares(plain, problems, 0)[0]),
+        (0.3, shares(plain, [hardest], 0)[0]),
     ]
     return {
         name: Share(usual[name], max(weight * kind[name] for weight, kind in kinds))

@@ -1,10 +1,8 @@
 """Cases for one goal that have variables: find objects that make Wf the goal and Wi true."""
 
-from array import array
-
 from caseplan.cases.layout import FRESH, GAP_BYTE, GOAL_ATOMS, OBJECTS, body_of, step_schema
 from caseplan.cases.per_goal import PAUSED, WALKED, PerGoal, load_per_goal
-from caseplan.compat import const, words
+from caseplan.compat import array, const, words
 from caseplan.frame import Bytes, Ints, Words, kernel
 from caseplan.memory.record import KEY_LENGTH, SHARED, size_of
 from caseplan.memory.store import Store

@@ -7,9 +7,13 @@ renaming. If they do not, each member of the job takes the name of the one whose
 
 from caseplan.cases.jobs import TRUE, WANTED, Jobs, stir
 from caseplan.cases.layout import ATOMS, GOALS, JOB_KEY, job_atom, job_atoms_end
-from caseplan.compat import const
+from caseplan.compat import array, const
 from caseplan.frame import Bytes, Frame, Ints, kernel
 from caseplan.model.workspace import GAP, Workspace, arity, first_action, first_argument
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from caseplan.pack import Pack
 
 MOST_MEMBERS = const(32)
 _ROUNDS = const(3)
@@ -26,6 +30,25 @@ class Symmetry(Frame):
     # Four rows. The first two are for colours, or else for the roles that the job's members have in
     # Wf and in Wi. The others are the same for the problem's goal and state.
     rows: Ints
+
+
+def load_symmetry(jobs: Jobs, pack: "Pack") -> Symmetry:
+    """Read and check the section SYMM."""
+    s = Symmetry()
+    s.w = jobs.w
+    s.jobs = jobs
+    sizes = jobs.w.sizes
+    table = s.table = pack.read(b"SYMM")
+    count = s.count = len(table) >> 1
+    s.member = bytearray(sizes.first_object + sizes.objects)
+    for member in range(count):
+        if table[2 * member] >= sizes.objects or count > MOST_MEMBERS or sizes.objects > 256:
+            raise pack.damaged("its interchangeable objects are inconsistent")
+        s.member[sizes.first_object + table[2 * member]] = 1 + member
+    jobs.order = bytearray(count)
+    s.image = bytearray(count)
+    s.rows = array("i", range(4 * count))
+    return s
 
 
 def heed_symmetry(s: Symmetry) -> None:

@@ -5,10 +5,7 @@ it, and an update computes those again. A fact's value is 0 or 1. A number's is 
 in units of 1/`scale`: its digits, plus `PLACE` for each one after the point.
 """
 
-from array import array
-from binascii import crc32
-
-from caseplan.compat import const
+from caseplan.compat import array, const, crc32
 from caseplan.frame import Frame, Words, kernel
 from caseplan.learn.learner import Learner
 from caseplan.memory.admission import Keeper

@@ -1,7 +1,6 @@
 """Finding the action that a step names. Planning itself never has to."""
 
-from array import array
-
+from caseplan.compat import array
 from caseplan.model.names import refuse, split
 from caseplan.model.spelling import Names
 from caseplan.model.workspace import arity

@@ -1,9 +1,7 @@
 """Noting what happens while a problem is solved, to learn from it afterwards."""
 
-from array import array
-
 from caseplan.cases.layout import Cases
-from caseplan.compat import const, room, words
+from caseplan.compat import array, const, room, words
 from caseplan.frame import Frame, Ints, Words
 from caseplan.learn.probes import Probes, wants_probe
 from caseplan.learn.retention import CAREFUL, REFILLED, SOLVED

@@ -2,7 +2,7 @@
 
 import sys
 
-from caseplan.compat import AMPLE, collect, mem_free, nursery, room, unload
+from caseplan.compat import AMPLE, collect, const, nursery, room, unload
 from caseplan.cycle import Cycle, Finder, launch_finder, think
 from caseplan.improve.action_elimination import load_elimination
 from caseplan.loading.features import FEATURES
@@ -16,11 +16,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.loading.features import Steps
 
+_LOADERS = const(12000)  # bytes of heap
+
 
 def open_and_assemble(
-    path: str, learn: bool, use_cases: bool, arena: "int | None"
+    path: str, learn: bool, use_cases: bool, arena: "int | None", free: int
 ) -> "tuple[Pack, Assembly]":
-    """The parts for the pack at `path`. The caller is to make the arena."""
+    """The parts for the pack at `path`. The caller is to make the arena. `free` is the heap."""
     a = Assembly()
     a.learning = learn
     a.amendments = []
@@ -43,11 +45,11 @@ def open_and_assemble(
 
             _advance(steps := learning(a, pack))
             features.insert(len(features) - edits, steps)
-        collect()
-        if mem_free() < AMPLE // 2 + 2 * strategy.arena_words + 4 * pack.size(b"PREC"):
+        if free < AMPLE // 2 + _LOADERS + 2 * strategy.arena_words + 4 * pack.size(b"PREC"):
             nursery.clear()
         from caseplan.loading.tables import load_tables
 
+        collect()
         load_tables(a, pack, stored, arena)
         unload("caseplan.loading_tables")
         collect()

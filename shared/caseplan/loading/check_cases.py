@@ -25,6 +25,8 @@ from caseplan.model.workspace import Workspace, arity
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from caseplan.pack import Pack
 
 
@@ -35,10 +37,11 @@ def check_cases(pack: "Pack", w: Workspace, store: Store, kind: int) -> None:
     if not (store.migrated or _probes(pack, w, store.probes, w.width if kind else 1)):
         raise pack.damaged("its probes are inconsistent")
     at, members = 0, pack.size(b"SYMM", True) >> 1
+    view = memoryview(store.data)
     while at < store.end:
         end = at + size_of(store.data, at)
         body = body_of(store, store.data, at)
-        data = store.data[at + store.key_at : end]
+        data: Any = view[at + store.key_at : end]
         key = body - at - store.key_at
         if (
             body + 1 >= end
@@ -146,7 +149,8 @@ def _case(w: Workspace, data: bytearray, body: int, kind: int) -> bool:
         if not first_predicate <= data[at] < first_object:
             return False
         start, at = at + 1, at + 1 + arity(symbols, data[at])
-        for term in data[start:at]:
+        for i in range(start, min(at, size)):
+            term = data[i]
             if term >= FRESH:
                 variables += 1
             elif term >= variables and not OBJECTS <= term < objects:
@@ -168,7 +172,8 @@ def _case(w: Workspace, data: bytearray, body: int, kind: int) -> bool:
             return False
         else:
             start, at = at + 1, at + 1 + arity(symbols, step_schema(data, at))
-            for term in data[start:at]:
+            for i in range(start, min(at, size)):
+                term = data[i]
                 if term >= variables and not OBJECTS <= term < objects:
                     return False
     return at == size and steps <= data[body] <= GOAL_STEPS

@@ -1,8 +1,6 @@
 """Checking a store, so that a kernel can walk its records without bounds checks."""
 
-import struct
-
-from caseplan.compat import const
+from caseplan.compat import const, struct
 from caseplan.memory.record import JOB, KEY_LENGTH, MOST_USES, SHARED, USES, field, size_of
 from caseplan.memory.store import MEMO, Store, lookups
 

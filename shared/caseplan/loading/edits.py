@@ -1,8 +1,6 @@
 """Loading and checking the editable facts and numbers."""
 
-from array import array
-
-from caseplan.compat import const
+from caseplan.compat import array, const
 from caseplan.field.edits import ABOVE, GATE, RATE, SHUT, WEIGHTS, Edits, differences, fault
 from caseplan.loading.rows import rows
 from caseplan.numbers.state import BIAS, stored

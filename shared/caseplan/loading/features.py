@@ -349,15 +349,12 @@ def _jobs_with_gaps(a: Assembly, pack: "Pack") -> "Steps":
 @_feature
 def _symmetry(a: Assembly, pack: "Pack") -> "Steps":
     if _has_jobs(a, pack) and pack.size(b"SYMM", True):
-        from caseplan.cases.symmetry import heed_symmetry
+        from caseplan.cases.symmetry import heed_symmetry, load_symmetry
 
         yield
-        from caseplan.loading.symmetry import load_symmetry
-
         recall = a.cycle.finder.recall
         assert recall
-        heed_symmetry(load_symmetry(a, recall.jobs, pack))
-        unload("caseplan.loading_symmetry")
+        heed_symmetry(load_symmetry(recall.jobs, pack))
 
 
 @_feature

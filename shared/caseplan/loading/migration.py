@@ -3,9 +3,8 @@
 Such a case has no signature, so it gets a number. It is then found as any job near the problem is.
 """
 
-import struct
-
 from caseplan.cases.layout import GAP_BYTE, JOB_KEY
+from caseplan.compat import struct
 from caseplan.memory.record import (
     COVER,
     DETAIL,

@@ -1,8 +1,6 @@
 """Loading and checking the tables of routes, and making the parts."""
 
-from array import array
-
-from caseplan.compat import const, room, words
+from caseplan.compat import array, const, room, words
 from caseplan.loading.rows import rows
 from caseplan.model.states import exclude, fill
 from caseplan.model.workspace import Workspace

@@ -1,8 +1,6 @@
 """Loading and checking the tables of schedules."""
 
-from array import array
-
-from caseplan.compat import words
+from caseplan.compat import array, words
 from caseplan.loading.rows import rows
 from caseplan.model.costs import INFINITE
 from caseplan.numbers.amounts import amount_at

@@ -4,9 +4,7 @@ An edit is a list of records to delete, and perhaps one to insert. Its progress 
 it goes, and each line may be run twice. So after an exception, `settle` finishes the edit.
 """
 
-from array import array
-
-from caseplan.compat import const
+from caseplan.compat import array, const
 from caseplan.frame import Bytes, Frame, Ints, kernel
 from caseplan.memory.record import JOB, KEY_LENGTH, SHARED, field, size_of
 from caseplan.memory.store import Store

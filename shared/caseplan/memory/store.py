@@ -1,8 +1,6 @@
 """The case store: records packed into one buffer in key order (docs/guarantee.md)."""
 
-import struct
-
-from caseplan.compat import const
+from caseplan.compat import const, struct
 from caseplan.frame import Bytes, Frame, Words, inline
 from caseplan.memory.record import COVER
 

@@ -1,9 +1,6 @@
 """Names in and out: the only part of planning that allocates."""
 
-from array import array
-from binascii import crc32
-
-from caseplan.compat import const, ticks_diff, ticks_ms, words
+from caseplan.compat import array, const, crc32, ticks_diff, ticks_ms, words
 from caseplan.frame import Bytes, Ints, Words, kernel
 from caseplan.model.spelling import Names, words_in
 from caseplan.model.states import exclude, fill, holds, include
@@ -34,9 +31,10 @@ def load_names(w: Workspace, pack: "Pack") -> Names:
     # One by one, since they may be the largest table, and a copy would then set the least heap.
     names = n.words = [""] * spelling.count(b" ")
     starts = n.starts = words(len(names) + 1)
+    view = memoryview(spelling)
     for i in range(len(names)):
         end = spelling.find(b" ", starts[i])
-        names[i] = str(spelling[starts[i] : end], "utf-8")
+        names[i] = str(view[starts[i] : end], "utf-8")
         starts[i + 1] = end + 1
     n.letters = str(pack.read(b"FOLD"), "utf-8").split()
     n.types = pack.read(b"TYPE")

@@ -1,7 +1,6 @@
 """A schedule in the user's units, and what becomes of it as steps are taken."""
 
-from array import array
-
+from caseplan.compat import array
 from caseplan.frame import Frame, Ints, Words, kernel
 from caseplan.model.result import Result
 from caseplan.numbers.amounts import Amounts, add, plain

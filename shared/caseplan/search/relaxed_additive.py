@@ -1,7 +1,6 @@
 """Exploring the relaxed problem cheapest first, by the additive estimate."""
 
-from array import array
-
+from caseplan.compat import array
 from caseplan.frame import kernel
 from caseplan.model.costs import cost_of, plus
 from caseplan.search.relaxed import GIVEN, NO_HOP, UNREACHED, WANTED, Relaxed
