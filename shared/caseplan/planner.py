@@ -72,7 +72,7 @@ class Planner:
         self.problem = 0  # changes whenever one is started
         # Garbage that piles up leaves the heap in pieces, which matters if there is little of it.
         usual, free = threshold(), mem_free()
-        threshold(max(2048, free - AMPLE))
+        threshold(max(2048, (free - AMPLE) // 2))
         try:
             self._load(str(path), learn, cases, arena, free)
         finally:
@@ -315,6 +315,7 @@ class Planner:
             with self.pack:
                 tuple(learning(self.parts, self.pack))
             _unload_loaders()
+        _load_the_rest()
 
     def _spares(self, name: str, kind: "str | None", end: "Any") -> str:
         return (self.parts.spares or refuse(self.parts.names, None, "--spare"))(name, kind, end)
@@ -397,6 +398,10 @@ class Planner:
             if fact < 0 and w.negatives and holds(a.search.relaxed.stuck, -1 - fact):
                 return True
         return False
+
+
+def _load_the_rest() -> None:
+    """In a core that suits a pack, this imports the functions that loading has not needed."""
 
 
 def _unload_loaders() -> None:

@@ -18,11 +18,13 @@ _BLOCK = 16  # the heap is handed out in these
 
 # These were fitted to the emulated Pico: `python -m tools.footprint --uf2` checks them.
 _FUNCTION = 44  # its object, its texts and its place among the globals
-_COMMON = 14500  # names, modules, and the holes that loading leaves
-_LOADER = 6144  # what only loading needs, and the arena then takes the place of
+_COMMON = 12200  # names, modules, and the holes that loading leaves
+_FOR_SAVING = 3600  # what a planner that can save holds ready for it
+_IN_HOLES = 80  # less a frame's headers: the more frames, the more of those holes they fill
 _GAPS = 20  # one byte in so many of the tables is lost between them
 _LONG_NAMES = 12000  # the most that they add to a problem
 _PER_FACT = 20  # for the names of a problem and its plan, on their way in and out
+_PER_FLUENT = 80  # likewise
 
 
 class Need(NamedTuple):
@@ -38,12 +40,12 @@ class Need(NamedTuple):
     @property
     def least(self) -> int:
         """The least heap in which the planner loads and plans."""
-        return self.bytecode + self.machine_code + self.data + max(self.arena, _LOADER)
+        return self.bytecode + self.machine_code + self.data + self.arena
 
     def largest_arena(self, heap: int) -> int:
         """The arena that would just fit in `heap`, or 0 if none would."""
         room = heap - self._replace(arena=0).least
-        return room + _LOADER if room >= 0 else 0
+        return room if room >= LEAST_ARENA else 0
 
 
 class Reckoning:
@@ -63,7 +65,9 @@ class Reckoning:
         self._bytecode = sum(hot[0] + _FUNCTION for _, hot, _ in definitions) + _COMMON
         self._arena = 2 * planner.parts.w.arena_words
         self._data = sum(map(_size, objects)) - self._arena + _PER_FACT * planner.parts.w.facts
+        self._data += _PER_FLUENT * planner.parts.w.fluents
         self._data += self._data // _GAPS + min(planner.pack.size(b"WORD"), _LONG_NAMES)
+        self._data += _FOR_SAVING * bool(planner.parts.save)
         self._free = board.code_memory
 
     def need(self, cold: Container[str]) -> Need:
@@ -88,7 +92,7 @@ def _size(value: object) -> int:
     if isinstance(value, Frame):
         numbers = sum(isinstance(field, int) for field in vars(value).values())
         generator = 6 * _BLOCK * hasattr(value, "running")
-        return 3 * _BLOCK + _blocks(12 * len(vars(value)) - 8 * numbers) + generator
+        return _blocks(12 * len(vars(value)) - 8 * numbers) + generator - _IN_HOLES
     return 0
 
 

@@ -60,5 +60,8 @@ def tailor(pack: Path, board: "Board", heap: int, learn: bool = True) -> Tailori
         mix = own._replace(cold=(*own.cold, *(k for k in usual.cold if k not in kernels)))
     first, both = (Reckoning(each, board).modules for each in (planning, learning))
     return Tailoring(
-        tuple(first), tuple(m for m in both if m not in first), tuple(sorted(mix.cold))
+        tuple(first),
+        tuple(m for m in both if m not in first),
+        tuple(sorted(mix.cold)),
+        board.port == "esp32",
     )

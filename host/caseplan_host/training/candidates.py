@@ -89,6 +89,10 @@ class Candidates:
         lean = Strategy(most_steps=256)
         reserve = fit.USUAL_RESERVE if options.reserve is None else options.reserve
         self.room = Room(task, options.board, reserve)
+        self.routes = route_sections(self.layout) if options.kind != JOBS_ONLY else {}
+        self._left_out = ()
+        if not self.fits(replace(lean, passes=ROUTES * bool(self.routes)), empty):
+            self._left_out = (b"SHRT",)  # search is slower to find a shortage, and may give up
         self.most_arena = self.room.most_arena(self.load(lean, empty).planner)
         if self.layout.liftable:
             try:  # the index of constant atoms may be too large for a pack, or for the board
@@ -107,7 +111,6 @@ class Candidates:
                 "cases cannot have variables here: that takes a domain with no conditional"
                 " effects, and at most 256 objects, 62 actions and 128 actions and predicates"
             )
-        self.routes = route_sections(self.layout) if options.kind != JOBS_ONLY else {}
         self.layers = layer_sections(self.layout)
         self.tours = tour_sections(self.layout) if options.kind in (None, JOBS_ONLY) else {}
         self.scale = min(max(1, len(self.layout.operators.all) / _USUAL_OPERATORS), _MOST_SCALE)
@@ -132,7 +135,8 @@ class Candidates:
             tables = tables | self.layers
         if strategy.passes & TOURS:
             tables = tables | self.tours
-        return tables | strategy.section() | store
+        kept = {tag: table for tag, table in tables.items() if tag not in self._left_out}
+        return kept | strategy.section() | store
 
     @cached_property
     def _lifted_for_routes(self) -> Sections:
@@ -151,9 +155,11 @@ class Candidates:
         packs.save(path, self.sections(strategy, store))
         return Evaluator(path, learn, cases, jobs)
 
-    def fits(self, strategy: Strategy, store: Sections | records.Settings) -> bool:
+    def fits(
+        self, strategy: Strategy, store: Sections | records.Settings, learn: bool = False
+    ) -> bool:
         """Whether the board has room for such a pack."""
-        return not self.room.board or self.room.holds(self.load(strategy, store).planner)
+        return not self.room.board or self.room.holds(self.load(strategy, store, learn).planner)
 
     def run(
         self,

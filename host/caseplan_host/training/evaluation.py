@@ -7,6 +7,7 @@ from functools import cached_property, partial, reduce
 from itertools import count
 from math import exp, log, sqrt
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any, TypeVar
 
 from caseplan import Planner
@@ -25,6 +26,7 @@ ONE_PROBLEM = 2_000_000
 
 _WORK_PER_NAME = 100  # reading a fact in, or a step out
 _COST_WEIGHT = 2.5  # a first plan that is 1% cheaper is worth 2.5% more work
+_UNSOLVED = 10  # times the cost of the other's plan
 _FAILURE = 20 * ONE_PROBLEM  # what a failure counts as, however soon it came
 
 
@@ -188,6 +190,22 @@ def best(candidates: Mapping[Key, Sequence[Outcome]]) -> Key:
         return min(scores, key=scores.__getitem__)
 
     return reduce(better, candidates)
+
+
+def work_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
+    """The mean, over the problems that both have tried."""
+    return geometric_mean(a.work / b.work for a, b in zip(ours, theirs, strict=False))
+
+
+def cost_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
+    """Likewise."""
+
+    def ratio(one: int | None, other: int | None) -> float:
+        if one is None or other is None:
+            return _UNSOLVED ** ((one is None) - (other is None))
+        return (one or 1) / (other or 1)
+
+    return geometric_mean(ratio(a.cost, b.cost) for a, b in zip(ours, theirs, strict=False))
 
 
 def identity(problem: Problem) -> object:

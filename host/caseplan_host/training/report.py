@@ -18,6 +18,7 @@ from caseplan_host.running.answering import Run, answers
 from caseplan_host.running.inspection import census, describe
 from caseplan_host.terminal import note, say
 from caseplan_host.training.evaluation import Outcome
+from caseplan_host.training.fitting import overlap_must_go
 from caseplan_host.training.selection import Options, Trained, UnsolvableError, train
 
 _POOR = 0.05  # above the best
@@ -34,21 +35,16 @@ def train_pack(
     note: Callable[[str], None] = note,
 ) -> bool:
     """Compile, train and save. Return whether every one of `tests` was solved."""
-    given = (domain, *samples)
-    check_pack(output, PLANNING, *(each for each in given if isinstance(each, Path)), *tests)
+    files = (domain, *samples)
+    check_pack(output, PLANNING, *(each for each in files if isinstance(each, Path)), *tests)
     source, *sources = (
-        each if isinstance(each, pddl.Source) else pddl.read_source(each) for each in given
+        each if isinstance(each, pddl.Source) else pddl.read_source(each) for each in files
     )
-    task = grounding.compile_task(
-        source,
-        sources,
-        sensed,
-        options.editable,
-        options.spares,
-        None,
-        options.timed,
-        options.sequential,
-    )
+    given = (source, sources, sensed, options.editable, options.spares, None, options.timed)
+    task = grounding.compile_task(*given, options.sequential)
+    with tempfile.TemporaryDirectory() as scratch:
+        if cramped := overlap_must_go(task, options, Path(scratch)):
+            task = grounding.compile_task(*given, True)
     signature = grounding.signature(task)
     problems = [grounding.read_problem(pddl.read_source(path), signature) for path in tests]
     say(f"Compiled   {task.name}: {len(task.facts):,} facts, {len(task.actions):,} ground actions")
@@ -61,6 +57,8 @@ def train_pack(
         say(f"Editable   {names}: {len(task.editable):,} in all")
     if task.fluents:
         say(f"Numbers    {', '.join(sorted({fluent[0] for fluent in task.fluents}))}")
+    if cramped:
+        say("Overlap    none, as with --sequential: there is no room for both it and routes")
     unusable = unusable_actions(read_domain(replace(source, from_file=False), sources), task)
     try:
         with tempfile.TemporaryDirectory() as scratch:

@@ -27,6 +27,7 @@ from caseplan_host.training.cases import CaseTrainer
 from caseplan_host.training.curriculum import Curriculum
 from caseplan_host.training.effort import choose_passes, choose_search, merging_pays, rival_work
 from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, identity
+from caseplan_host.training.fitting import with_room_to_learn
 from caseplan_host.training.problems import Generator
 from caseplan_host.training.profiling import pace, profile
 from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists, trials
@@ -102,12 +103,15 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     if not (choice and plainly_pays(candidates, choice, problems)):
         general = _general(candidates, base, curriculum, held_out)
         choice = choice if choice and pays(candidates, choice, general, problems) else general
+    strategy = choice.strategy
+    asked = options.kind or options.inherit
+    if not options.empty and (strategy.passes & ROUTES or (strategy.kind and not asked)):
+        # More cases for single goals would cost a board more time and heap than they save.
+        choice = choice._replace(strategy=replace(strategy, passes=strategy.passes | GOALS_LEARNED))
+    choice = with_room_to_learn(trainer, choice, problems)
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
-    elif strategy.passes & ROUTES or (strategy.kind and not (options.kind or options.inherit)):
-        # More cases for single goals would cost a board more time and heap than they save.
-        strategy = replace(strategy, passes=strategy.passes | GOALS_LEARNED)
     if options.inherit:
         store = options.inherit(candidates.load(strategy, store, learn=True).planner)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from statistics import geometric_mean, median
+from statistics import median
 from typing import NamedTuple
 
 from caseplan.model.strategy import (
@@ -15,6 +15,7 @@ from caseplan.model.strategy import (
 )
 from caseplan.routes.first_plan import FirstPlan
 from caseplan.routes.insertion import MOST_LABELS, STATE
+from caseplan_host.errors import warn
 from caseplan_host.packs.files import Strategy
 from caseplan_host.packs.movers import find_movers
 from caseplan_host.packs.records import Settings
@@ -22,7 +23,7 @@ from caseplan_host.task import Problem
 from caseplan_host.training.candidates import ONE_SAMPLE, Candidates, Sections
 from caseplan_host.training.cases import CaseTrainer
 from caseplan_host.training.effort import choose_passes, paying_effort
-from caseplan_host.training.evaluation import Outcome
+from caseplan_host.training.evaluation import Outcome, cost_ratio, work_ratio
 
 # A few sweeps, since the few problems that effort is measured on may all have needed just one.
 _LEAST_EFFORT = 160 * WORK_UNIT
@@ -40,7 +41,6 @@ _AS_CHEAP = 1.002
 _AS_QUICK = 1.5
 _FAR_QUICKER = 0.5  # times the other's work, for which the same cost will do
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
-_FAILURE = 10  # times the other's cost
 
 
 class Choice(NamedTuple):
@@ -65,7 +65,9 @@ def specialists(trainer: CaseTrainer, base: Strategy) -> Iterator[Choice]:
 def _with_layers(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     candidates = trainer.candidates
     layered = replace(base, passes=BRANCH_AND_BOUND, effort=_MOST_EFFORT)
-    if not (candidates.layers and not candidates.options.kind and _fits(candidates, layered)):
+    if not (
+        candidates.layers and not candidates.options.kind and _fits(candidates, layered, "layers")
+    ):
         return None
     trainer.curriculum.progress("searching by layers")
     problems = trials(trainer)[: 2 * _FEW]
@@ -80,7 +82,7 @@ def _with_layers(trainer: CaseTrainer, base: Strategy) -> Choice | None:
 
 def _with_tours(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     candidates, strategy = trainer.candidates, replace(base, passes=TOURS)
-    if not (candidates.tours and _fits(candidates, strategy)):
+    if not (candidates.tours and _fits(candidates, strategy, "tours")):
         return None
     trainer.curriculum.progress("trying tours")
     planner, first = candidates.load(strategy), []
@@ -97,7 +99,9 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     candidates = trainer.candidates
     movers = find_movers(candidates.task) if candidates.routes else []
     base = replace(base, kind=candidates.options.kind or candidates.per_goal, passes=ROUTES)
-    if not (any(len(m.places) >= _FEWEST_PLACES for m in movers) and _fits(candidates, base)):
+    if not (
+        any(len(m.places) >= _FEWEST_PLACES for m in movers) and _fits(candidates, base, "routes")
+    ):
         return None
     strategy, settings, store, lessons, first = trainer.skeletons(base)
     strategy, proofs = choose_passes(candidates, strategy, store, trainer.held_out, first)
@@ -109,7 +113,7 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     if candidates.options.kind is None:
         planners = candidates.load(alone), candidates.load(strategy, store)
         both = [candidates.run(each, trials(trainer), _COMPARING, effort=1) for each in planners]
-        if _cost_ratio(*both) <= _AS_CHEAP and _work_ratio(*both) <= _AS_QUICK:
+        if cost_ratio(*both) <= _AS_CHEAP and work_ratio(*both) <= _AS_QUICK:
             strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
 
     # The pass tells of a gain only when its sweep ends, so that may have come much earlier.
@@ -119,7 +123,7 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
         both = [
             candidates.run(each, trials(trainer), 2 * _COMPARING, effort=1) for each in planners
         ]
-        strategy = brief if _cost_ratio(*both) <= _AS_CHEAP else strategy
+        strategy = brief if cost_ratio(*both) <= _AS_CHEAP else strategy
     if strategy.kind != JOBS_ONLY:
         strategy = replace(strategy, effort=strategy.effort + min(strategy.effort // 2, _FOR_CASES))
 
@@ -136,8 +140,11 @@ def trials(trainer: CaseTrainer) -> list[Problem]:
     return [*trainer.candidates.task.samples[:3], *trainer.held_out]
 
 
-def _fits(candidates: Candidates, strategy: Strategy) -> bool:
-    return candidates.fits(replace(strategy, most_steps=256), candidates.empty)
+def _fits(candidates: Candidates, strategy: Strategy, what: str) -> bool:
+    fits = candidates.fits(replace(strategy, most_steps=256), candidates.empty)
+    if not fits:
+        warn(f"the board has no room for {what}, so plans may be far dearer: try a smaller reserve")
+    return fits
 
 
 def plainly_pays(candidates: Candidates, choice: Choice, problems: Sequence[Problem]) -> bool:
@@ -154,7 +161,7 @@ def plainly_pays(candidates: Candidates, choice: Choice, problems: Sequence[Prob
     theirs = candidates.run(
         candidates.load(plain, cases=False), problems[: len(ours)], _COMPARING, effort=1
     )
-    return _cost_ratio(ours, theirs) <= _PLAINLY_PAYS
+    return cost_ratio(ours, theirs) <= _PLAINLY_PAYS
 
 
 def pays(candidates: Candidates, one: Choice, other: Choice, problems: Sequence[Problem]) -> bool:
@@ -164,21 +171,8 @@ def pays(candidates: Candidates, one: Choice, other: Choice, problems: Sequence[
     pairs = list(zip(*first, strict=False))
     if any(ours.cost is None and theirs.cost is not None for ours, theirs in pairs):
         return False
-    slower = _work_ratio(*first) > 1
+    slower = work_ratio(*first) > 1
     both = [candidates.run(each, problems, 2 * _COMPARING, effort=1) for each in planners]
-    if _work_ratio(*both) <= _FAR_QUICKER:
-        return _cost_ratio(*both) <= 1
-    return _cost_ratio(*both) <= (_PAYS_FOR_WAITING if slower else _PAYS)
-
-
-def _work_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
-    return geometric_mean(a.work / b.work for a, b in zip(ours, theirs, strict=False))
-
-
-def _cost_ratio(ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> float:
-    def ratio(one: int | None, other: int | None) -> float:
-        if one is None or other is None:
-            return _FAILURE ** ((one is None) - (other is None))
-        return (one or 1) / (other or 1)
-
-    return geometric_mean(ratio(a.cost, b.cost) for a, b in zip(ours, theirs, strict=False))
+    if work_ratio(*both) <= _FAR_QUICKER:
+        return cost_ratio(*both) <= 1
+    return cost_ratio(*both) <= (_PAYS_FOR_WAITING if slower else _PAYS)

@@ -2,7 +2,7 @@
 
 import sys
 
-from caseplan.compat import AMPLE, collect, const, nursery, room, unload
+from caseplan.compat import collect, const, nursery, room, unload
 from caseplan.cycle import Cycle, Finder, launch_finder, think
 from caseplan.improve.action_elimination import load_elimination
 from caseplan.loading.features import FEATURES
@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from caseplan.loading.features import Steps
 
-_LOADERS = const(12000)  # bytes of heap
+_TO_COME = const(105000)  # bytes for the code that is yet to load, and a small pack's data
 
 
 def open_and_assemble(
@@ -45,7 +45,7 @@ def open_and_assemble(
 
             _advance(steps := learning(a, pack))
             features.insert(len(features) - edits, steps)
-        if free < AMPLE // 2 + _LOADERS + 2 * strategy.arena_words + 4 * pack.size(b"PREC"):
+        if free < _TO_COME + 2 * strategy.arena_words + 4 * pack.size(b"PREC"):
             nursery.clear()
         from caseplan.loading.tables import load_tables
 

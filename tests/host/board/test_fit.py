@@ -140,3 +140,25 @@ def test_plan_runs_only_what_the_board_could(trained, options, refusal):
 )
 def test_a_board_is_reckoned_as_what_it_is(machine, name):
     assert recognise(machine) == (name and load_board(name))
+
+
+def beside_wifi(example, reserve, tmp_path):
+    folder, pack = Path(__file__).parents[3] / "examples" / example, tmp_path / "p.cpk"
+    files = [folder / "domain.pddl", *sorted(folder.glob("sample*.pddl"))]
+    done = caseplan("train", *files, "-o", pack, "--budget=2KB", "--board=esp32", reserve)
+    return done.stdout + done.stderr, Planner(pack).parts
+
+
+def test_on_a_tight_board_a_lone_robot_keeps_its_routes_before_its_schedules(tmp_path):
+    said, parts = beside_wifi("warehouse", "--reserve=50KB", tmp_path)
+    assert parts.routes and not parts.timing and "Overlap    none" in said
+    said, parts = beside_wifi("warehouse", "--reserve=56KB", tmp_path)
+    assert not parts.routes and "no room for routes" in said
+    said, parts = beside_wifi("warehouse", "--reserve=20KB", tmp_path)
+    assert parts.routes and parts.timing and "cannot learn" not in said
+
+
+def test_on_a_tight_board_learning_comes_before_cases_for_single_goals(tmp_path):
+    said, parts = beside_wifi("arm", "--reserve=50KB", tmp_path)
+    assert not parts.cases and "Fits" in said and "cannot learn" not in said
+    assert beside_wifi("arm", "--reserve=20KB", tmp_path)[1].cases

@@ -23,6 +23,7 @@ def lower_kernel(node: ast.FunctionDef, scope: Scope) -> ast.FunctionDef:
     node.returns = template("int") if node.returns and ast.unparse(node.returns) != "None" else None
     node.decorator_list = [template("micropython.viper")]
     use_registers(node, types)
+    vars(node)["callees"] = kernel.callees
     return node
 
 
@@ -42,6 +43,7 @@ class _Kernel(ast.NodeTransformer):
         self.frame = next(frames, "")
         self.passed_on: set[str] = set()  # buffers that are needed as objects too
         self.declared = [n for n in walk(node) if isinstance(n, ast.AnnAssign)]  # objects
+        self.callees: set[int] = set()  # their slots in the table of kernels
         self.depth = 0  # of `for` loops
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
@@ -153,6 +155,7 @@ class _Kernel(ast.NodeTransformer):
         if self.scope.frames.link(self.scope.module, node.id) < 0:
             raise self.scope.module.error(node, f"no kernel of the core calls {node.id}")
         self.scope.module.linked.add(node.id)
+        self.callees.add(self.scope.frames.link(self.scope.module, node.id))
         links = self._slot("ptr32", template(self.frame), 1 + self.wide)
         return self._read("object", links, self.scope.frames.link(self.scope.module, node.id))
 

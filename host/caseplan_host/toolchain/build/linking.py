@@ -9,6 +9,7 @@ import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
+from caseplan_host.toolchain.build.deferring import defer
 from caseplan_host.toolchain.build.program import (
     Module,
     Program,
@@ -24,6 +25,7 @@ from caseplan_host.toolchain.build.shrinking import (
     rename_imports,
     shorten_globals,
     shorten_names,
+    statements,
 )
 from caseplan_host.toolchain.build.tailoring import Tailoring
 
@@ -33,6 +35,7 @@ ROOT = "caseplan.planner"
 LEARNER = "caseplan.learn.learner"
 LOADERS = ("caseplan.loading.assembly", "caseplan.loading.tables")
 """Each is unloaded once it has run. All that they need from other rooms is in the file of ROOT."""
+_REST = "caseplan.rest"  # of the file of ROOT: see deferring.py
 _LOADING = "caseplan.loading."
 _TABLES = ("caseplan.loading.features", "caseplan.loading.learning")
 _FEATURE_ROOMS = ("cases", "improve", "numbers", "routes", "schedule", "search", "tours")
@@ -48,6 +51,7 @@ class Linker:
         self, program: Program, trees: Mapping[str, ast.Module], tailoring: Tailoring
     ) -> None:
         self.program, self.trees, self._compact = program, trees, bool(tailoring.modules)
+        self._machine_code_first = tailoring.machine_code_first
         self.short_names: dict[str, dict[str, str]] = {}  # by the file's name as a module
         modules = program.modules
         self.kept = {name: {d for s in trees[name].body for d in defined(s)} for name in trees}
@@ -94,6 +98,12 @@ class Linker:
             self.moved |= dict.fromkeys(
                 move_loaders(files[ROOT], files[loader], ROOT, others), loader
             )
+        if self._compact:
+            others = [files[host] for host in files if host != ROOT]
+            files[_REST] = defer(files[ROOT], ROOT, _REST, others, not self._machine_code_first)
+            self.hosts[_REST] = _REST
+            self.moved |= {name: _REST for s in statements(files[_REST]) for name in defined(s)}
+            import_builtins(files[_REST])
         import_builtins(files[ROOT])
         nodes = [n for pieces in files.values() for _, p in pieces for s in p for n in walk(s)]
         keywords = {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg}
@@ -112,8 +122,9 @@ class Linker:
     def path(self, module: str) -> str:
         """The file that a module is written into."""
         host = self.hosts[module]
-        own = self.program.modules[host].path
-        return own if _is_public(host) else _flat(host).replace(".", "/") + ".py"
+        if _is_public(host):
+            return self.program.modules[host].path
+        return _flat(host).replace(".", "/") + ".py"
 
     def _join(self) -> Iterator[tuple[str, Pieces]]:
         for host in sorted(set(self.hosts.values())):

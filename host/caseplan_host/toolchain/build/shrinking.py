@@ -39,19 +39,19 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
 
     `home` is the module name of `resident`. Returns the names of those moved.
     """
-    functions = {s.name: s for s in _statements(resident) if isinstance(s, ast.FunctionDef)}
+    functions = {s.name: s for s in statements(resident) if isinstance(s, ast.FunctionDef)}
     callers: dict[str, set[str]] = defaultdict(set)
     moved = {name for name, node in functions.items() if _leaves_nothing(node)}
     for pieces, default in ((resident, "resident"), (loader, "")):
-        for statement in _statements(pieces):
+        for statement in statements(pieces):
             called = {id(n.func) for n in walk(statement) if isinstance(n, ast.Call)}
             for node in walk(statement):
                 if isinstance(node, ast.Name):
                     own = default and getattr(statement, "name", default)
                     callers[node.id].add(own if id(node) in called else "resident")
-    for statement in (s for s in _statements(loader) if not isinstance(s, ast.ImportFrom)):
+    for statement in (s for s in statements(loader) if not isinstance(s, ast.ImportFrom)):
         moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
-    for statement in (s for pieces in others for s in _statements(pieces)):
+    for statement in (s for pieces in others for s in statements(pieces)):
         moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
     while kept := {name for name in moved if callers[name] - moved - {""}}:
         moved -= kept
@@ -63,9 +63,9 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
         piece[:] = [s for s in piece if getattr(s, "module", "") != home]
     # The loader's own lines come after all that it has taken in.
     loader[:] = taken + [(taken[-1][0] + taken[1][0] + at, piece) for at, piece in loader]
-    used = {n.id for s in _statements(loader) for n in walk(s) if isinstance(n, ast.Name)}
-    own = {name for s in _statements(loader) for name in _bound(s)}
-    there = {name for s in _statements(resident) for name in _bound(s)}
+    used = {n.id for s in statements(loader) for n in walk(s) if isinstance(n, ast.Name)}
+    own = {name for s in statements(loader) for name in bound(s)}
+    there = {name for s in statements(resident) for name in bound(s)}
     names = [ast.alias(name) for name in sorted(used & there - own)]
     loader[0][1].insert(0, ast.ImportFrom(home, names, 0))
     return moved
@@ -76,10 +76,10 @@ def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
 
     Those are the arguments of inner functions, and the kernels that only kernels call.
     """
-    statements = list(_statements(pieces))
-    functions = [s for s in statements if isinstance(s, ast.FunctionDef)]
-    links = {id(n) for s in statements if _is_link(s) for n in walk(s)}
-    names = [n for s in statements for n in walk(s) if isinstance(n, ast.Name)]
+    every = list(statements(pieces))
+    functions = [s for s in every if isinstance(s, ast.FunctionDef)]
+    links = {id(n) for s in every if is_link(s) for n in walk(s)}
+    names = [n for s in every for n in walk(s) if isinstance(n, ast.Name)]
     wanted = wanted | {name.id for name in names if id(name) not in links}
     linked = {name.id for name in names if id(name) in links}
     for function in functions:
@@ -99,15 +99,15 @@ def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
 
     Returns the new name of each. Classes keep theirs, and a traceback calls every function `_`.
     """
-    statements = list(_statements(pieces))
-    inner = (s for s in statements if not isinstance(s, ast.ClassDef | ast.Import))
+    every = list(statements(pieces))
+    inner = (s for s in every if not isinstance(s, ast.ClassDef | ast.Import))
     old = [
         n
         for s in inner
         if getattr(s, "module", "caseplan").startswith("caseplan")
-        for n in _bound(s)
+        for n in bound(s)
     ]
-    nodes = [node for statement in statements for node in walk(statement)]
+    nodes = [node for statement in every for node in walk(statement)]
     taken = {
         getattr(node, part, None) for node in nodes for part in ("id", "arg", "asname", "name")
     }
@@ -130,7 +130,7 @@ def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
 
 def rename_imports(pieces: Pieces, short_names: Mapping[str, Mapping[str, str]]) -> None:
     """Ask each file for its globals by the names that `shorten_globals` has given them."""
-    for node in (node for statement in _statements(pieces) for node in walk(statement)):
+    for node in (node for statement in statements(pieces) for node in walk(statement)):
         if isinstance(node, ast.ImportFrom) and (names := short_names.get(node.module or "")):
             for alias in node.names:
                 alias.asname = alias.asname or alias.name
@@ -143,7 +143,8 @@ def _cheap_names() -> Iterator[str]:
         yield from map("".join, product(ascii_uppercase, repeat=length))
 
 
-def _is_link(statement: ast.stmt) -> bool:
+def is_link(statement: ast.stmt) -> bool:
+    """Whether it puts a kernel into the table through which others call it."""
     match statement:
         case ast.Expr(ast.Call(ast.Name(name))):
             return name.endswith("link_kernel")
@@ -152,7 +153,7 @@ def _is_link(statement: ast.stmt) -> bool:
 
 def import_builtins(pieces: Pieces) -> None:
     """A built-in name is first looked for among the globals, and to miss it takes a whole pass."""
-    used = {n.id for s in _statements(pieces) for n in walk(s) if isinstance(n, ast.Name)}
+    used = {n.id for s in statements(pieces) for n in walk(s) if isinstance(n, ast.Name)}
     names = [ast.alias(name) for name in _BUSY_BUILTINS if name in used]
     pieces[0][1].insert(0, ast.ImportFrom("builtins", names, 0))
 
@@ -163,6 +164,8 @@ def _rename(nodes: Iterable[ast.AST], names: dict[str, str]) -> None:
             node.id = names.get(node.id, node.id)
         elif isinstance(node, ast.arg):
             node.arg = names.get(node.arg, node.arg)
+        elif isinstance(node, ast.Global):
+            node.names = [names.get(name, name) for name in node.names]
 
 
 def _leaves_nothing(function: ast.FunctionDef) -> bool:
@@ -172,11 +175,11 @@ def _leaves_nothing(function: ast.FunctionDef) -> bool:
     return not function.decorator_list and not any(isinstance(node, lasting) for node in inner)
 
 
-def _bound(statement: ast.stmt) -> Iterator[str]:
+def bound(statement: ast.stmt) -> Iterator[str]:
     yield from defined(statement)
     if isinstance(statement, ast.Import | ast.ImportFrom):
         yield from (alias.asname or alias.name for alias in statement.names)
 
 
-def _statements(pieces: Pieces) -> Iterator[ast.stmt]:
+def statements(pieces: Pieces) -> Iterator[ast.stmt]:
     return (statement for _, piece in pieces for statement in piece)

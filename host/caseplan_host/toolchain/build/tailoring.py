@@ -12,6 +12,8 @@ class Tailoring(NamedTuple):
     """And those that learning adds become another."""
     cold: tuple[str, ...] = ()
     """The kernels that are left as bytecode."""
+    machine_code_first: bool = False
+    """Whether all of it must be loaded before any table is, as on an ESP32."""
     counted: bool = False
     """Whether each kernel counts what it does: see counting.py."""
 
