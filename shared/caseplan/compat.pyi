@@ -1,4 +1,6 @@
-from array import array
+import struct as struct
+from array import array as array
+from binascii import crc32 as crc32
 from collections.abc import Callable
 from typing import Any, TypeVar
 

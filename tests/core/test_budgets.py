@@ -21,8 +21,11 @@ from tools.footprint import KB
 ROOT = Path(__file__).parents[2]
 ARCHITECTURES = ["x86", "x64", "armv6m", "xtensa", "xtensawin", "rv32imc"]
 CODE_KB = {"caseplan": 330, "tetris": 24}
-HEAP_KB = {("cart", False): 85, ("cart", True): 93, ("arm", False): 92, ("arm", True): 104}
-"""For an example and learning: the least heap on a Pico."""
+HEAP_KB = {
+    **{("cart", False): 81, ("cart", True): 92, ("arm", False): 88, ("arm", True): 103},
+    **{("warehouse", False): 118, ("warehouse", True): 133, ("cafe", True): 119},
+}
+"""By example and learning: the least heap of the 32-bit unix port, and a Pico's machine code."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
 
 
@@ -47,7 +50,8 @@ def test_least_heap(rung, trained, example, learn):
     needed = found.heap + found.machine_code
     estimate = mixes(Planner(trained(example), learn), load_board("pico"))[0].need.least
     assert needed <= HEAP_KB[example, learn] * KB
-    assert 0.9 * estimate <= needed <= 1.04 * estimate, "fit board/heap.py to a Pico again"
+    # Here machine code lies outside the heap, so it cannot fill holes as it does on a Pico.
+    assert 0.95 * estimate <= needed <= 1.06 * estimate, "fit board/heap.py to a Pico again"
 
 
 def test_the_source_as_written_is_refused_by_name(rung):
@@ -85,6 +89,7 @@ def test_call_depth(trained, tmp_path, example):
 @pytest.mark.parametrize("example", ["cart", "arm", "warehouse"])
 def test_an_esp32_imports_all_code_that_stays_before_any_table(trained, monkeypatch, example):
     pack, events = trained(example), []
+    Planner(pack, learn=True)  # so that the loaders' own imports are over
     read, load = Pack.read_into, builtins.__import__
     monkeypatch.setattr(sys, "platform", "esp32")
     monkeypatch.setattr(Pack, "read_into", lambda *a: events.append(a[1]) or read(*a))

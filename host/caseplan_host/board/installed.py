@@ -151,12 +151,13 @@ def tailoring_on(board: Connection) -> Tailoring:
     if not board.call("exists", _TAILORING):
         return GENERAL
     try:
-        modules, learning, cold, _ = json.loads(download(board, _TAILORING))
+        modules, learning, cold, first, _ = json.loads(download(board, _TAILORING))
         known = {
             path[:-3].replace("/", ".").removesuffix(".__init__") for path in mpy.written_sources()
         }
         sound = known.issuperset(modules + learning)
-        return Tailoring(tuple(modules), tuple(learning), tuple(cold)) if sound else GENERAL
+        found = Tailoring(tuple(modules), tuple(learning), tuple(cold), bool(first))
+        return found if sound else GENERAL
     except (ValueError, TypeError):
         return GENERAL
 

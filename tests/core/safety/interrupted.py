@@ -14,7 +14,8 @@ from caseplan import Planner
 def is_interrupted(planner):
     # The unix port raises inside the signal handler, which its allocator does not survive. So the
     # interrupt must come while nothing is being allocated, not even a call's frame.
-    stepping = False
+    # Between two calls it may also leave the callee's globals in force, until this returns.
+    stepping, unlock = False, micropython.heap_unlock
     micropython.heap_lock()
     try:
         sys.stdout.write("now\n")
@@ -27,7 +28,7 @@ def is_interrupted(planner):
     except KeyboardInterrupt:
         return stepping
     finally:
-        micropython.heap_unlock()
+        unlock()
 
 
 def main(path, count):

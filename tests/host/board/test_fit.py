@@ -86,7 +86,7 @@ def test_a_pack_is_judged_by_the_tables_that_it_will_load(trained, tmp_path):
     # Cases with variables need an index, for which this board has no room.
     task = packs.load(trained("arm")).task
     roomy = Candidates(task, Options(2048, board=load_board("pico")), tmp_path)
-    lean = least(Planner(tmp_path / "0.cpk", arena=4096), load_board("pico"))
+    lean = least(Planner(tmp_path / "1.cpk", arena=4096), load_board("pico"))
     small = replace(load_board("pico"), heap=lean + 500)
     squeezed = Candidates(task, Options(2048, board=small, reserve=0), tmp_path)
     assert (roomy.per_goal, squeezed.per_goal) == (LIFTED_GOALS, GROUND_GOALS)

@@ -21,12 +21,8 @@ _CALL = 20  # operations that a call of bytecode takes as long as
 
 def kernels(program: Program) -> list[str]:
     """The name of each."""
-    return [
-        kernel_name(module, node)
-        for module in program.modules.values()
-        for node in module.tree.body
-        if isinstance(node, ast.FunctionDef) and marked(node, "kernel")
-    ]
+    modules = program.modules.values()
+    return [kernel_name(module, node) for module in modules for node in _kernels(module.tree)]
 
 
 def with_counts(sources: Mapping[str, bytes]) -> dict[str, bytes]:
@@ -40,7 +36,7 @@ def with_counts(sources: Mapping[str, bytes]) -> dict[str, bytes]:
     for module in program.modules.values():
         tree = ast.parse(module.source)
         folded = Folder(program, module, {}).visit(ast.parse(module.source))
-        own, same = ([s for s in each.body if marked(s, "kernel")] for each in (tree, folded))
+        own, same = _kernels(tree), _kernels(folded)
         for kernel, model in zip(own, same, strict=True):
             number = names.index(kernel_name(module, kernel))
             for (_, block), (node, like) in zip(_blocks(kernel), _blocks(model), strict=True):
@@ -50,6 +46,10 @@ def with_counts(sources: Mapping[str, bytes]) -> dict[str, bytes]:
         tree.body[1:1] = ast.parse("from caseplan.tally import count_").body
         counted[module.path] = ast.unparse(tree).encode() if own else module.source
     return counted
+
+
+def _kernels(tree: ast.Module) -> list[ast.FunctionDef]:
+    return [s for s in tree.body if isinstance(s, ast.FunctionDef) and marked(s, "kernel")]
 
 
 def _blocks(kernel: ast.stmt) -> list[tuple[ast.stmt, list[ast.stmt]]]:
