@@ -174,7 +174,7 @@ class Executor:
             return False
         if not (job.pending or running):
             return True
-        begun = begin_steps(a, job.pending, running, planner.result) if job.pending else ()
+        begun = begin_steps(a, job.pending, running) if job.pending else ()
         each: Running
         for each in begun:
             each.began = self._now()

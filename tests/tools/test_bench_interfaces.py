@@ -15,9 +15,9 @@ def test_a_refusal_is_listed_and_not_timed(trained, tmp_path):
     }
     cells = {}
     interfaces.through_core(pack, asked, cells)
-    assert all(cells["Near", way][0] > 0 for way in interfaces.INTERFACES)
+    assert all(cells["Near", way][0] > 0 for way in ("API", "asyncio", "Service"))
     text = interfaces.markdown([cells, cells])
-    assert "| Shut | fails / fails | fails / fails | fails / fails |  |" in text
+    assert "| Shut | fails / fails | fails / fails |  | fails / fails |  |" in text
     assert "- Shut, Service: unsolvable" in text
 
 

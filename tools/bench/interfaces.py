@@ -1,4 +1,9 @@
-"""Time each feature through each interface, on a warehouse and on one ten times its size."""
+"""Time each feature through each interface, on a warehouse and on one ten times its size.
+
+With --files it takes a machine of your own, and leaves out the features that need a warehouse.
+Any other options then go to `train`.
+The executor's time is for the whole job, with steps that take none.
+"""
 
 import argparse
 import json
@@ -6,14 +11,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from statistics import median
 from typing import Any
 
-from caseplan import Planner
 from caseplan_host import packs
 from caseplan_host.running import answering
 from caseplan_host.terminal import note, say
@@ -24,11 +28,12 @@ from tools.bench.suite import ROOT, Files
 
 SIZES = {"small": (4, 4, 1), "large": (16, 10, 10)}
 """Aisles, places in each, and orders."""
-INTERFACES = ("API", "asyncio", "Service")
+INTERFACES = ("API", "asyncio", "Executor", "Service")
 COMMAND = "Command"
 _SAMPLES = 2
 _FIELD = ("--sensed", "at", "--editable", "edge", "--editable", "dist", "--spare", "item=2")
 _LONG_MS = 600_000  # the service always has a deadline, so all get one that is never reached
+_FOR_A_WAREHOUSE = ("Plan with avoid", "Update the map", "Bind a name")
 _AVOID = "pass * * d0"
 
 Cells = dict[tuple[str, str], list[float | str]]
@@ -53,6 +58,8 @@ def requests(pack: Path, problem: Path) -> dict[str, dict[str, Any]]:
     return {
         "First plan": timed | {"effort": 0},
         "Default plan": timed,
+        "Known job": timed,
+        "Teach": task | {"op": "teach"},
         "Plan with avoid": timed | {"avoid": [_AVOID]},
         "Goals as wishes": timed | {"goal": [], "want": task["goal"]},
         "Improve to the end": {"op": "improve", "timeout_ms": _LONG_MS},
@@ -65,19 +72,22 @@ def requests(pack: Path, problem: Path) -> dict[str, dict[str, Any]]:
 
 def through_core(pack: Path, asked: dict[str, dict[str, Any]], cells: Cells) -> None:
     script, service = Path(__file__).with_name("on_interface.py"), ROOT / "firmware" / "service.py"
+    actions = sorted({action.name[0] for action in packs.load(pack).task.actions})
     for feature in asked:
         for interface in INTERFACES:
-            arguments = [shutil.copy(pack, pack.with_name("used.cpk")), interface, feature]
+            used = shutil.copy(pack, pack.with_name("used.cpk"))
+            arguments = [used, interface, feature, *actions]
             output = micropython().run(script, arguments, None, json.dumps(asked), [service])
             if output := output.strip():
                 figure = int(output) / 1000 if output.isdigit() else output
                 cells.setdefault((feature, interface), []).append(figure)
 
 
-def through_commands(pack: Path, problem: Path, task: dict[str, Any], cells: Cells) -> None:
+def through_commands(
+    pack: Path, problem: Path, asked: dict[str, dict[str, Any]], cells: Cells
+) -> None:
     plan, used, small = (pack.with_name(name) for name in ("plan", "used.cpk", "small.cpk"))
-    steps = Planner(str(pack)).plan(**task).steps
-    plan.write_text("\n".join(f"({' '.join(step)})" for step in steps))
+    plan.write_text(product.first_plan(pack, problem))
     shutil.copy(pack, used)
     with _virtual_board() as port:
         for feature, command in {
@@ -86,11 +96,15 @@ def through_commands(pack: Path, problem: Path, task: dict[str, Any], cells: Cel
             "Plan with avoid": ("plan", pack, problem, "--avoid", _AVOID),
             "Check a plan": ("check", pack, problem, plan),
             "Save": ("plan", used, problem, "--effort", 0, "--learn"),
+            "Teach": ("teach", used, problem, "--plan", plan),
+            "Known job": ("plan", used, problem),
             "explain": ("explain", pack, problem),
             "inspect": ("inspect", pack),
             "prune": ("prune", pack, "--budget", "1KB", "-o", small),
             "upload": ("upload", pack, "--port", port),
         }.items():
+            if feature in _FOR_A_WAREHOUSE and feature not in asked:
+                continue
             try:
                 figure = 1000 * product.cpu_seconds(*command)
             except product.Refused as refusal:
@@ -111,14 +125,16 @@ def _virtual_board() -> Iterator[str]:
                 board.terminate()
 
 
-def measure(size: tuple[int, int, int], folder: Path, count: int) -> Cells:
-    files, pack = lay_out(size, folder, count), folder / "warehouse.cpk"
-    training = 1000 * product.train(files, pack, 2, *_FIELD)
+def measure(files: Files, folder: Path, options: Sequence[str]) -> Cells:
+    own = options != _FIELD
+    pack = folder / "machine.cpk"
+    training = 1000 * product.train(files, pack, 2, *options)
     cells: Cells = {}
     for problem in files.problems:
-        asked = requests(pack, problem)
+        every = requests(pack, problem).items()
+        asked = {name: each for name, each in every if not (own and name in _FOR_A_WAREHOUSE)}
         through_core(pack, asked, cells)
-        through_commands(pack, problem, asked["First plan"], cells)
+        through_commands(pack, problem, asked, cells)
     cells["train", COMMAND] = [training]
     return cells
 
@@ -148,11 +164,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.bench.interfaces", description=__doc__)
     parser.add_argument("--work", type=Path, default=Path("build/interfaces"), help="for its files")
     parser.add_argument("--problems", type=int, default=3, choices=range(1, 16, 2))
-    given = parser.parse_args()
-    measured = []
-    for name, size in SIZES.items():
+    names = ("DOMAIN", "SAMPLE", "PROBLEM")
+    parser.add_argument("--files", type=Path, nargs=3, metavar=names, action="append", default=[])
+    given, options = parser.parse_known_args()
+    given.work.mkdir(parents=True, exist_ok=True)
+    measured = [measure(Files(d, [s], [p]), given.work, options) for d, s, p in given.files]
+    for name, size in () if given.files else SIZES.items():
         note(f"Measuring the {name} warehouse.")
-        measured.append(measure(size, given.work / name, given.problems))
+        folder = given.work / name
+        measured.append(measure(lay_out(size, folder, given.problems), folder, _FIELD))
     say(markdown(measured))
 
 

@@ -39,6 +39,11 @@ def cpu_seconds(*arguments: object) -> float:
     return sum(after[2:4]) - sum(before[2:4])
 
 
+def first_plan(pack: Path, problem: Path) -> str:
+    """As `caseplan plan` prints it."""
+    return _caseplan("plan", pack, problem, "--effort", 0)
+
+
 def cold(
     pack: PlanningPack, path: Path, effort: int, cases: bool, timeout_ms: int | None = None
 ) -> Attempt:

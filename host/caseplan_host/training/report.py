@@ -9,7 +9,7 @@ from typing import Any
 
 from caseplan.pack import PLANNING
 from caseplan_host import grounding, packs, pddl
-from caseplan_host.board import Board, fit, load_board
+from caseplan_host.board import fit, load_board
 from caseplan_host.errors import InputError, warn
 from caseplan_host.grounding.flaws import too_short, unusable_actions
 from caseplan_host.outputs import check_pack, keep_learned
@@ -76,9 +76,7 @@ def train_pack(
         )
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
-    for line in _lines(
-        trained, describe(output, task), output, options.board or load_board("pico")
-    ):
+    for line in _lines(trained, describe(output, task), output, options):
         say(line)
     if options.board:
         if any(outcome.cost is not None for outcome in trained.samples):
@@ -98,7 +96,10 @@ def train_pack(
     return solved
 
 
-def _lines(trained: Trained, facts: dict[str, Any], output: Path, board: Board) -> Iterator[str]:
+def _lines(
+    trained: Trained, facts: dict[str, Any], output: Path, options: Options
+) -> Iterator[str]:
+    board, empty = options.board or load_board("pico"), options.empty
     yield from quality(trained)
     ours, alone = trained.improved
 
@@ -117,6 +118,8 @@ def _lines(trained: Trained, facts: dict[str, Any], output: Path, board: Board) 
         + f"; {solved[1]} are solved" * (solved[0] != solved[1])
     )
     yield (f"Learned    {census(facts)} in {facts['used']:,} of {facts['budget']:,} bytes")
+    if any(each.steps for each in trained.samples) and not (facts["jobs"] or empty):
+        yield "           its jobs are too large to keep: a larger --budget would let it learn them"
     if unsolved := sum(outcome.cost is None for outcome in trained.samples):
         yield f"           {unsolved} of the samples got no plan: `caseplan plan` will say why"
     yield f"Guarantee  {facts['meaning']}"

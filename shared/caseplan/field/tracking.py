@@ -7,10 +7,10 @@ from caseplan.cycle import DONE
 from caseplan.field.applying import spell, spell_state
 from caseplan.model.actions import run
 from caseplan.model.names import find_fact, spell_steps, split
-from caseplan.model.result import Result
 from caseplan.model.routines import FOUND, abandon
 from caseplan.model.solution import LATE, begin_problem, keep
 from caseplan.model.states import copy
+from caseplan.numbers.amounts import account, plain
 from caseplan.parts import Assembly
 from caseplan.schedule.windows import AT_START, CHANGES
 
@@ -153,24 +153,20 @@ def _left(step: Running, now: float) -> "tuple[int, float]":
     return step.action, step.began + step.duration - now
 
 
-def begin_steps(
-    a: Assembly, pending: "list[int]", running: "list[Running]", get_result: "Any"
-) -> "list[Running]":
+def begin_steps(a: Assembly, pending: "list[int]", running: "list[Running]") -> "list[Running]":
     """Take the steps that may begin now out of `pending`, which has just been adopted."""
     w, timing = a.w, a.timing
     if timing:
         ready = [at for at in range(len(pending)) if not timing.schedule.starts[at]]
     else:
         ready = [0] * (len(pending) > 0 == len(running))
-    result: Result = get_result() if ready and a.amounts else Result()
-    durations = result.durations
+    durations = account(a.amounts, ready[-1] + 1)[1] if ready and a.amounts else ()
     copy(w.state, w.initial, w.size)
     begun, before = [], spell_state(a) if ready else {}
     for at in ready:
         action = w.plan[0] = pending[at]
-        step = Running(
-            spell_steps(a.names, w.plan, 0, 1)[0], action, durations[at] if durations else 0
-        )
+        duration = plain(*durations[at]) if durations and durations[at] else 0
+        step = Running(spell_steps(a.names, w.plan, 0, 1)[0], action, duration)
         run(w, w.state, w.plan, 0, 1)
         if a.last_for:
             a.last_for(step.duration)

@@ -30,7 +30,11 @@ def _in_range(w: Workspace, amounts: Amounts, fluents: int) -> bool:
     if len(amounts.costs) not in (0, w.actions) or len(amounts.durations) not in (0, w.actions):
         return False
     for table in (amounts.costs, amounts.durations, amounts.results):
+        last = -1
         for at in table:
+            if at == last:
+                continue
+            last = at
             try:
                 parts = (
                     [1, 0]

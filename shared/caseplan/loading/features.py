@@ -48,6 +48,12 @@ def _has_jobs(a: Assembly, pack: "Pack") -> bool:
     return a.strategy.kind == JOBS_ONLY or (a.strategy.kind > 0 and bool(a.learning or stored))
 
 
+def _amounts_vary(pack: "Pack") -> bool:
+    # Whether a cost or a duration has more than a divisor and a constant.
+    text: bytearray = pack.read(b"AMNT", True)
+    return pack.size(b"PAYS") + pack.size(b"TIME") > 0 and text.count(b" ") > text.count(b"\n")
+
+
 # What actions do and cost.
 
 
@@ -123,7 +129,7 @@ def _costs_from_numbers(a: Assembly, pack: "Pack") -> "Steps":
 
 @_feature
 def _exact_values(a: Assembly, pack: "Pack") -> "Steps":
-    if pack.size(b"WTCH", True) and pack.size(b"PAYS") + pack.size(b"TIME"):
+    if pack.size(b"WTCH", True) and (_amounts_vary(pack) or pack.size(b"RANG", True)):
         from caseplan.numbers.exact import heed_exact_values
 
         yield

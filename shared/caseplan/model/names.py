@@ -128,6 +128,8 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
         facts = list(facts)
     if n.take_numbers:
         facts = n.take_numbers(facts, is_goal)
+    if valued and all(facts[name] is True for name in facts):
+        facts, valued = list(facts), False
     # All at once, if all are ids, or all are spelled just as the pack does.
     for attempt in range(valued, 2):
         fill(true, 0, w.width)

@@ -81,9 +81,9 @@ def gcd(a: int, b: int) -> int:
 def skip(a: Amounts, count: int) -> None:
     """Move `w.initial` on by the plan's first `count` steps."""
     w = a.solution.w
-    durations = a.begun and _account(a, a.solution.length)[1]
+    durations = a.begun and account(a, a.solution.length)[1]
     if a.take:
-        _account(a, count)
+        account(a, count)
         a.given = a.values
     if a.begun:
         a.begun(count, durations)
@@ -93,8 +93,8 @@ def skip(a: Amounts, count: int) -> None:
         run(w, w.initial, a.solution.steps, 0, count)
 
 
-def _account(a: Amounts, count: int) -> "tuple[tuple[int, int], list[Any]]":
-    # What the plan's first steps cost, and how long each lasts.
+def account(a: Amounts, count: int) -> "tuple[tuple[int, int], list[Any]]":
+    """What the plan's first steps cost, and how long each lasts."""
     if a.take:
         copy(a.state, a.solution.w.initial, a.solution.w.size)
         a.values = a.given.copy()
@@ -130,7 +130,7 @@ def _amend(a: Amounts, result: Result) -> None:
         result.status, result.reason = "no_plan_found", doubt
     if not (a.costs or a.durations):
         return
-    cost, durations = _account(a, len(result.steps))
+    cost, durations = account(a, len(result.steps))
     if a.costs:
         result.cost = plain(*cost)
     result.durations = [plain(*each) if each else 0 for each in durations]

@@ -1,6 +1,6 @@
 """The exact values of numbers that a state holds as intervals, for a result's costs and durations.
 
-Only a pack with numbers and with such amounts loads this.
+Only a pack whose amounts depend on numbers loads this.
 """
 
 from caseplan.model.actions import run
