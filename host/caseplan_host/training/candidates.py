@@ -90,6 +90,8 @@ class Candidates:
         reserve = fit.USUAL_RESERVE if options.reserve is None else options.reserve
         self.room = Room(task, options.board, reserve)
         self.routes = route_sections(self.layout) if options.kind != JOBS_ONLY else {}
+        self.crowded_out: list[str] = []
+        """The methods that suit the task, and that the board has no room for."""
         self._left_out = ()
         if not self.fits(replace(lean, passes=ROUTES * bool(self.routes)), empty):
             self._left_out = (b"SHRT",)  # search is slower to find a shortage, and may give up

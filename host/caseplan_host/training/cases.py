@@ -120,13 +120,12 @@ class CaseTrainer:
     def _job_sizes(self, strategy: Strategy, store: Sections) -> list[int]:
         candidates = self.candidates
         planner = candidates.load(strategy, store, learn=True, jobs=True)
-        samples = candidates.task.samples
-        outcomes = candidates.run(
-            planner, [*samples[:3], *self.held_out[:_MEASURED_JOBS]], effort=0.1
-        )
+        costs = [
+            planner.attempt(each, ONE_SAMPLE, 0.1).cost for each in candidates.task.samples[:3]
+        ]
+        candidates.run(planner, self.held_out[:_MEASURED_JOBS], effort=0.1)
         sizes = [case.size(ROOMY.probes) for case in planner.cases() if case.job]
-        unknown = not sizes or all(each.cost is None for each in outcomes[: len(samples)])
-        return sizes + [candidates.options.budget // 5] * unknown
+        return sizes + [candidates.options.budget // 8] * (not sizes or None in costs)
 
     def _teach(
         self, strategy: Strategy, settings: records.Settings, work: float

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from caseplan.model.strategy import BRANCH_AND_BOUND, GOALS_LEARNED, MERGING, NOVELTY, ROUTES, TOURS
 from caseplan_host.board import fit
-from caseplan_host.errors import InputError
+from caseplan_host.errors import InputError, warn
 from caseplan_host.packs.files import Strategy
 from caseplan_host.packs.profile import profile_section
 from caseplan_host.task import Problem, Task
@@ -100,6 +100,9 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     choice, problems = None, trials(trainer)
     for other in specialists(trainer, base):
         choice = other if not choice or pays(candidates, other, choice, problems) else choice
+    if candidates.crowded_out and not choice:
+        what = " or ".join(candidates.crowded_out)
+        warn(f"the board has no room for {what}, so plans may be far dearer: try a smaller reserve")
     if not (choice and plainly_pays(candidates, choice, problems)):
         general = _general(candidates, base, curriculum, held_out)
         choice = choice if choice and pays(candidates, choice, general, problems) else general

@@ -15,7 +15,6 @@ from caseplan.model.strategy import (
 )
 from caseplan.routes.first_plan import FirstPlan
 from caseplan.routes.insertion import MOST_LABELS, STATE
-from caseplan_host.errors import warn
 from caseplan_host.packs.files import Strategy
 from caseplan_host.packs.movers import find_movers
 from caseplan_host.packs.records import Settings
@@ -142,8 +141,7 @@ def trials(trainer: CaseTrainer) -> list[Problem]:
 
 def _fits(candidates: Candidates, strategy: Strategy, what: str) -> bool:
     fits = candidates.fits(replace(strategy, most_steps=256), candidates.empty)
-    if not fits:
-        warn(f"the board has no room for {what}, so plans may be far dearer: try a smaller reserve")
+    candidates.crowded_out += [what] * (not fits)
     return fits
 
 
