@@ -13,7 +13,7 @@ from caseplan_host.toolchain.build import GENERAL, Tailoring
 if TYPE_CHECKING:
     from caseplan_host.board import Board
 
-_CHEAP = 0.12  # the time that bytecode may add to any kind of call, though there is room to spare
+_CHEAP = 0.09  # the time that bytecode may add to any kind of call, though there is room to spare
 
 
 class Mix(NamedTuple):

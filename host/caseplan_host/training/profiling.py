@@ -12,28 +12,34 @@ _PER_OPERATION = 0.85  # the work that an operation takes as long as, as bytecod
 _USUAL_OPERATIONS = 33  # the sum of the shares, for a pack of routes
 _AROUND_KERNELS = 8  # the same, for the time that is spent outside them
 _EACH = 500_000  # work, after which no more problems of a kind are tried
+_FILLING = 4_000_000
 _REPEATS = 3
 _KNOWN = 10  # a known job matters less if it is over so many times quicker than a new one
 
 
 def profile(
-    pack: Path, problems: Sequence[Problem], hardest: Problem, effort: int
+    pack: Path,
+    problems: Sequence[Problem],
+    others: Sequence[Problem],
+    hardest: Problem,
+    effort: int,
 ) -> dict[str, Share]:
-    """For a pack with this default `effort`."""
+    """For a pack with this default `effort`, whose store has been filled from `others`."""
     planner = Evaluator(pack, learn=True, jobs=True, counted=True)
 
     def shares(
-        planner: Evaluator, some: Sequence[Problem], scale: float
+        planner: Evaluator, some: Sequence[Problem], scale: float, most: int = _EACH
     ) -> tuple[Counter[str], int]:
         planner.counts()
         work = 0
         for problem in some:
             work += planner.attempt(problem, 2 * _EACH, scale).work
-            if work > _EACH:
+            if work > most:
                 break
         counts = planner.counts().items()
-        return Counter({name: n * _PER_OPERATION / work for name, n in counts}), work
+        return Counter({name: n * _PER_OPERATION / (work or 1) for name, n in counts}), work
 
+    shares(planner, others, 0, _FILLING)
     usual, _ = shares(planner, problems, min(1, _EACH / (effort or 1)))
     for _ in range(_REPEATS):
         planner.attempt(problems[0], 2 * _EACH, 1 / 16)
@@ -44,6 +50,7 @@ def profile(
         (min(0.7, _KNOWN * work / (effort or 1)), known),
         (0.3, shares(plain, problems, 0)[0]),
         (0.3, shares(plain, [hardest], 0)[0]),
+        (0.03, shares(Evaluator(pack, cases=False, counted=True), problems, 0)[0]),
     ]
     return {
         name: Share(usual[name], max(weight * kind[name] for weight, kind in kinds))

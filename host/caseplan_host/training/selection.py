@@ -161,7 +161,8 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     learner = candidates.load(strategy, settings, learn=True, jobs=True)
     tried = zip((*with_cases, *first), (*tests[: len(with_cases)], *task.samples), strict=True)
     _, hardest = max(tried, key=lambda pair: pair[0].work * (pair[0].cost is not None))
-    shares = profile(candidates.load(strategy, store).path, tests, hardest, strategy.effort)
+    path, others = candidates.load(strategy, store).path, held_out + tests[_JUDGED:]
+    shares = profile(path, tests, others, hardest, strategy.effort)
     return Trained(
         candidates.sections(strategy, store)
         | fit.room_section(options.board, options.reserve)

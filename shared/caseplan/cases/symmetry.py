@@ -72,17 +72,22 @@ def _sign(s: Symmetry) -> int:
     for m in range(count):
         rows[count + m] = s.table[2 * m + 1] << 16
         rows[2 * count + m] = rows[3 * count + m] = 0
-    total = 0
+    total = linked = 0  # whether some fact has several members, so that colours can spread
     for turn in range(_ROUNDS):
+        if turn > 1 and not linked:
+            break
         for m in range(count):
             rows[m] = rows[count + m]
         total = 0
         for k in range(s.jobs.count):
             fact = w.queue[k]
             code = w.marks[k] << 8
+            members = 0
             for i in range(terms[fact], terms[fact + 1]):
                 m = s.member[terms[i]]
                 code = stir(code, rows[m - 1] if m else terms[i])
+                members += m != 0
+            linked |= members > 1
             total = total + code & 0xFFFFFF
             for i in range(terms[fact], terms[fact + 1]):
                 if m := s.member[terms[i]]:
@@ -98,7 +103,7 @@ def _sign(s: Symmetry) -> int:
             lead = s.table[2 * m + 1] - s.table[2 * i + 1] or rows[count + m] - rows[count + i]
             rank += (lead or m - i) > 0
         s.jobs.order[rank] = m
-    w.fuel -= 90 * s.jobs.count + count * count
+    w.fuel -= (60 + 30 * linked) * s.jobs.count + count * count
     return total
 
 

@@ -19,6 +19,7 @@ class Elimination(Part):
     """Shortens `w.plan`, which leads from `origin` to `aim`. It overwrites `w.state`."""
 
     negatives: int  # whether the forbidden facts are part of the aim
+    straight: int  # set by a caller whose plan is known to visit no state twice
     at: int  # `w.state` is the state before this step
     needless: int  # whether the step that `find_needless` named can be dropped
     origin: Words
@@ -40,6 +41,7 @@ def eliminate(t: Elimination, origin: Words, aim: Words, negatives: int) -> Elim
     copy(t.origin, origin, t.w.size)
     copy(t.aim, aim, t.w.width)
     t.negatives = negatives
+    t.straight = False
     return t
 
 
@@ -50,8 +52,9 @@ def _shorten(t: Elimination) -> "Routine":
         while w.length != length:
             copy(w.state, t.origin, w.size)
             t.at = 0
-            while not _cut_loops(t):
+            while not (t.straight or _cut_loops(t)):
                 yield
+            t.straight = False
             length = w.length
             copy(w.state, t.origin, w.size)
             t.at = 0

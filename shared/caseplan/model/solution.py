@@ -5,7 +5,7 @@ from caseplan.frame import Frame, Words, kernel
 from caseplan.model.actions import cost, run
 from caseplan.model.events import STARTED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING
-from caseplan.model.states import copy, move, solves
+from caseplan.model.states import copy, holds, move, solves
 from caseplan.model.workspace import Workspace
 
 NO_PLAN = const(0x3FFFFFFF)  # as a cost
@@ -83,15 +83,18 @@ def keep(s: Solution, rough: int) -> int:
 def take_up(s: Solution) -> int:
     """Put the shortest ending of the plan that solves the problem into `w.plan`."""
     w = s.w
-    first = stop = -1
     while s.untried:
         if w.fuel <= 0:
             return RUNNING
-        if stop != first or stop < 0:
-            copy(w.state, w.initial, w.size)
         s.untried -= 1
-        first = s.untried
-        stop = run(w, w.state, s.steps, first, s.length)
+        first = stop = s.untried
+        action = s.steps[first]
+        for i in range(w.pre[action], w.pre[action + 1]):
+            if not holds(w.initial, w.pre[i]):
+                break
+        else:
+            copy(w.state, w.initial, w.size)
+            stop = run(w, w.state, s.steps, first, s.length)
         w.fuel -= 15 + 10 * (stop - first)
         if stop - first > s.furthest:
             s.furthest = stop - first

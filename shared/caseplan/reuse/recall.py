@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
     from caseplan.reuse.joining import Joining
 
+_FEW_JOBS = const(6)
 _TO_JOIN = const(50)  # states
 _TO_JOIN_TAUGHT = const(2000)
 
@@ -70,18 +71,20 @@ def _recall(r: Recall) -> "Routine":
         r.problem = -1 if best.untried or best.tentative or w.barred & 2 else best.problem
         r.answered = best.problem
         nearest = r.own = find_job(j)
-        least = _fit(r, nearest) if nearest >= 0 else OUT_OF_REACH
+        least = _fit(r, nearest, False) if nearest >= 0 else OUT_OF_REACH
         record = store.jobs if least and not r.only_own else store.end
+        compared = 0
         # If costs depend on numbers, any job in reach may be the cheapest, so each is adapted.
         while record < store.end or least < OUT_OF_REACH:
             if record < store.end and not (j.priced and least < OUT_OF_REACH):
-                if (differs := _fit(r, record)) < least:
+                compared += 1
+                if (differs := _fit(r, record, compared > _FEW_JOBS)) < least:
                     least, nearest = differs, record
                 record = record + size_of(store.data, record) if least else store.end
                 yield
                 continue
             if least:
-                _fit(r, nearest)
+                _fit(r, nearest, False)
             status = EXHAUSTED
             length = 0
             allow(w, UNLIMITED)
@@ -110,11 +113,13 @@ def _recall(r: Recall) -> "Routine":
         yield FOUND if r.record >= 0 else EXHAUSTED
 
 
-def _fit(r: Recall, record: int) -> int:
+def _fit(r: Recall, record: int, hurried: bool) -> int:
     # Compare a job under the names that suit it best, and leave those in force.
     j = r.jobs
     j.renamed = False
-    if not j.members:
+    # Renaming is dear. In a full store it is mostly for the jobs that have come again.
+    rare = record != r.own and field(j.store.data, record, USES) < 2
+    if not j.members or (rare and hurried):
         return compare(j, record)
     plain = OUT_OF_REACH
     for by_order in range(record == r.own, -1, -1):
@@ -157,7 +162,8 @@ def _judge(r: Recall, record: int, differs: int) -> None:
     if levels_dropped(data, record) or r.slack > data[body + SLACK] or not (differs or r.unchanged):
         differs = WHOLLY  # search has filled it in, or its numbers are not what they were
     doubted = differs and r.repair and r.repair.trusting and not r.repair.trusted
-    if doubted or r.cost >= LATE or (j.priced and record != r.own):
+    delicate = j.priced or (r.w.timed and r.joining)  # a small change may call for another plan
+    if doubted or r.cost >= LATE or (delicate and record != r.own):
         differs = WHOLLY
     r.differs = min(differs, WHOLLY)
 

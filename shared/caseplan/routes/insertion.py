@@ -12,7 +12,7 @@ from caseplan.model.actions import run
 from caseplan.model.costs import INFINITE, plus
 from caseplan.model.routines import EXHAUSTED, FOUND, RUNNING, Part
 from caseplan.model.states import copy, fill, holds, include, meets, move
-from caseplan.model.workspace import GAP
+from caseplan.model.workspace import GAP, work_left
 from caseplan.numbers.state import BIAS, stored
 from caseplan.routes.shortest_paths import (
     COLUMN,
@@ -50,6 +50,7 @@ _LINK = const(3)
 
 MOST_LABELS = const(48)  # in a layer
 _BEAM = const(10)  # labels of equal progress in a layer, if there are subplans
+_OVERRUN = const(30000)  # work past the allowance, at which it gives up
 _UNEXPLORED = const(5)  # a status
 
 
@@ -177,7 +178,7 @@ def _advance(v: Insertion) -> int:
 def _take_label(v: Insertion) -> int:
     # Take the layer's cheapest open label, or go on to the next layer. False at the end.
     arena = v.w.arena
-    while v.first != v.end:
+    while v.first != v.end and work_left(v.w) + _OVERRUN > 0:
         least = v.cost
         label = v.first
         while label != v.end:

@@ -32,7 +32,7 @@ def repair_routes(p: RouteRepair) -> "Routine":
         yield t.reachability
         move(w.plan, 0, best.steps, best.first, best.end - best.first)
         take_main_actions(s, w.plan, best.end - best.first, -1)
-        status = EXHAUSTED
+        status, whole = EXHAUSTED, s.length == best.end - best.first  # as a stored skeleton is
         allow(w, _PER_STEP * (s.length + 10))
         lost = missing(w.target, w.state, w.width)
         if 2 * lost <= missing(w.target, w.origin, w.width) > lost:
@@ -40,7 +40,8 @@ def repair_routes(p: RouteRepair) -> "Routine":
                 w.target[i] = w.goal[i] & w.state[i]
             w.length = s.length
             copy(w.plan, s.steps, w.length)
-            yield eliminate(t.elimination, w.origin, w.target, False)
+            eliminate(t.elimination, w.origin, w.target, False).straight = whole
+            yield t.elimination
             if w.length != s.length:
                 take_main_actions(s, w.plan, w.length, -1)
             lost = missing(w.goal, w.state, w.width)
