@@ -28,7 +28,7 @@ from caseplan_host.training.evaluation import Outcome, cost_ratio, work_ratio
 _LEAST_EFFORT = 160 * WORK_UNIT
 _LEAST_EFFORT_WITH_TANK = 288 * WORK_UNIT  # doing without one charge takes a longer search
 _MOST_EFFORT = 2000 * WORK_UNIT  # under 3 s on a Pico
-_FOR_CASES = 200 * WORK_UNIT  # more, since each case that is used takes from the effort
+_FOR_CASES = 400 * WORK_UNIT  # more, since each case that is used takes from the effort
 _FEWEST_PLACES = 5  # with fewer, plain local search does well
 _REBUILDS = 2.5  # a tour's effort, over the work of its first plan
 _FOR_A_BEAM = 1400  # words of the arena, which is made a few times as large
@@ -124,7 +124,7 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
         ]
         strategy = brief if cost_ratio(*both) <= _AS_CHEAP else strategy
     if strategy.kind != JOBS_ONLY:
-        strategy = replace(strategy, effort=strategy.effort + min(strategy.effort // 2, _FOR_CASES))
+        strategy = replace(strategy, effort=strategy.effort + min(strategy.effort, _FOR_CASES))
 
     # The arena is to hold one full layer of labels.
     ways = candidates.load(strategy, store).planner.parts.cycle.finder.ways

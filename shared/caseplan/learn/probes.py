@@ -67,7 +67,7 @@ def add_probe(p: Probes, state: Words, fact: int, searched: bool) -> None:
         p.newest = _random(p) * min(store.count // 8 + 1, store.probes * 3 // 4) >> 16
     else:
         p.newest = sample[OLDEST]
-        kept = p.keeper.keeps and not p.newest & 3 and p.newest < sample[HELD]
+        kept = p.keeper.keeps and not p.newest & 7 and p.newest < sample[HELD]
         p.newest += bool(kept and signature_at(p, p.newest) < 0)
     p.unmarked = 0
     if not shields:

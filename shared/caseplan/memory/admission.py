@@ -214,7 +214,8 @@ def _declines(k: Keeper, victim: int) -> bool:
     if k.balance >= k.injury:
         if k.brought:
             uses = field(s.data, victim, USES)
-            recurs = k.draft[s.key_at] == JOB and k.brought >= uses and k.balance > k.injury
+            enough = uses if victim >= s.jobs else 2  # a job's uses say how often it really comes
+            recurs = k.draft[s.key_at] == JOB and k.brought >= enough and k.balance > k.injury
             if recurs or not _in_demand(s, victim):
                 return False
             # One probe may be a one-off. More wear the victim down, in case its day is past.

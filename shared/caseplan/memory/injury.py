@@ -50,7 +50,7 @@ def choose_victim(v: Victims) -> int:
                 order = injury * least_charge - v.injury * charge
                 if order <= 0:
                     worth = utility(data, at, lookups(s))
-                    if v.keeps and at < s.jobs and s.jobs <= 4 * s.max_case:
+                    if v.keeps and at < s.jobs and s.jobs <= s.budget >> 3:
                         worth = (worth >> 2) + 0x2FFFFFFF
                     if order < 0 or worth < least_worth:
                         chosen = at

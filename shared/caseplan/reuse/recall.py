@@ -87,10 +87,11 @@ def _recall(r: Recall) -> "Routine":
                 _fit(r, nearest, False)
             status = EXHAUSTED
             length = 0
-            allow(w, UNLIMITED)
+            taught = field(store.data, nearest, SAVING) == TAUGHT
+            trusted = nearest == r.own or taught or r.joining
+            allow(w, UNLIMITED if trusted else 4 * r.unit)  # which `Finder` takes off the effort
             if _lay_out(r, nearest):
                 if joining := r.joining:
-                    taught = field(store.data, nearest, SAVING) == TAUGHT
                     joining.states = _TO_JOIN_TAUGHT if taught else _TO_JOIN
                     _serves(j, w.target)
                     status = yield joining

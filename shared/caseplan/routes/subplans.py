@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
 _EXPANSIONS = const(40)
-_SAVED = const(3000)  # work that a case takes off the effort, so that it brings the end sooner
+_SAVED = const(5000)  # work that a case takes off the effort, so that it brings the end sooner
 
 
 class Subplanner(Part):
