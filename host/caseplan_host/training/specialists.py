@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
+    CHARGED,
     JOBS_ONLY,
     LOCAL_SEARCH,
     ROUTES,
@@ -22,7 +23,7 @@ from caseplan_host.task import Problem
 from caseplan_host.training.candidates import ONE_SAMPLE, Candidates, Sections
 from caseplan_host.training.cases import CaseTrainer
 from caseplan_host.training.effort import choose_passes, paying_effort
-from caseplan_host.training.evaluation import Outcome, cost_ratio, work_ratio
+from caseplan_host.training.evaluation import Evaluator, Outcome, cost_ratio, work_ratio
 
 # A few sweeps, since the few problems that effort is measured on may all have needed just one.
 _LEAST_EFFORT = 160 * WORK_UNIT
@@ -37,7 +38,7 @@ _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the other's cost
 _PAYS_FOR_WAITING = 0.95  # the same, if its first plan comes later
 _AS_CHEAP = 1.002
-_AS_QUICK = 1.5
+_AS_QUICK = 1.15
 _FAR_QUICKER = 0.5  # times the other's work, for which the same cost will do
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
 
@@ -107,24 +108,27 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     least = _LEAST_EFFORT_WITH_TANK if any(m.tank is not None for m in movers) else _LEAST_EFFORT
     strategy = replace(strategy, effort=min(max(strategy.effort, least), _MOST_EFFORT))
 
+    def for_cases(strategy: Strategy) -> Strategy:
+        if strategy.kind == JOBS_ONLY:
+            return strategy
+        effort = strategy.effort + min(strategy.effort, _FOR_CASES)
+        return replace(strategy, effort=effort, passes=strategy.passes | CHARGED)
+
+    def as_good(lesser: Evaluator, work: int) -> bool:
+        planners = lesser, candidates.load(for_cases(strategy), store)
+        both = [candidates.run(each, trials(trainer), work, effort=1) for each in planners]
+        return cost_ratio(*both) <= _AS_CHEAP and work_ratio(*both) <= _AS_QUICK
+
     # Cases for single goals take heap too, and search finds the few main actions of most goals.
     alone = replace(strategy, kind=JOBS_ONLY)
-    if candidates.options.kind is None:
-        planners = candidates.load(alone), candidates.load(strategy, store)
-        both = [candidates.run(each, trials(trainer), _COMPARING, effort=1) for each in planners]
-        if cost_ratio(*both) <= _AS_CHEAP and work_ratio(*both) <= _AS_QUICK:
-            strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
+    if candidates.options.kind is None and as_good(candidates.load(alone), _COMPARING):
+        strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
 
     # The pass tells of a gain only when its sweep ends, so that may have come much earlier.
-    brief = replace(strategy, effort=least)
-    if brief != strategy:
-        planners = candidates.load(brief, store), candidates.load(strategy, store)
-        both = [
-            candidates.run(each, trials(trainer), 2 * _COMPARING, effort=1) for each in planners
-        ]
-        strategy = brief if cost_ratio(*both) <= _AS_CHEAP else strategy
-    if strategy.kind != JOBS_ONLY:
-        strategy = replace(strategy, effort=strategy.effort + min(strategy.effort, _FOR_CASES))
+    brief = strategy if candidates.task.timelines else replace(strategy, effort=least)
+    if brief != strategy and as_good(candidates.load(for_cases(brief), store), 2 * _COMPARING):
+        strategy = brief
+    strategy = for_cases(strategy)
 
     # The arena is to hold one full layer of labels.
     ways = candidates.load(strategy, store).planner.parts.cycle.finder.ways

@@ -7,10 +7,11 @@ order in which ways and passes are tried.
 """
 
 from caseplan.cases.jobs import WITH_GAPS
-from caseplan.compat import unload
+from caseplan.compat import const, unload
 from caseplan.memory.store import HAS_JOBS, OPTIONS
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
+    CHARGED,
     GROUND_GOALS,
     JOBS_ONLY,
     LIFTED_GOALS,
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
     Steps = Iterator[None]
     Feature = Callable[[Assembly, Pack], Steps]
+
+_CHARGE = const(5000)  # work: about that of a short search
 
 FEATURES: "list[Feature]" = []
 
@@ -267,6 +270,7 @@ def _routes(a: Assembly, pack: "Pack") -> "Steps":
         a.cycle.finder.ways.append(part.first_plan)
         a.cycle.finder.repair = part.repair
         a.cycle.passes.append(part)
+        part.first_plan.subplanner.charge = _CHARGE if a.strategy.passes & CHARGED else 0
         a.routes = part
 
 

@@ -22,6 +22,7 @@ TOURS = const(8)  # see tours/
 LOCAL_SEARCH = const(16)
 BRANCH_AND_BOUND = const(32)
 NOVELTY = const(256)  # a way to the first plan: see search/novelty.py
+CHARGED = const(512)  # the effort allows for a charge on each case: see routes/subplans.py
 
 WORK_UNIT = const(1024)  # of the section EFRT
 LEAST_EFFORT = const(16 * WORK_UNIT)

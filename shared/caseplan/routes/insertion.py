@@ -50,7 +50,7 @@ _LINK = const(3)
 
 MOST_LABELS = const(48)  # in a layer
 _BEAM = const(10)  # labels of equal progress in a layer, if there are subplans
-_OVERRUN = const(30000)  # work past the allowance, at which it gives up
+_OVERRUN = const(30000)  # work past the allowance, at which a hurried one gives up
 _UNEXPLORED = const(5)  # a status
 
 
@@ -178,7 +178,7 @@ def _advance(v: Insertion) -> int:
 def _take_label(v: Insertion) -> int:
     # Take the layer's cheapest open label, or go on to the next layer. False at the end.
     arena = v.w.arena
-    while v.first != v.end and work_left(v.w) + _OVERRUN > 0:
+    while v.first != v.end and not (v.skeleton.hurried and work_left(v.w) < -_OVERRUN):
         least = v.cost
         label = v.first
         while label != v.end:

@@ -35,6 +35,7 @@ def find_reach(u: Reachability) -> "Routine":
     w, s = u.w, u.skeleton
     r, origin = s.routes, w.origin
     while True:
+        s.hurried = False
         if u.problem == u.solution.problem:
             yield FOUND
             continue

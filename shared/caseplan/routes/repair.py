@@ -5,7 +5,7 @@ from caseplan.improve.action_elimination import eliminate
 from caseplan.model.costs import INFINITE
 from caseplan.model.routines import EXHAUSTED, FOUND, Way
 from caseplan.model.states import copy, missing, move
-from caseplan.model.workspace import GAP, allow, work_left
+from caseplan.model.workspace import GAP, UNLIMITED, allow, work_left
 from caseplan.routes.first_plan import FirstPlan
 from caseplan.routes.skeleton import take_main_actions
 from caseplan.search.best_first import at_odds
@@ -34,6 +34,7 @@ def repair_routes(p: RouteRepair) -> "Routine":
         take_main_actions(s, w.plan, best.end - best.first, -1)
         status, whole = EXHAUSTED, s.length == best.end - best.first  # as a stored skeleton is
         limit = min(work_left(w), _PER_STEP * (s.length + 10))
+        s.hurried = work_left(w) < UNLIMITED >> 1
         allow(w, limit)
         lost = missing(w.target, w.state, w.width)
         if 2 * lost <= missing(w.target, w.origin, w.width) > lost:
@@ -53,4 +54,5 @@ def repair_routes(p: RouteRepair) -> "Routine":
                 status = (yield m) if lost or len(s.chores) else FOUND
             if status == FOUND:
                 status = yield s
+        s.hurried = False
         yield status

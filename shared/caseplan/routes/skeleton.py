@@ -35,6 +35,7 @@ class Skeleton(Part):
     length: int
     at: int  # the step that is being given its routes
     source: int  # of the route that is being explored, or NOWHERE
+    hurried: int  # whether it is being repaired, with work that a new plan might use better
     room: int
     chore_count: int
     openers: int  # the first chores, which have nothing to do with tanks

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from caseplan.model.routines import Routine
 
 _EXPANSIONS = const(40)
-_SAVED = const(5000)  # work that a case takes off the effort, so that it brings the end sooner
 
 
 class Subplanner(Part):
@@ -27,6 +26,7 @@ class Subplanner(Part):
     left: int  # goals that `w.state` lacks
     seed: int  # breaks ties between goals
     observed: int  # whether this is for the first plan
+    charge: int  # what a case takes off the effort, so that it brings the end sooner
     searches: int  # whether to, if no case fits
     skeleton: Skeleton
     search: Search
@@ -53,7 +53,7 @@ def find_subplan(e: Subplanner) -> "Routine":
                 status = FOUND if extend(w, cases.script, 0, cases.length) >= 0 else FULL
         if status == EXHAUSTED and e.searches and cases and not e.observed and _one_step(e):
             status = FOUND  # the pass often needs this, and no probe defends a case for it
-        w.allowance -= _SAVED * (status == FOUND and not e.observed)
+        w.allowance -= e.charge * (status == FOUND and not e.observed)
         if status == EXHAUSTED and e.searches:
             bar_moves(e.skeleton.routes)
             search.allowed, search.negatives = _EXPANSIONS, False

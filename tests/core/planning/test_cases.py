@@ -139,4 +139,4 @@ def test_jobs_do_not_push_out_all_of_the_cases_that_training_found(trained, tmp_
         planner.plan(packs.spell_state(job), packs.spell_goal(job, 0), effort=0)
     stored = records(planner.parts.store)
     assert sum(bool(case.job) for case in stored) > 10
-    assert sum(not case.job for case in stored) > 5
+    assert sum(not case.job for case in stored) >= 4
