@@ -14,7 +14,7 @@ from caseplan.model.events import RECALLED, notify
 from caseplan.model.routines import EXHAUSTED, FOUND, Part, Way, launch
 from caseplan.model.solution import LATE, NO_PLAN, Solution, keep
 from caseplan.model.states import holds, solves
-from caseplan.model.workspace import GAP, UNLIMITED, allow
+from caseplan.model.workspace import GAP, UNLIMITED, allow, work_left
 from caseplan.search.best_first import Search
 
 TYPE_CHECKING = False
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from caseplan.reuse.joining import Joining
 
 _FEW_JOBS = const(6)
+_TO_SEARCH = const(60000)  # work
 _TO_JOIN = const(50)  # states
 _TO_JOIN_TAUGHT = const(2000)
 
@@ -88,8 +89,10 @@ def _recall(r: Recall) -> "Routine":
             status = EXHAUSTED
             length = 0
             taught = field(store.data, nearest, SAVING) == TAUGHT
-            trusted = nearest == r.own or taught or r.joining
-            allow(w, UNLIMITED if trusted else 4 * r.unit)  # which `Finder` takes off the effort
+            # Another's job may take about as much work as `Finder` will take off the effort.
+            left, limit = work_left(w), 4 * r.unit + _TO_SEARCH * bool(r.joining)
+            limit = UNLIMITED if nearest == r.own or taught else limit
+            allow(w, limit)
             if _lay_out(r, nearest):
                 if joining := r.joining:
                     joining.states = _TO_JOIN_TAUGHT if taught else _TO_JOIN
@@ -99,6 +102,8 @@ def _recall(r: Recall) -> "Routine":
                     _serves(j, w.target)
                     status = yield r.repair
                 length = w.length
+            left = max(left - limit + work_left(w), 0)
+            allow(w, left)
             if status == FOUND and solves(w, w.state):
                 as_it_was = not (least or r.search.expansions)
                 slack = slack_of(j, w.state)
