@@ -1,7 +1,6 @@
 """A state, spelled as `plan()` takes it."""
 
 from caseplan.model.states import holds
-from caseplan.numbers.amounts import plain
 from caseplan.numbers.state import GAUGE, SCALE, stored, value_of
 from caseplan.parts import Assembly
 
@@ -36,6 +35,8 @@ def spell(a: Assembly, atom: int) -> str:
 
 def _value(a: Assembly, n: "Numbers", fluent: int) -> "float | str":
     # One that lies between two units keeps the fraction that its reading had, or else is halfway.
+    from caseplan.numbers.amounts import plain
+
     assert a.amounts
     value, scale = value_of(n, a.w.state, fluent), stored(n.gauge, GAUGE * fluent + SCALE)
     if slack := n.inexact and a.w.state[n.slacks + fluent]:

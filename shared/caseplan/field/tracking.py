@@ -10,7 +10,6 @@ from caseplan.model.names import find_fact, spell_steps, split
 from caseplan.model.routines import FOUND, abandon
 from caseplan.model.solution import LATE, begin_problem, keep
 from caseplan.model.states import copy
-from caseplan.numbers.amounts import account, plain
 from caseplan.parts import Assembly
 from caseplan.schedule.windows import AT_START, CHANGES
 
@@ -160,12 +159,16 @@ def begin_steps(a: Assembly, pending: "list[int]", running: "list[Running]") -> 
         ready = [at for at in range(len(pending)) if not timing.schedule.starts[at]]
     else:
         ready = [0] * (len(pending) > 0 == len(running))
-    durations = account(a.amounts, ready[-1] + 1)[1] if ready and a.amounts else ()
+    durations = []
+    if ready and a.amounts:
+        from caseplan.numbers.amounts import account, plain
+
+        durations = [plain(*each) if each else 0 for each in account(a.amounts, ready[-1] + 1)[1]]
     copy(w.state, w.initial, w.size)
     begun, before = [], spell_state(a) if ready else {}
     for at in ready:
         action = w.plan[0] = pending[at]
-        duration = plain(*durations[at]) if durations and durations[at] else 0
+        duration = durations[at] if durations else 0
         step = Running(spell_steps(a.names, w.plan, 0, 1)[0], action, duration)
         run(w, w.state, w.plan, 0, 1)
         if a.last_for:
