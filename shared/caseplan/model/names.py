@@ -128,7 +128,8 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
         facts = list(facts)
     if n.take_numbers:
         facts = n.take_numbers(facts, is_goal)
-    if valued and all(facts[name] is True for name in facts):
+    table: Any = facts
+    if valued and all(table[name] is True for name in table):
         facts, valued = list(facts), False
     # All at once, if all are ids, or all are spelled just as the pack does.
     for attempt in range(valued, 2):
@@ -138,7 +139,7 @@ def _read_facts(n: Names, facts: "Any", true: Words, is_goal: bool) -> None:
             return
     for item in facts:
         check_clock(n)
-        value = facts[item] if valued else True
+        value = table[item] if valued else True
         fact = find_fact(n, item)
         if value not in (False, True):
             refuse(n, item, "value")
