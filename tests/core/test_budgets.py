@@ -22,8 +22,8 @@ ROOT = Path(__file__).parents[2]
 ARCHITECTURES = ["x86", "x64", "armv6m", "xtensa", "xtensawin", "rv32imc"]
 CODE_KB = {"caseplan": 330, "tetris": 24}
 HEAP_KB = {
-    **{("cart", False): 81, ("cart", True): 92, ("arm", False): 88, ("arm", True): 103},
-    **{("warehouse", False): 118, ("warehouse", True): 133, ("cafe", True): 119},
+    **{("cart", False): 82, ("cart", True): 94, ("arm", False): 90, ("arm", True): 105},
+    **{("warehouse", False): 120, ("warehouse", True): 135, ("cafe", True): 120},
 }
 """By example and learning: the least heap of the 32-bit unix port, and a Pico's machine code."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds

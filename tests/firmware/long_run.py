@@ -36,7 +36,9 @@ def sense():
 async def main(jobs):
     idle = ["vacant group", "vacant frother", "vacant tap", "arm-free", "basket-empty"]
     actions = {name: operate for name in ACTIONS}
-    executor = Executor(Planner(sys.argv[1], learn=True), idle, actions, sense, retries=5)
+    planner = Planner(sys.argv[1], learn=True)
+    planner.teach(idle, [], [])  # the executor may first need that code at any job
+    executor = Executor(planner, idle, actions, sense, retries=5)
     achieved, heaps = 0, [0] * 10
     for job in range(jobs):
         goal = []

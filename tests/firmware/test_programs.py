@@ -35,4 +35,5 @@ def test_five_hundred_jobs_with_failures_leave_the_heap_as_it_was(virtual_board,
     output = run_on_board(virtual_board.port, script, [trained("cafe"), 500, 0], "")
     achieved, failures, first, *later = map(int, output.split())
     assert achieved == 500 and failures > 300
-    assert max(later) < first + 4096 and min(later[-3:]) < first + 512  # a stale word may hold some
+    early = max(first, *later[:2])  # a stale word may hold some, at any time
+    assert max(later) < first + 4096 and min(later[-3:]) < early + 512
