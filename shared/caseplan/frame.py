@@ -64,14 +64,15 @@ def new_frame(objects: int, slots: int) -> "list[Any]":
     return frame
 
 
-def bind_field(frame: "list[Any]", index: int, slot: int, value: "Any") -> None:
+def bind_field(frame: "list[Any]", index: int, slot: int, identity: int, value: "Any") -> None:
     """What the build step puts in place of `frame.field = value`, for kernels to find it."""
     frame[index] = value
     if type(value) is list:
         value = value[0]
-    _note(frame[0], slot, value)
-    if not callable(value):
-        _note_address(frame[0], slot + 1 + WIDE, value)
+    if identity:
+        _note(frame[0], identity, value)
+    if slot:
+        _note_address(frame[0], slot, value)
 
 
 def link_kernel(slot: int, function: object) -> None:

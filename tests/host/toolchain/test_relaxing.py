@@ -28,12 +28,13 @@ CONSTANTS = (
     -256,
     -70000,
 )
+MASKS = (1, 2, 15, 64, 255, 0x3FF, 0x8000, 0xFFFFFF)
 RELATIONS = ("<", "<=", "==", "!=", ">", ">=")
-VARIABLES = "abcdef"  # more than there are registers for
+VARIABLES = "abcdefgh"  # more than there are registers for
 
 MAIN = """
 for a, b in ((0, 0), (1, 255), (-5, 9), (256, -1), (0x12345678, 0xFFFF), (7, 7)):
-    data, words = bytearray(range(128)), bytearray(range(256))
+    data, words = bytearray(bytes(range(200)) * 2), bytearray(bytes(range(200)) * 8)
     try:
         print(run(a, b, data, words))
     except ValueError as error:
@@ -47,7 +48,7 @@ class Author:
 
     def __init__(self, seed, raising, catching):
         self.draw, self.raising, self.catching = Random(seed), raising, catching
-        self.length = (6, 20, 70)[seed % 3]
+        self.length = (6, 20, 90)[seed % 3]
 
     def value(self, depth=2):
         draw = self.draw
@@ -60,6 +61,9 @@ class Author:
                 f"(int({a}) {draw.choice('+-&|^')} {draw.choice(CONSTANTS)})",
                 f"({draw.choice(VARIABLES)} {draw.choice(('<<', '>>'))} ({b} & 15))",
                 f"({draw.choice(VARIABLES)} {draw.choice(('<<', '>>'))} {draw.randrange(32)})",
+                f"({draw.choice(VARIABLES)} & {draw.choice(MASKS)})",
+                f"({draw.choice(VARIABLES)} & ({draw.choice(VARIABLES)} ^ -1))",
+                f"({draw.choice(VARIABLES)} * {draw.choice(CONSTANTS)})",
                 f"int({self.comparison(0)})",
                 f"int({a} if {self.test(depth - 1)} else {b})",
                 f"int(check({draw.choice(VARIABLES)} & 255))" if self.raising else a,
@@ -67,7 +71,10 @@ class Author:
         )
 
     def place(self):
-        index = self.draw.choice((self.draw.randrange(64), f"{self.draw.choice(VARIABLES)} & 63"))
+        near = f"({self.draw.choice(VARIABLES)} & 63)"
+        index = self.draw.choice(
+            (self.draw.randrange(32), self.draw.randrange(400), near, near + " + 3")
+        )
         return f"{self.draw.choice(('data', 'words', 'ints'))}[{index}]"
 
     def comparison(self, depth):
@@ -105,10 +112,10 @@ class Author:
         lines = [
             "def check(n):\n    if n % 31 == 3:\n        raise ValueError(n)\n    return n + 1",
             "@micropython.viper\ndef run(a: int, b: int, data: ptr8, more) -> int:",
-            "    words = ptr16(more); ints = ptr32(more); c = 3; d = a; e = b; f = -9",
+            "    words = ptr16(more); ints = ptr32(more); c = 3; d = a; e = b; f = -9; g = h = a",
             "    if a != 1:",  # a jump over all the rest, too far for a short branch
             *("    " + line for line in self.block(self.length, 2)),
-            "    return (a ^ b * 3 ^ c * 5 ^ d * 7 ^ e * 11 ^ f * 13) & 0xFFFFFFF",
+            "    return (a ^ b * 3 ^ c * 5 ^ d * 7 ^ e * 11 ^ f * 13 ^ g - h) & 0xFFFFFFF",
         ]
         return ("\n".join(lines) + MAIN).encode()
 

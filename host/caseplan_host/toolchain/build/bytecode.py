@@ -52,7 +52,7 @@ class Lowering(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST | list[ast.stmt]:
         fields = [self.scope.field(n) for t in node.targets for n in getattr(t, "elts", [t])]
-        bound = [field for field in fields if field and field.index and field.slot]
+        bound = [field for field in fields if field and field.index and field.in_array]
         if not bound or not self.native:
             return self.generic_visit(node)
         *first, last = node.targets
@@ -62,7 +62,7 @@ class Lowering(ast.NodeTransformer):
         value = self.visit(node.value)
         before = [assign(name, value, node) for name in names]
         call = template(
-            f"bind_field(frame, {bound[0].index}, {bound[0].slot}, value)",
+            f"bind_field(frame, {bound[0].index}, {bound[0].slot}, {bound[0].identity}, value)",
             frame=self.visit(last.value),
             value=template(names[0]) if names else value,
         )

@@ -81,7 +81,8 @@ class Folder(ast.NodeTransformer):
             raise self.module.error(node, f"{name} needs the global {hidden[0]}: rename this one")
         _located(body, node)
         for other in (n for n in used if n not in values and self.program.lookup(home, n)):
-            self.module.imports.setdefault(other, (home.name, other))
+            if other not in self.module.definitions:
+                self.module.imports.setdefault(other, (home.name, other))
             if self.program.lookup(self.module, other) != self.program.lookup(home, other):
                 raise self.module.error(node, f"{name} needs another {other} than this module's")
             self.implied[other] = ast.ImportFrom(home.name, [ast.alias(other)], 0)

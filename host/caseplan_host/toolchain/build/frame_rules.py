@@ -229,7 +229,7 @@ class FrameRules(ast.NodeVisitor):
     def visit_Attribute(self, node: ast.Attribute) -> None:
         field = self.scope.field(node)
         if field and not isinstance(node.ctx, ast.Load):
-            if isinstance(node.ctx, ast.Del) or (field.index and field.slot):
+            if isinstance(node.ctx, ast.Del) or (field.index and field.in_array):
                 raise self.module.error(node, f"set {node.attr} by a plain assignment of its own")
         elif not field and node.attr in self.fields and not self._is_no_frame(node.value):
             owner = ast.unparse(node.value)

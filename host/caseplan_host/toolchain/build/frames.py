@@ -1,24 +1,32 @@
 """The layout of frames, and which expressions are frames (see `caseplan.frame`)."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from caseplan_host.toolchain.build.program import Module, Program, marked, walk
+from caseplan_host.toolchain.build.program import Module, Program
+from caseplan_host.toolchain.build.uses import count_uses
 
 POINTERS = {"Bytes": "ptr8", "Words": "ptr16", "Ints": "ptr32"}
 
 
 @dataclass(frozen=True)
 class Field:
-    """`index` is its place in the list, and `slot` in the array. Each is 0 if it has none."""
+    """Its places, each 0 if it has none."""
 
     kind: "Kind"
     index: int
+    """In the list."""
     slot: int
+    """In the array: a number, or the address of the contents."""
+    identity: int
+    """In the array too: the object itself, for a kernel to call or to pass on."""
     annotation: ast.expr
     home: Module
+
+    @property
+    def in_array(self) -> bool:
+        return bool(self.slot or self.identity)
 
 
 @dataclass(eq=False)
@@ -45,32 +53,16 @@ class Frames:
 
     def __init__(self, program: Program, wide: int) -> None:
         self.program, self.wide = program, wide
-        self._called = sorted(
-            {
-                (found[0].name, found[1].name)
-                for module in program.modules.values()
-                for caller in module.tree.body
-                if marked(caller, "kernel")
-                for node in walk(caller)
-                if isinstance(node, ast.Name)
-                for found in _kernels(program, module, node.id)
-            }
-        )
-        self._read = {
-            node.attr
-            for module in program.modules.values()
-            for function in module.tree.body
-            if marked(function, "kernel") or marked(function, "inline")
-            for node in walk(function)
-            if isinstance(node, ast.Attribute)
-        }
+        self._uses = count_uses(program)
+        self._called = [kernel for kernel, _ in self._uses.calls.most_common()]
         self.links = len(self._called) << wide  # slots in the table of kernels
         self._layouts: dict[tuple[str, str], Layout | None] = {}
 
     def link(self, module: Module, name: str) -> int:
         """A kernel's slot in the table of those that other kernels call, or -1."""
-        keys = [(home.name, node.name) for home, node in _kernels(self.program, module, name)]
-        return self._called.index(keys[0]) << self.wide if keys[0] in self._called else -1
+        found = self.program.function(module, name, "kernel")
+        key = found and (found[0].name, found[1].name)
+        return self._called.index(key) << self.wide if key and key in self._called else -1
 
     def kind(self, module: Module, annotation: ast.expr | None) -> Kind:
         """What an annotation says. `| None` makes no difference."""
@@ -94,7 +86,6 @@ class Frames:
         return {name for layout in layouts if layout for name in layout.fields}
 
     def _lay_out(self, home: Module, node: ast.ClassDef) -> None:
-        pair = 2 + 2 * self.wide  # an identity and an address
         key = home.name, node.name
         base = self.layout(home, ast.unparse(node.bases[0])) if node.bases else None
         if key == ("caseplan.frame", "Frame"):
@@ -103,33 +94,32 @@ class Frames:
         self._layouts[key] = layout
         if not layout:
             return
-        declared = [s for s in node.body if isinstance(s, ast.AnnAssign)]
-        # Numbers come first, since the nearest slots take the least code to reach.
-        for each in sorted(declared, key=lambda s: ast.unparse(s.annotation) != "int"):
+        declared = {ast.unparse(s.target): s for s in node.body if isinstance(s, ast.AnnAssign)}
+        kinds: dict[str, Kind] = {}
+        wanted: dict[tuple[str, bool], int] = {}  # the uses of each slot, and of each identity
+        foreign = home.name not in self.program.modules
+        for name, each in declared.items():
             kind = self.kind(home, each.annotation)
             optional = "| None" in ast.unparse(each.annotation)
-            kind = None if optional and kind == "int" else kind
-            index = layout.objects if kind != "int" else 0
-            read = ast.unparse(each.target) in self._read or home.name not in self.program.modules
-            slots = pair >> (kind == "Kernel") if kind and read and not optional else 0
-            slots = 1 if kind == "int" else slots
-            layout.fields[ast.unparse(each.target)] = Field(
-                kind, index, slots and layout.slots, each.annotation, home
+            kind = kinds[name] = None if optional and kind == "int" else kind
+            read, passed = self._uses.read[name] + foreign, self._uses.passed[name] + foreign
+            if kind == "int":
+                wanted[name, False] = read + passed + 1
+            elif kind and not optional:
+                wanted[name, False] = read * (kind != "Kernel")
+                wanted[name, True] = passed + self._uses.forwarded[name] * (kind in POINTERS)
+        places: dict[tuple[str, bool], int] = {}
+        # The nearest slots take the least code to reach.
+        for name, identity in sorted(filter(wanted.get, wanted), key=lambda key: -wanted[key]):
+            places[name, identity] = layout.slots
+            layout.slots += 1 + self.wide * (kinds[name] != "int")
+        for name, kind in kinds.items():
+            index = layout.objects * (kind != "int")
+            slot, identity = (places.get((name, each), 0) for each in (False, True))
+            layout.fields[name] = Field(
+                kind, index, slot, identity, declared[name].annotation, home
             )
             layout.objects += kind != "int"
-            layout.slots += slots
-
-
-def _kernels(
-    program: Program, module: Module, name: str
-) -> Iterator[tuple[Module, ast.FunctionDef]]:
-    # The kernel of that name, or those that an inline function of that name calls.
-    if found := program.function(module, name, "kernel"):
-        yield found
-    elif found := program.function(module, name, "inline"):
-        for node in walk(found[1].body[-1]):
-            if isinstance(node, ast.Name):
-                yield from _kernels(program, found[0], node.id)
 
 
 class Scope:

@@ -152,7 +152,7 @@ class _Rules:
                 raise self._error(node, f"after its loop, {name} is one more on a board: use while")
             case ast.Name(id=name) if name in self.kinds:
                 return self.kinds[name]
-            case ast.Attribute(value=owner) if (field := self.scope.field(node)) and field.slot:
+            case ast.Attribute(value=owner) if (field := self.scope.field(node)) and field.in_array:
                 self._kind(owner)
                 return field.kind
             case ast.Subscript(value=owner, slice=index) if self._kind(owner) in (

@@ -35,6 +35,12 @@ def _listed(result: ast.stmt | list[ast.stmt]) -> list[ast.stmt]:
     return result if isinstance(result, list) else [result]
 
 
+def _continues(body: list[ast.stmt]) -> bool:
+    # Whether the loop with this body has a `continue` of its own.
+    inner = (s.body * isinstance(s, ast.If) + s.orelse for s in body if hasattr(s, "orelse"))  # pyright: ignore
+    return any(isinstance(s, ast.Continue) for s in body) or any(map(_continues, inner))
+
+
 class _Kernel(ast.NodeTransformer):
     def __init__(self, node: ast.FunctionDef, scope: Scope) -> None:
         self.scope, self.wide = scope, scope.frames.wide
@@ -49,14 +55,16 @@ class _Kernel(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         field = self.scope.field(node)
         assert field
+        cast = _viper_type(field.kind)
+        if not (cast or field.kind == "int"):
+            return self._object(node)
         if not field.slot:
             raise self.scope.module.error(node, f"no kernel of the core reads {node.attr}")
         if field.kind == "int":
             # A 64-bit processor reads a slot without its sign.
             signed = " << 32 >> 32" * (self.wide and isinstance(node.ctx, ast.Load))
             return template(f"frame[{field.slot}]{signed}", frame=self.visit(node.value))
-        cast = _viper_type(field.kind)
-        return self._slot(cast or "object", node.value, field.slot + bool(cast) * (1 + self.wide))
+        return self._slot(cast or "", node.value, field.slot)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         if not self.scope.is_kernel(node.func):
@@ -77,15 +85,20 @@ class _Kernel(ast.NodeTransformer):
         name, (*first, stop) = node.target.id, node.iter.args
         start = self.visit(first[0]) if first else ast.Constant(0)
         limit = f"stop{self.depth}_"
+        # A `continue` would miss a step at the loop's end, so such a loop takes it in its test.
+        continues = _continues(node.body)
         setup = [
             assign(limit, self.visit(stop), node),
-            assign(name, template("a - 1", a=start), node),
+            assign(name, template("a - 1", a=start) if continues else start, node),
         ]
         self.depth += 1
         loop = ast.While(ast.Constant(True), node.body, node.orelse)
         self.generic_visit(loop)
         self.depth -= 1
         loop.test = template(f"({name} := {name} + 1) < {limit}")
+        if not continues:
+            loop.test = template(f"{name} < {limit}")
+            loop.body.append(assign(name, template(f"{name} + 1"), node))
         return [*setup, ast.copy_location(loop, node)]
 
     def visit_If(self, node: ast.If | ast.While | ast.IfExp) -> ast.AST:
@@ -166,7 +179,9 @@ class _Kernel(ast.NodeTransformer):
             return self.visit(node)
         if field := self.scope.field(node):
             assert isinstance(node, ast.Attribute)
-            return self._slot("object", node.value, field.slot)
+            if not field.identity:
+                raise self.scope.module.error(node, f"no kernel of the core passes {node.attr} on")
+            return self._slot("object", node.value, field.identity)
         if isinstance(kind, Layout):
             return self._slot("object", node, 0)
         name = ast.unparse(node)

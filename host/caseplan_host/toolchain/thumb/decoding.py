@@ -4,17 +4,15 @@ import struct
 
 from caseplan_host.toolchain.thumb.instructions import (
     MEMORY,
-    PUSHED,
+    REGISTERS,
     SHIFTS,
     TWO_ADDRESS,
     UNARY,
     Op,
     is_slot,
+    move,
 )
 
-# From MicroPython's table of helpers.
-_CALL_FUNCTION = Op("ldr", "r3", ("r7", 108))
-_CONVERSIONS = ([Op("ldr", "r3", ("r7", 12))], [Op("ldr", "r3", ("r7", 16))])  # of two arguments
 _NOP = 0xBF00
 _ADD_PC_R1 = 0x448F
 
@@ -24,7 +22,7 @@ class UnknownCodeError(Exception):
 
 
 def decode(code: bytes) -> list[Op]:
-    """The instructions that can be reached. Each is preceded by a label, which is its address."""
+    """Those that can be reached, each after a label that is its address."""
     words = struct.unpack(f"<{len(code) // 2}H", code)
     found: dict[int, list[Op]] = {}
     waiting = [0]
@@ -39,19 +37,23 @@ def decode(code: bytes) -> list[Op]:
         waiting += [op.label for op in ops if op.label >= 0]
         if not ops or ops[-1].name not in ("jump", "return"):
             waiting.append(at + size)
-    for at, ops in found.items():
-        if ops and ops[0].name == "call" and found.get(at - 1) in _CONVERSIONS:
-            ops[0] = ops[0]._replace(operands=("r0", "r1", "r3"))
-    return _name_arguments(
+    return _without_pushes(
         [op for at in sorted(found) for op in (Op("label", label=at), *found[at])]
     )
 
 
-def without_argument_check(ops: list[Op]) -> list[Op]:
-    """Jump over the test that every function begins with, and over the call that raises."""
-    names = [op.name for op in ops]
-    test, after = names.index("branch"), names.index("call") + 1
-    return [*ops[:test], Op("jump", label=ops[after].label), *ops[test:]]
+def _without_pushes(ops: list[Op]) -> list[Op]:
+    # To borrow a register, viper pushes it for a moment. Each such word becomes one of r8 and up.
+    result, top = [], len(REGISTERS)
+    for op in ops:
+        if op.name == "push":
+            op, top = move(f"r{top}", op.operands[0]), top + 1
+        elif op.name == "pop":
+            op, top = move(op.result, f"r{top - 1}"), top - 1
+        elif top > len(REGISTERS) and any(map(is_slot, (op.result, *op.operands))):
+            raise UnknownCodeError  # a push has moved the slots
+        result.append(op)
+    return result
 
 
 def _decode_one(words: tuple[int, ...], at: int) -> tuple[list[Op], int]:
@@ -70,7 +72,7 @@ def _decode_one(words: tuple[int, ...], at: int) -> tuple[list[Op], int]:
         if following == _ADD_PC_R1 and top == "r1":
             return [Op("jump", label=at + 3 + (value >> 1))], 2
         return [Op("mov", top, (value,))], 1
-    if word == _NOP:
+    if word == _NOP or word >> 8 in (0xB0, 0xB5):  # the frame is made anew
         return [], 1
     if word >> 11 < 3 and (five or word >> 11 == 0):
         op = Op(SHIFTS[word >> 11], low, (middle, five)) if five else Op("mov", low, (middle,))
@@ -96,11 +98,9 @@ def _decode_one(words: tuple[int, ...], at: int) -> tuple[list[Op], int]:
         op = Op("jump", label=at + 2 + _signed(word, 11))
     elif word >> 8 in (0xB4, 0xBC) and byte.bit_count() == 1:
         register = f"r{byte.bit_length() - 1}"
-        op = Op("pop", register, (PUSHED,)) if word & 0x800 else Op("push", PUSHED, (register,))
+        op = Op("pop", register) if word & 0x800 else Op("push", "", (register,))
     elif word >> 8 == 0xBD:
-        op = Op("return", "", ("r0",), detail=word)
-    elif word >> 8 in (0xB0, 0xB5):  # making and dropping the frame
-        op = Op("raw", detail=word)
+        op = Op("return", "", ("r0",))
     else:
         op = _memory(word, low, middle, high, five)
     return [op], 1
@@ -112,35 +112,6 @@ def _memory(word: int, value: str, base: str, index: str, five: int) -> Op:
             place = (base, index if word & 0xFE00 == indexed else five * size)
             return Op(name, value, place) if name[0] == "l" else Op(name, "", (*place, value))
     raise UnknownCodeError
-
-
-def _name_arguments(ops: list[Op]) -> list[Op]:
-    # Make each call name the slots that it reads. If some address goes to anything but a plain
-    # call of a function, any call may read or write any slot, which `detail` then says.
-    slots = sorted({x for op in ops for x in (op.result, *op.operands) if is_slot(x)}, key=str)
-    calls: dict[int, tuple[str, ...]] = {}
-    recent: list[Op] = []
-    for i, op in enumerate(ops):
-        if op.name in ("jump", "branch", "call") and any(o.name == "address" for o in recent):
-            match recent[-4:]:
-                case [
-                    Op("address", "r2", (int(first),)),
-                    _,
-                    Op("mov", "r1", (int(count),)),
-                    load,
-                ] if op.name == "call" and load == _CALL_FUNCTION and count < 256:
-                    calls[i] = tuple(f"s{first + k}" for k in range(count))
-                case _:
-                    return [
-                        o._replace(operands=(*slots, *o.operands), detail=1)
-                        if o.name == "call"
-                        else o
-                        for o in ops
-                    ]
-        recent = (
-            [] if op.name in ("jump", "branch", "call") else recent + [op] * (op.name != "label")
-        )
-    return [op._replace(operands=calls.get(i, ()) + op.operands) for i, op in enumerate(ops)]
 
 
 def _named(codes: dict[str, int], code: int) -> str | None:

@@ -1,24 +1,27 @@
 """From a list of `Op` to machine code, with each jump as short as it can be."""
 
 import struct
-from functools import cache
 
 from caseplan_host.toolchain.thumb.instructions import (
     COMMUTATIVE,
+    EQUAL,
+    LESS,
     MEMORY,
+    NOT_LESS,
     SHIFTS,
     TWO_ADDRESS,
     UNARY,
+    UNEQUAL,
     Op,
     Operand,
     is_register,
     is_slot,
 )
 
-_SETS_ZERO_FLAG = ("add", "sub", *TWO_ADDRESS, *UNARY)
+_SETS_FLAGS = ("add", "sub", *TWO_ADDRESS, *UNARY)
+_BY_FLAGS = {EQUAL: EQUAL, UNEQUAL: UNEQUAL, LESS: 4, NOT_LESS: 5}  # minus and plus
 
 
-@cache
 def encode(op: Op) -> tuple[int, ...] | None:
     """The words of `op`, or None if the processor has no such instruction. Jumps come later."""
     name, d = op.name, _number(op.result)
@@ -61,12 +64,8 @@ def encode(op: Op) -> tuple[int, ...] | None:
             return (0x2800 | a << 8 | b,)
         case "address", _:
             return (0xA800 | d << 8 | a,)
-        case "push", "r":
-            return (0xB400 | 1 << a,)
-        case "pop", _:
-            return (0xBC00 | 1 << d,)
         case "call", _:
-            return (0x4798,)
+            return (0x4780 | _number(op.operands[-1]) << 3,)
         case "raw" | "return", _:
             return (op.detail,)
         case "label" | "jump", _:
@@ -76,7 +75,8 @@ def encode(op: Op) -> tuple[int, ...] | None:
 
 def assemble(ops: list[Op]) -> bytes:
     """The function's code. It has no literals, so it may lie at any even address."""
-    heads = [() if _flags_are_set(ops, i) else encode(op) or () for i, op in enumerate(ops)]
+    ops = [_with_flags(ops, i) for i in range(len(ops))]
+    heads = [encode(op) or () if op.name != "branch" or op.operands else () for op in ops]
     jumps = [int(op.name in ("jump", "branch")) for op in ops]  # the words that each takes
     while True:
         places, at = {}, 0
@@ -97,11 +97,21 @@ def assemble(ops: list[Op]) -> bytes:
             return struct.pack(f"<{len(words)}H", *words)
 
 
-def _flags_are_set(ops: list[Op], i: int) -> bool:
-    op, before = ops[i], ops[i - 1]
-    tests_zero = op.name == "branch" and op.detail < 2 and op.operands == (before.result, 0)
+def _with_flags(ops: list[Op], at: int) -> Op:
+    # A branch has no operands to compare, if the last sum has left the flags as it needs them.
+    op = ops[at]
+    if op.name != "branch" or op.operands[1] != 0 or op.detail not in _BY_FLAGS:
+        return op
+    at -= 1
+    while ops[at].name in ("mov", "str", "strh", "strb") and is_register(ops[at].operands[0]):
+        if ops[at].result == op.operands[0]:
+            return op
+        at -= 1
+    before = ops[at]
     extends = before.name == "and" and not is_register(before.operands[1])
-    return tests_zero and before.name in _SETS_ZERO_FLAG and not extends
+    if before.result == op.operands[0] and before.name in _SETS_FLAGS and not extends:
+        return op._replace(operands=(), detail=_BY_FLAGS[op.detail])
+    return op
 
 
 def _jump(op: Op, distance: int, size: int) -> list[int] | None:
