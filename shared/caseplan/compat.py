@@ -19,7 +19,7 @@ if sys.implementation.name == "micropython":
         """Let go of a module's code. Its name is the built one, as in "caseplan.loading_rows"."""
         sys.modules.pop(module).__dict__.clear()  # in case a stale word on the stack points at it
         package, name = module.rsplit(".", 1)
-        delattr(sys.modules[package], name)
+        forget(sys.modules[package], name)
 
     def sync(file: object) -> None:
         """Make a written file durable. On a board, flushing does that."""
@@ -71,6 +71,12 @@ AMPLE = const(110000)  # bytes of free heap, with which loading need not be frug
 # across a planner's code and tables. So a stretch below those is held here until they are loaded,
 # and is then where names and plans are made.
 nursery: "list[bytearray]" = []
+
+
+def forget(owner: object, name: str) -> None:
+    """Delete an attribute. To do no more than that leaves its value on MicroPython's heap."""
+    setattr(owner, name, None)
+    delattr(owner, name)
 
 
 def words(count: int) -> array:

@@ -6,6 +6,7 @@ from caseplan.compat import (
     AMPLE,
     collect,
     const,
+    forget,
     mem_free,
     nursery,
     room,
@@ -305,7 +306,7 @@ class Planner:
         finally:
             _unload_loaders()
         if not (keep_reader or learn or "caseplan.saving" in sys.modules):
-            del self.pack
+            forget(self, "pack")
             unload("caseplan.pack")
         collect()
         self.parts.w.arena = room(self.parts.w.arena_words)
