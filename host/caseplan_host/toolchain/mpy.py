@@ -164,10 +164,12 @@ def compile_module(name: str, source: bytes, arch: str) -> bytes:
     if arch == BYTECODE:  # the kernels become plain Python, as they do on CPython
         options = []
         source = re.sub(rb"@micropython\.(viper|native)\b", b"", source)
-    options += ["-O3"] * source.startswith(_LEAN)
+    shown = name
+    if source.startswith(_LEAN):  # a board holds the module's name anyway
+        options, shown = [*options, "-O3"], name.removesuffix(".py").replace("/", ".")
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "in.py").write_bytes(source)
-        arguments = (*options, "-X", "heapsize=64m", "-s", name, "-o", "out.mpy", "in.py")
+        arguments = (*options, "-X", "heapsize=64m", "-s", shown, "-o", "out.mpy", "in.py")
         process = mpy_cross.run(*arguments, cwd=scratch, stderr=subprocess.PIPE, errors="replace")
         message = process.communicate()[1].replace("in.py", name)
         if process.returncode:

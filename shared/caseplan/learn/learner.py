@@ -1,6 +1,7 @@
 """Learning from a finished problem, and saving what has been learned."""
 
 from caseplan.cases.abstraction import abstract
+from caseplan.cases.jobs import Jobs
 from caseplan.cases.layout import Cases
 from caseplan.learn.jobs import JobLearner, load_job_learner, note_job
 from caseplan.learn.probes import Probes, load_probes, mark
@@ -37,9 +38,7 @@ def load_learner(
     store = jobs.store
     store.memo[OPTIONS] |= HAS_JOBS << 8
     lr = Learner()
-    keeper = lr.keeper = load_keeper(
-        store, lambda data, at: abstract(jobs, lifted, data, at), longest
-    )
+    keeper = lr.keeper = load_keeper(store, _abstracter(jobs, lifted), longest)
     probes = lr.probes = load_probes(w, keeper, cases, pack)
     probes.lifted = lifted
     lr.jobs = load_job_learner(recall, probes)
@@ -51,7 +50,16 @@ def load_learner(
     )
     lr.saver = Saver(pack)
     launch(lr, w, _learn)
-    return lr, lambda: _save(lr)
+    return lr, _saver(lr)
+
+
+def _abstracter(jobs: Jobs, lifted: int) -> "Callable[[Any, int], Any]":
+    # A closure would keep the function that made it from being unloaded.
+    return lambda data, at: abstract(jobs, lifted, data, at)
+
+
+def _saver(lr: Learner) -> "Callable[[], bool]":
+    return lambda: _save(lr)
 
 
 def make_whole(lr: Learner) -> None:

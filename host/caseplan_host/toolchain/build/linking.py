@@ -93,11 +93,11 @@ class Linker:
     def files(self) -> dict[str, Pieces]:
         """Each file of the output, by its path."""
         files = dict(self._join())
-        for loader in LOADERS:
-            others = [files[host] for host in files if host not in (ROOT, loader)]
-            self.moved |= dict.fromkeys(
-                move_loaders(files[ROOT], files[loader], ROOT, others), loader
-            )
+        moves = [(ROOT, loader) for loader in LOADERS] + [(LEARNER, _TABLES[1])] * self._compact
+        for home, loader in moves:
+            others = [files[host] for host in files if host not in (home, loader)]
+            moved = move_loaders(files[home], files[loader], _flat(home), others)
+            self.moved |= dict.fromkeys(moved, loader)
         if self._compact:
             others = [files[host] for host in files if host != ROOT]
             files[_REST] = defer(files[ROOT], ROOT, _REST, others, not self._machine_code_first)
@@ -109,12 +109,11 @@ class Linker:
         keywords = {node.arg for node in nodes if isinstance(node, ast.keyword) and node.arg}
         imported = {node.name for node in nodes if isinstance(node, ast.alias)}
         for host, pieces in files.items():
-            if host == ROOT or not _is_public(host):
-                shorten_names(pieces, imported, keywords)
+            shorten_names(pieces, imported, keywords, self._public_names(host))
         if self._compact:
             for host, pieces in files.items():
-                if host == ROOT or not _is_public(host):
-                    self.short_names[_flat(host)] = shorten_globals(pieces, keywords)
+                kept = keywords | self._public_names(host)
+                self.short_names[_flat(host)] = shorten_globals(pieces, kept)
             for pieces in files.values():
                 rename_imports(pieces, self.short_names)
         return {self.path(host): pieces for host, pieces in files.items()}
@@ -125,6 +124,14 @@ class Linker:
         if _is_public(host):
             return self.program.modules[host].path
         return _flat(host).replace(".", "/") + ".py"
+
+    def _public_names(self, host: str) -> set[str]:
+        # Those that a program may ask a file for.
+        if host == ROOT or not _is_public(host):
+            return set()
+        module = self.program.modules[host]
+        own = {name for name in module.definitions if name[0] != "_" or name[:2] == "__"}
+        return own.union(module.imports) if module.path.endswith("__init__.py") else own
 
     def _join(self) -> Iterator[tuple[str, Pieces]]:
         for host in sorted(set(self.hosts.values())):
@@ -157,7 +164,7 @@ class Linker:
                     yield ast.ImportFrom(node.module, [alias], 0)
                 return
             host, name = self.hosts[symbol[0]], self._name(symbol)
-            host = self.moved.get(name, host) if host == ROOT else host
+            host = self.moved.get(name, host) if host in (ROOT, LEARNER) else host
             exported = exports and node.module != "caseplan.frame"
             wanted = local in used or exported or self._must_load(module, local)
             if host == here or (node in top and here and not _is_public(module.name)):
@@ -194,7 +201,12 @@ class Linker:
 
     def _name(self, symbol: Symbol) -> str:
         module, name = symbol
-        if self.hosts.get(module, module) == module:
+        is_class = (
+            isinstance(self.program.modules[module].definitions.get(name), ast.ClassDef)
+            if module in self.hosts
+            else True
+        )
+        if is_class or self.hosts[module] == module:
             return name
         prefix = module.replace(".", "_") if self._compact else module.rpartition(".")[2]
         return f"{prefix}_{name.lstrip('_')}"

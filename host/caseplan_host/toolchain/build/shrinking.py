@@ -30,6 +30,8 @@ _IN_FIRMWARE = """
     EBADF EEXIST EINVAL EIO EISDIR ENOBUFS ENODEV ENOENT ENOMEM ENOTCONN EPERM ETIMEDOUT
 """
 
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+
 Pieces = list[tuple[int, list[ast.stmt]]]
 """A file: the statements of each module in it, and how far their lines are moved down."""
 
@@ -44,13 +46,13 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
     moved = {name for name, node in functions.items() if _leaves_nothing(node)}
     for pieces, default in ((resident, "resident"), (loader, "")):
         for statement in statements(pieces):
-            called = {id(n.func) for n in walk(statement) if isinstance(n, ast.Call)}
-            for node in walk(statement):
-                if isinstance(node, ast.Name):
-                    own = default and getattr(statement, "name", default)
-                    callers[node.id].add(own if id(node) in called else "resident")
-    for statement in (s for s in statements(loader) if not isinstance(s, ast.ImportFrom)):
-        moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
+            nodes = walk(statement)
+            called = {id(n.func) for n in nodes if isinstance(n, ast.Call)}
+            aliases = [a for n in nodes if getattr(n, "module", "") == home for a in n.names]  # pyright: ignore
+            for node in (n for n in nodes if isinstance(n, ast.Name)):
+                own = default and getattr(statement, "name", default)
+                for name in (node.id, *(a.name for a in aliases if a.asname == node.id)):
+                    callers[name].add(own if id(node) in called else "resident")
     for statement in (s for pieces in others for s in statements(pieces)):
         moved -= {node.name for node in walk(statement) if isinstance(node, ast.alias)}
     while kept := {name for name in moved if callers[name] - moved - {""}}:
@@ -59,8 +61,16 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
     taken = [(at, [s for s in piece if getattr(s, "name", "") in moved]) for at, piece in resident]
     for _, piece in resident:
         piece[:] = [s for s in piece if getattr(s, "name", "") not in moved]
+
+    class Moved(ast.NodeTransformer):
+        def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt | None:
+            name, local = node.names[0].name, node.names[0].asname
+            if node.module != home or name not in moved:
+                return node
+            return assign(local, ast.Name(name), node) if local else None
+
     for _, piece in loader:
-        piece[:] = [s for s in piece if getattr(s, "module", "") != home]
+        piece[:] = [Moved().visit(s) for s in piece if getattr(s, "module", "") != home]
     # The loader's own lines come after all that it has taken in.
     loader[:] = taken + [(taken[-1][0] + taken[1][0] + at, piece) for at, piece in loader]
     used = {n.id for s in statements(loader) for n in walk(s) if isinstance(n, ast.Name)}
@@ -71,13 +81,13 @@ def move_loaders(resident: Pieces, loader: Pieces, home: str, others: Iterable[P
     return moved
 
 
-def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str]) -> None:
+def shorten_names(pieces: Pieces, wanted: set[str], keywords: set[str], public: set[str]) -> None:
     """Every different name takes heap, so give one name to many things that no traceback shows.
 
     Those are the arguments of inner functions, and the kernels that only kernels call.
     """
     every = list(statements(pieces))
-    functions = [s for s in every if isinstance(s, ast.FunctionDef)]
+    functions = [s for s in every if isinstance(s, _Function) and s.name not in public]
     links = {id(n) for s in every if is_link(s) for n in walk(s)}
     names = [n for s in every for n in walk(s) if isinstance(n, ast.Name)]
     wanted = wanted | {name.id for name in names if id(name) not in links}
@@ -116,13 +126,13 @@ def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
     methods = {id(s) for node in nodes if isinstance(node, ast.ClassDef) for s in node.body}
     _rename(nodes, names)
     for node in nodes:
-        if isinstance(node, ast.FunctionDef) and id(node) not in methods:
+        if isinstance(node, _Function) and id(node) not in methods:
             node.name = names.get(node.name, node.name)
         elif isinstance(node, ast.alias):
             node.asname = names.get(node.asname or node.name, node.asname)
     for _, piece in pieces:
         for at, function in reversed(list(enumerate(piece))):
-            if isinstance(function, ast.FunctionDef) and function.name != "_":
+            if isinstance(function, _Function) and function.name not in ("_", *kept):
                 piece.insert(at + 1, assign(function.name, ast.Name("_"), function))
                 function.name = "_"
     return names
