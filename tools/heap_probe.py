@@ -14,5 +14,6 @@ if len(sys.argv) > 3:
 planner = __import__("caseplan").Planner(sys.argv[1], learn=sys.argv[2] == "True")
 while line := sys.stdin.readline():
     print(planner.plan(*json.loads(line), effort=0.01).status)
+ballast = None  # what runs next on a board has to be compiled there
 for name in sys.modules:
     print(name)

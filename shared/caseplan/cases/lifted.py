@@ -2,13 +2,13 @@
 
 from caseplan.cases.layout import FRESH, GAP_BYTE, GOAL_ATOMS, OBJECTS, body_of, step_schema
 from caseplan.cases.per_goal import PAUSED, WALKED, PerGoal, load_per_goal
-from caseplan.compat import array, const, words
-from caseplan.frame import Bytes, Ints, Words, kernel
+from caseplan.compat import const, words
+from caseplan.frame import Bytes, Words, kernel
 from caseplan.memory.record import KEY_LENGTH, SHARED, size_of
 from caseplan.memory.store import Store
 from caseplan.model.states import holds
 from caseplan.model.strategy import Strategy
-from caseplan.model.workspace import GAP, Workspace, arity, first_action, first_argument
+from caseplan.model.workspace import GAP, Workspace, arity, first_action, first_argument, widen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,6 @@ class Lifted(PerGoal):
     index: Words  # for each predicate its atoms, then those with each object at each position
     kinds: Bytes  # each object's kind, as a bit
     bound: Words  # the object that each term stands for
-    choices: Ints
 
 
 def load_lifted(w: Workspace, store: Store, strategy: Strategy, pack: "Pack") -> Lifted:
@@ -44,7 +43,7 @@ def load_lifted(w: Workspace, store: Store, strategy: Strategy, pack: "Pack") ->
     bound = c.bound = words(min(OBJECTS + w.sizes.objects, FRESH))
     for term in range(OBJECTS, len(bound)):
         bound[term] = w.sizes.first_object + term - OBJECTS
-    c.choices = array("i", range(_CHOICE * (min(store.max_case, GOAL_ATOMS) + 1)))
+    widen(w, _CHOICE * (min(store.max_case, GOAL_ATOMS) + 1))
     c.walk = _walk
     c.read = _instantiate
     return c
@@ -56,7 +55,7 @@ def _walk(c: Lifted, data: Bytes, state: Words) -> int:
     w = c.w
     index = c.index
     bound = c.bound
-    choices = c.choices
+    choices = w.integers
     terms = w.terms
     facts = w.facts
     key_at = c.store.key_at

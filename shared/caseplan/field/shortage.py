@@ -51,7 +51,7 @@ class Shortage(Way):
     table: Words
     sums: Words  # as in numbers.py, if the pack has them
     evaluate: Kernel  # likewise
-    left: Words  # each operator's use that has not been counted
+    left: Words  # each operator's use that has not been counted. Later, search's open list
 
 
 @inline

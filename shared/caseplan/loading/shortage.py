@@ -33,7 +33,8 @@ def load_shortage(a: Assembly, pack: "Pack") -> Shortage:
         from caseplan.numbers.state import evaluate
 
         s.evaluate = evaluate
-    s.left = room(w.operators)
+    shared = s.left = room(max(w.operators, a.search.priorities))
+    a.search.buckets = shared
     s.first_test = w.sizes.positives + w.sizes.negations
     lists = split_rows(s.table)
     s.resources = len(lists) // RESOURCE

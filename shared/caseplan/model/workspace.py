@@ -5,8 +5,8 @@ Most tables are lists of lists in one array of words. Row `r` of `table` is
 docs/pack-format.md says how names, atoms and operators are numbered.
 """
 
-from caseplan.compat import const, words
-from caseplan.frame import Bytes, Frame, Kernel, Words, inline
+from caseplan.compat import array, const, words
+from caseplan.frame import Bytes, Frame, Ints, Kernel, Words, inline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ class Workspace(Frame):
     trial: Words  # a state
     marks: Words  # a word for each fact, and one more
     queue: Words  # likewise
+    integers: Ints  # as many as any part has asked for: see `widen`
     arena: Words
 
     nothing: Words  # the empty set
@@ -144,6 +145,12 @@ def work_left(w: Workspace) -> int:
 def spent(w: Workspace) -> bool:
     """Whether that work has been done."""
     return work_left(w) <= 0
+
+
+def widen(w: Workspace, count: int) -> None:
+    """At load, have `w.integers` hold at least so many."""
+    if count > len(w.integers or ()):
+        w.integers = array("i", range(count))
 
 
 def load_workspace(pack: "Pack", sizes: Words, fluents: int) -> Workspace:

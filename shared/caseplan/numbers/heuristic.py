@@ -108,7 +108,7 @@ def _reach_tests(n: Numbers, r: Relaxed, operator: int, total: int, tail: int) -
     w = n.w
     add = w.add
     supporter = w.marks
-    distance = r.distance
+    distance = r.w.integers
     adds_up = -1
     for j in range(add[operator], add[operator + 1]):
         fact = add[j]

@@ -5,7 +5,7 @@ holds each fact's supporter, and `w.queue` the facts in the order reached.
 """
 
 from caseplan.compat import const, words
-from caseplan.frame import Bytes, Frame, Ints, Kernel, Words, inline, kernel
+from caseplan.frame import Bytes, Frame, Kernel, Words, inline, kernel
 from caseplan.model.actions import action_of
 from caseplan.model.states import exclude, holds, include
 from caseplan.model.workspace import Workspace
@@ -43,7 +43,6 @@ class Relaxed(Frame):
     helpful: Words  # the actions of the plan that apply at once
     wanted: Words
     stuck: Words  # the forbidden facts that no reached operator deletes
-    distance: Ints  # of each fact, if actions differ in cost
     explorer: Kernel
     # From resources.py, if the pack has numbers.
     reach_tests: Kernel

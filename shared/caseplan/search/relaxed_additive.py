@@ -1,14 +1,14 @@
 """Exploring the relaxed problem cheapest first, by the additive estimate."""
 
-from caseplan.compat import array
 from caseplan.frame import kernel
 from caseplan.model.costs import cost_of, plus
+from caseplan.model.workspace import widen
 from caseplan.search.relaxed import GIVEN, NO_HOP, UNREACHED, WANTED, Relaxed
 
 
 def by_cost(r: Relaxed) -> None:
     """Make this the way that `r` explores."""
-    r.distance = array("i", range(r.w.facts + 1))
+    widen(r.w, r.w.facts + 1)
     r.explorer = _explore
 
 
@@ -18,7 +18,7 @@ def _explore(r: Relaxed) -> int:
     w = r.w
     hops = r.hops
     unmet = r.unmet
-    distance = r.distance
+    distance = w.integers  # of each fact
     pre = w.pre
     add = w.add
     first_test = r.first_test

@@ -1,6 +1,7 @@
 """Frames in ordinary functions: a list of objects, headed by an array of numbers."""
 
 import ast
+from collections import Counter
 from collections.abc import Collection
 
 from caseplan_host.toolchain.build.frames import Frames, Kind, Layout, Scope
@@ -36,9 +37,8 @@ class Lowering(ast.NodeTransformer):
                 scope = Scope(self.frames, self.module, node, {})
                 if kernel_name(self.module, node) not in self.cold:
                     return [lower_kernel(node, scope), *link]
-                self._enter(node)
-                return [_given_numbers(node, scope), *link]
-        return self._enter(node)
+                return [self._function(node, given_numbers=True), *link]
+        return self._function(node, given_numbers=False)
 
     def visit_AsyncFunctionDef(self, node: ast.AsyncFunctionDef) -> ast.AST:
         return self._enter(node)
@@ -81,6 +81,14 @@ class Lowering(ast.NodeTransformer):
                 node.args[i] = template("frame[0]", frame=node.args[i])
         return node
 
+    def _function(self, node: ast.FunctionDef, given_numbers: bool) -> ast.FunctionDef:
+        scope = Scope(self.frames, self.module, node, self.scope.kinds)
+        names = _surely_frames(node, scope)
+        frames = [a.arg for a in node.args.args if isinstance(scope.kinds[a.arg], Layout)]
+        self._enter(node)
+        _hold_numbers(node, names, frames * given_numbers)
+        return node
+
     def _enter(self, node: ast.AST) -> ast.AST:
         outer = self.scope
         self.scope = Scope(self.frames, self.module, node, outer.kinds)
@@ -89,21 +97,71 @@ class Lowering(ast.NodeTransformer):
         return node
 
 
-def _given_numbers(kernel: ast.FunctionDef, scope: Scope) -> ast.FunctionDef:
-    # Its callers cannot tell it from machine code, so they pass a frame's array and not its list.
-    frames = [each for each in kernel.args.args if isinstance(scope.kinds[each.arg], Layout)]
-    names = {each.arg for each in frames}
+def _hold_numbers(
+    function: ast.FunctionDef, names: Collection[str], given: Collection[str]
+) -> None:
+    # Keep `frame[0]` in the variable `frame_`, for those of `names` where that makes less code.
+    # The arguments in `given` arrive as that, since callers cannot tell this from machine code.
+    nodes = walk(function)
+    uses = Counter(map(_numbers_of, nodes))
+    sets = Counter(n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    sets.update(each.arg for each in function.args.args)
+    lasting = any(isinstance(node, ast.Yield) for node in nodes)  # its variables take heap too
+    held = {name for name in names if uses[name] > 2 * (sets[name] + lasting)}.union(given)
+
+    def hold(name: str, at: ast.AST) -> ast.stmt:
+        return assign(f"{name}_", template(f"{name}[0]"), at)
 
     class Numbers(ast.NodeTransformer):
         def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-            match node:
-                case ast.Subscript(ast.Name(name), ast.Constant(0)) if name in names:
-                    return ast.Name(f"{name}_")
-            return self.generic_visit(node)
+            name = _numbers_of(node)
+            return ast.Name(f"{name}_") if name in held else self.generic_visit(node)
 
-    used = {node.id for node in walk(Numbers().visit(kernel)) if isinstance(node, ast.Name)}
-    for each in frames:
-        if each.arg in used:
-            kernel.body.insert(0, assign(each.arg, template(f"frame_of({each.arg}_)"), kernel))
-        each.arg += "_"
-    return kernel
+        def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+            targets = [n for t in node.targets for n in getattr(t, "elts", [t])]
+            names = (n.id for n in targets if isinstance(n, ast.Name) and n.id in held)
+            self.generic_visit(node)
+            return [node, *(hold(name, node) for name in names)]
+
+    used = {node.id for node in walk(Numbers().visit(function)) if isinstance(node, ast.Name)}
+    for each in function.args.args:
+        if each.arg in given:
+            frame = assign(each.arg, template(f"frame_of({each.arg}_)"), function)
+            function.body[:0] = [frame] * (each.arg in used)
+            each.arg += "_"
+        elif each.arg in held:
+            function.body.insert(0, hold(each.arg, function))
+
+
+def _numbers_of(node: ast.AST) -> str:
+    match node:
+        case ast.Subscript(ast.Name(name), ast.Constant(0)):
+            return name
+    return ""
+
+
+def _surely_frames(function: ast.FunctionDef, scope: Scope) -> set[str]:
+    # The variables that are only ever arguments or copies of fields, and are never None.
+    def is_sure(node: ast.AST) -> bool:
+        field = scope.field(node)
+        return field is not None and "None" not in ast.unparse(field.annotation)
+
+    nodes = walk(function)[1:]
+    if any(isinstance(node, ast.Lambda | ast.FunctionDef) for node in nodes):
+        return set()
+    sure = {
+        target
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        for target, value in zip(
+            *(getattr(each, "elts", [each]) for each in (node.targets[0], node.value)), strict=False
+        )
+        if is_sure(value)
+    }
+    stored = (n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    unsure = {node.id for node in stored if node not in sure}
+    unsure |= {
+        n.arg for n in function.args.args if n.annotation and "None" in ast.unparse(n.annotation)
+    }
+    own = {n.id for n in sure if isinstance(n, ast.Name)} | {n.arg for n in function.args.args}
+    return {name for name in own - unsure if isinstance(scope.kinds.get(name), Layout)}

@@ -122,11 +122,12 @@ def shorten_globals(pieces: Pieces, kept: set[str]) -> dict[str, str]:
         getattr(node, part, None) for node in nodes for part in ("id", "arg", "asname", "name")
     }
     new = (name for name in _cheap_names() if name not in taken)
+    members = [s for node in nodes if isinstance(node, ast.ClassDef) for s in node.body]
+    kept = kept.union(*(defined(s) for s in members if isinstance(s, ast.Assign)))
     names = {name: next(new) for name in dict.fromkeys(old) if name not in kept and name != "_"}
-    methods = {id(s) for node in nodes if isinstance(node, ast.ClassDef) for s in node.body}
     _rename(nodes, names)
     for node in nodes:
-        if isinstance(node, _Function) and id(node) not in methods:
+        if isinstance(node, _Function) and node not in members:
             node.name = names.get(node.name, node.name)
         elif isinstance(node, ast.alias):
             node.asname = names.get(node.asname or node.name, node.asname)

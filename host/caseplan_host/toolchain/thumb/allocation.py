@@ -56,8 +56,6 @@ def allocated(ops: list[Op]) -> list[Op]:
             result.append(renamed(op, copies))
             if op.result in slots:
                 result.append(move(slots[op.result], copies[op.result]))
-            if op.name == "call":
-                copies = {}
         ops = without_dead(result)
 
 

@@ -46,9 +46,10 @@ def selected(ops: list[Op]) -> list[Op]:
                 yield op._replace(operands=(total, 0))
             case "add" | "sub", [str(a), int(b)] if 0 < b < 256 and is_register(a):
                 yield from (move(t := new(), a), Op(op.name, t, (t, b)), move(op.result, t))
-            case _ if others := [x for x in operands if not is_register(x)]:
-                operands[operands.index(others[0])] = loaded = new()
-                yield move(loaded, others[0])
+            case _ if others := [i for i, x in enumerate(operands) if not is_register(x)]:
+                at = others[-1 if len(operands) == 3 else 0]  # what is stored, before an offset
+                yield move(loaded := new(), operands[at])
+                operands[at] = loaded
                 yield from select(op._replace(operands=tuple(operands)), live)
             case _, [a, b] if op.name in TWO_ADDRESS:
                 if op.name in COMMUTATIVE and a in live and b not in live:
