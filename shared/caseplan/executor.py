@@ -90,6 +90,10 @@ class Executor:
         self._unit_ms = 1000 * time_unit
         planner.holds((), state, ())
         self.state = spell_state(a)
+        if a.cycle.learner:  # a job may end in teaching, when the heap is too busy for an import
+            from caseplan.field.teaching import teach
+
+            self._teach = teach
         self._running: list[Running] = []
         self._wake = asyncio.Event()
         self._job: Any = None

@@ -96,7 +96,7 @@ class Linker:
         moves = [(ROOT, loader) for loader in LOADERS] + [(LEARNER, _TABLES[1])] * self._compact
         for home, loader in moves:
             others = [files[host] for host in files if host not in (home, loader)]
-            moved = move_loaders(files[home], files[loader], _flat(home), others)
+            moved = move_loaders(files[home], files[loader], self._flat(home), others)
             self.moved |= dict.fromkeys(moved, loader)
         if self._compact:
             others = [files[host] for host in files if host != ROOT]
@@ -113,7 +113,7 @@ class Linker:
         if self._compact:
             for host, pieces in files.items():
                 kept = keywords | self._public_names(host)
-                self.short_names[_flat(host)] = shorten_globals(pieces, kept)
+                self.short_names[self._flat(host)] = shorten_globals(pieces, kept)
             for pieces in files.values():
                 rename_imports(pieces, self.short_names)
         return {self.path(host): pieces for host, pieces in files.items()}
@@ -123,7 +123,16 @@ class Linker:
         host = self.hosts[module]
         if _is_public(host):
             return self.program.modules[host].path
-        return _flat(host).replace(".", "/") + ".py"
+        return self._flat(host).replace(".", "/") + ".py"
+
+    def _flat(self, module: str) -> str:
+        # A package is one more import, so the rooms become prefixes.
+        if _is_public(module):
+            return module
+        if self._compact and not module.startswith((_LOADING, _REST, LEARNER)):
+            # littlefs searches a folder in the order of names, so what loading needs comes first.
+            return f"caseplan.x{sorted(self.program.modules).index(module)}"
+        return module.replace(".", "_").replace("_", ".", 1)
 
     def _public_names(self, host: str) -> set[str]:
         # Those that a program may ask a file for.
@@ -171,7 +180,7 @@ class Linker:
                 renamed[local] = local = name
             if host != here and wanted:
                 yield ast.ImportFrom(
-                    _flat(host), [ast.alias(name, None if name == local else local)], 0
+                    self._flat(host), [ast.alias(name, None if name == local else local)], 0
                 )
 
         class Relink(ast.NodeTransformer):
@@ -241,11 +250,6 @@ class Linker:
 
 def _is_public(module: str) -> bool:
     return [*module.split("."), ""][1] in _PUBLIC
-
-
-def _flat(module: str) -> str:
-    # A package is one more import, so the rooms become prefixes.
-    return module if _is_public(module) else module.replace(".", "_").replace("_", ".", 1)
 
 
 def _check_imports(module: Module, pieces: list[list[ast.stmt]], own: Iterable[str]) -> None:
