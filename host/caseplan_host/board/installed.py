@@ -21,7 +21,7 @@ PULLED = ".pulled"
 """After a receipt's name: the digest of what was last pulled, since that upload."""
 
 _TAILORING = f"{PACKAGE}/tailoring.json"
-_LEARNED = (b"CASE", b"EVAL", b"LRND", b"MEMO", b"PROB")
+_LEARNED = (b"CASE", b"EVAL", b"LRND", b"MEMO", b"PROB", b"seal")
 _READ = 1024
 
 # Kept apart from device/survey.py, which old firmware cannot compile.

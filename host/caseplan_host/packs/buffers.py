@@ -20,6 +20,7 @@ _NOT_LOADED = (
     b"PROF",
     b"NEED",
     b"EVAL",
+    b"seal",
 )
 
 

@@ -91,6 +91,14 @@ def save(path: Path, sections: dict[bytes, bytes]) -> None:
     write(os.fspath(path), PLANNING, sections, version=VERSION)
 
 
+def seal(path: Path) -> None:
+    """Check a pack's tables and cases, and mark the file so that a board need not."""
+    pack = Planner(os.fspath(path)).pack
+    write(pack.path, PLANNING, {b"seal": bytes(4)}, pack)  # its tag sorts last
+    before = zlib.crc32(path.read_bytes()[:-8])
+    write(pack.path, PLANNING, {b"seal": before.to_bytes(4, "little")}, pack)
+
+
 def spell(literals: Iterable[Literal]) -> list[str]:
     """Literals as `Planner.plan` takes them."""
     return [" ".join(atom if true else ("not", *atom)) for atom, true in literals]

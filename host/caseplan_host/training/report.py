@@ -76,6 +76,7 @@ def train_pack(
         )
     keep_learned(output)
     packs.save(output.resolve(), trained.sections | packs.host_section(source, sources, task))
+    packs.seal(output.resolve())
     for line in _lines(trained, describe(output, task), output, options):
         say(line)
     if options.board:

@@ -2,10 +2,11 @@
 
 import sys
 
-from caseplan.compat import collect, const, nursery, room, unload
+from caseplan.compat import collect, const, nursery, room
 from caseplan.cycle import Cycle, Finder, launch_finder, think
 from caseplan.improve.action_elimination import load_elimination
 from caseplan.loading.features import FEATURES
+from caseplan.loading.tables import load_tables
 from caseplan.model.routines import launch_runner
 from caseplan.model.strategy import GOALS_LEARNED, NO_CASES, load_strategy
 from caseplan.model.workspace import UNLIMITED
@@ -47,12 +48,8 @@ def open_and_assemble(
             features.insert(len(features) - edits, steps)
         if free < _TO_COME + 2 * strategy.arena_words + 4 * pack.size(b"PREC"):
             nursery.clear()
-        from caseplan.loading.tables import load_tables
-
         collect()
         load_tables(a, pack, stored, arena)
-        unload("caseplan.loading_tables")
-        collect()
         _make_cycle(a, pack)
         while features:
             _advance(features.pop(0))

@@ -1,7 +1,8 @@
 """Checking a store, so that a kernel can walk its records without bounds checks."""
 
 from caseplan.compat import const, struct
-from caseplan.memory.record import JOB, KEY_LENGTH, MOST_USES, SHARED, USES, field, size_of
+from caseplan.loading.totals import add_up
+from caseplan.memory.record import KEY_LENGTH, MOST_USES, SHARED, USES, field, size_of
 from caseplan.memory.store import MEMO, Store, lookups
 
 TYPE_CHECKING = False
@@ -28,7 +29,7 @@ def check_store(s: Store, pack: "Pack") -> None:
     ):
         raise pack.damaged("the settings of its case store are out of range")
     data, key_at = s.data, s.key_at
-    at = s.used = s.count = s.jobs = 0
+    at = 0
     previous = b""
     while at + key_at <= s.end:
         size, length, shared = size_of(data, at), field(data, at, KEY_LENGTH), data[at + SHARED]
@@ -43,9 +44,7 @@ def check_store(s: Store, pack: "Pack") -> None:
             break
         previous = key
         at += size
-        if key[0] != JOB:
-            s.jobs = at
-        s.used += max(size, s.min_case)
-        s.count += 1
+    if at == s.end:
+        add_up(s)
     if at != s.end or s.used > s.budget:
         raise pack.damaged("its cases are inconsistent")

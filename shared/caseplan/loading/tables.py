@@ -1,7 +1,9 @@
 """Reading the tables that every pack has, and its cases."""
 
-from caseplan.compat import const, unload
-from caseplan.loading.checks import check
+import sys
+
+from caseplan.compat import collect, const, unload
+from caseplan.loading.totals import add_up
 from caseplan.memory.store import HAS_JOBS, load_store
 from caseplan.model.actions import price_plain, run_plain
 from caseplan.model.names import load_names, prepare_steps
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 
 _MOST_STEPS = const(8192)
 _MOST_FLUENTS = const(2048)
+
+# A pack that has passed the checks on the host ends in the CRC-32 of all before it, which always
+# makes its own checksum this one. Any change to the pack breaks that seal.
+_SEALED = b"\x1c\xdf\x44\x21"
 
 
 def load_tables(a: Assembly, pack: "Pack", kind: int, arena: "int | None") -> None:
@@ -45,7 +51,14 @@ def load_tables(a: Assembly, pack: "Pack", kind: int, arena: "int | None") -> No
         unload("caseplan.loading_migration")
     a.names = load_names(w, pack)
     a.search = load_search(w, pack, load_relaxed(w, pack))
-    check(pack, a, kind)
+    if sys.implementation.name != "micropython" or pack.checksum != _SEALED:
+        from caseplan.loading.checks import check
+
+        check(pack, a, kind)
+        unload("caseplan.loading_checks")
+        collect()
+    else:
+        add_up(a.store)
     w.arena_words = (arena or 0) // 2 or strategy.arena_words
     w.most_steps = max(strategy.most_steps, (arena or 0) // 32, min(2 * w.facts, _MOST_STEPS))
     w.most_steps = min(w.most_steps, w.arena_words - 1)

@@ -44,7 +44,7 @@ def lookups(store: Store) -> int:
 
 
 def load_store(pack: "Pack") -> Store:
-    """Read the store. `check_store` in checking.py must pass before a kernel walks it."""
+    """Read the store. `check_store` must pass before a kernel walks it."""
     s = Store()
     if pack.size(b"MEMO") != struct.calcsize(MEMO):
         raise pack.damaged("section MEMO has a wrong size")

@@ -33,7 +33,7 @@ LINES = 1000
 ROOT = "caseplan.planner"
 """Every planning program loads this."""
 LEARNER = "caseplan.learn.learner"
-LOADERS = ("caseplan.loading.assembly", "caseplan.loading.tables")
+LOADERS = ("caseplan.loading.assembly", "caseplan.loading.checks")
 """Each is unloaded once it has run. All that they need from other rooms is in the file of ROOT."""
 _REST = "caseplan.rest"  # of the file of ROOT: see deferring.py
 _LOADING = "caseplan.loading."
