@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
+    from caseplan.pack import Pack
     from caseplan.parts import Assembly
 
     Facts = Iterable[Any]
@@ -55,6 +56,7 @@ class Planner:
     """Plans in one domain. All memory but the names in and out is allocated here."""
 
     parts: "Assembly"
+    pack: "Pack"
 
     def __init__(
         self, path: str, learn: bool = False, cases: bool = True, arena: "int | None" = None
@@ -299,10 +301,8 @@ class Planner:
     def _load(self, path: str, learn: bool, cases: bool, arena: "int | None", free: int) -> None:
         # The code that loads a pack makes way for the arena, and for the code that learns.
         keep_reader = "caseplan.pack" in sys.modules or sys.implementation.name != "micropython"
-        from caseplan.loading.assembly import open_and_assemble
-
         try:
-            self.pack, self.parts = open_and_assemble(path, learn, cases, arena, free)
+            _assemble(self, path, learn, cases, arena, free)
         finally:
             _unload_loaders()
         if not (keep_reader or learn or "caseplan.saving" in sys.modules):
@@ -311,10 +311,7 @@ class Planner:
         collect()
         self.parts.w.arena = room(self.parts.w.arena_words)
         if learn and not self.parts.cycle.learner:
-            from caseplan.loading.learning import learning
-
-            with self.pack:
-                tuple(learning(self.parts, self.pack))
+            _add_learner(self)
             _unload_loaders()
         _load_the_rest()
 
@@ -399,6 +396,22 @@ class Planner:
             if fact < 0 and w.negatives and holds(a.search.relaxed.stuck, -1 - fact):
                 return True
         return False
+
+
+# A variable that named a loader's function would keep its whole file on the heap.
+
+
+def _assemble(planner: Planner, *arguments: "Any") -> None:
+    from caseplan.loading.assembly import open_and_assemble
+
+    planner.pack, planner.parts = open_and_assemble(*arguments)
+
+
+def _add_learner(planner: Planner) -> None:
+    from caseplan.loading.learning import learning
+
+    with planner.pack:
+        tuple(learning(planner.parts, planner.pack))
 
 
 def _load_the_rest() -> None:
