@@ -8,9 +8,9 @@ from caseplan_host.packs.profile import Share
 from caseplan_host.task import Problem
 from caseplan_host.training.evaluation import Evaluator
 
-_PER_OPERATION = 0.85  # the work that an operation takes as long as, as bytecode on a Pico
-_USUAL_OPERATIONS = 33  # the sum of the shares, for a pack of routes
-_AROUND_KERNELS = 8  # the same, for the time that is spent outside them
+_PER_OPERATION = 0.98  # the work that an operation takes as long as, as bytecode on a Pico
+_USUAL_OPERATIONS = 38  # the sum of the shares, for a pack of routes
+_AROUND_KERNELS = 10  # the same, for the time that is spent outside them
 _EACH = 500_000  # work, after which no more problems of a kind are tried
 _FILLING = 4_000_000
 _REPEATS = 3
