@@ -14,13 +14,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from caseplan import Planner
 from caseplan_host import packs
 from caseplan_host.board import board_names, fit, load_board
 from caseplan_host.board.connection import connect
 from caseplan_host.board.installed import core_files
 from caseplan_host.board.remote import run_script
-from caseplan_host.board.tailoring import mixes
 from caseplan_host.toolchain import HeapError, mpy
 from caseplan_host.toolchain.thumb.container import machine_code
 from tools import interpreters, pico
@@ -145,7 +143,7 @@ def main() -> None:
     found = footprint(given.pack, given.problems, given.learn)
     print(f"32-bit unix: the least heap is {found.heap // KB} KB")
     print(f"armv6m machine code, which that leaves out: {found.machine_code / KB:.1f} KB")
-    estimate = mixes(Planner(str(given.pack), given.learn), load_board("pico"))[0].need.least
+    estimate = fit.heap_needed(given.pack, load_board("pico"), given.learn)
     print(f"--board reckons with {estimate / KB:.1f} KB", flush=True)
     if given.uf2:
         _on_pico(given.uf2, given.pack, given.problems, given.learn, estimate)

@@ -12,8 +12,7 @@ import pytest
 from caseplan import Planner
 from caseplan.pack import Pack
 from caseplan_host import packs
-from caseplan_host.board import board_names, load_board
-from caseplan_host.board.tailoring import mixes
+from caseplan_host.board import board_names, fit, load_board
 from caseplan_host.toolchain import mpy
 from tools import footprint
 from tools.footprint import KB
@@ -22,8 +21,8 @@ ROOT = Path(__file__).parents[2]
 ARCHITECTURES = ["x86", "x64", "armv6m", "xtensa", "xtensawin", "rv32imc"]
 CODE_KB = {"caseplan": 330, "tetris": 24}
 HEAP_KB = {
-    **{("cart", False): 82, ("cart", True): 94, ("arm", False): 90, ("arm", True): 105},
-    **{("warehouse", False): 120, ("warehouse", True): 135, ("cafe", True): 120},
+    **{("cart", False): 75, ("cart", True): 87, ("arm", False): 82, ("arm", True): 94},
+    **{("warehouse", False): 110, ("warehouse", True): 121, ("cafe", True): 107},
 }
 """By example and learning: the least heap of the 32-bit unix port, and a Pico's machine code."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
@@ -48,10 +47,10 @@ def test_least_heap(rung, trained, example, learn):
     problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
     found = footprint.footprint(trained(example), problems, learn)
     needed = found.heap + found.machine_code
-    estimate = mixes(Planner(trained(example), learn), load_board("pico"))[0].need.least
+    estimate = fit.heap_needed(trained(example), load_board("pico"), learn)
     assert needed <= HEAP_KB[example, learn] * KB
     # Here machine code lies outside the heap, so it cannot fill holes as it does on a Pico.
-    assert 0.95 * estimate <= needed <= 1.06 * estimate, "fit board/heap.py to a Pico again"
+    assert 0.97 * estimate <= needed <= 1.08 * estimate, "fit board/heap.py to a Pico again"
 
 
 def test_the_source_as_written_is_refused_by_name(rung):

@@ -41,6 +41,11 @@ def core_for(pack: Path, board: "Board", learn: bool = True) -> Tailoring:
     return tailor(pack, board, board.heap - (reserve_of(Pack(str(pack))) or USUAL_RESERVE), learn)
 
 
+def heap_needed(pack: Path, board: "Board", learn: bool) -> int:
+    """The least heap for a planner on that core."""
+    return Reckoning(Planner(str(pack), learn), board).need(core_for(pack, board).cold).least
+
+
 def _board_of(pack: Pack) -> str:
     return pack.read(b"ROOM", True)[4:].decode()
 
@@ -110,7 +115,7 @@ def summary(board: "Board", pack: Path) -> str:
     slower = (learning if learns else planning).slower
     return (
         f"{board.title}: of {board.heap:,} bytes of heap{less} it needs about"
-        f" {planning.need.least:,}, and {learning.need.least:,} to learn"
+        f" {heap_needed(pack, board, False):,}, and {learning.need.least:,} to learn"
         + ", so it cannot learn there" * (not learns)
         + f". To fit, more of its code is bytecode: it takes {slower:.1f} times as long"
         * (slower >= _NOTICED)

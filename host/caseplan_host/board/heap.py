@@ -18,13 +18,13 @@ _BLOCK = 16  # the heap is handed out in these
 
 # These were fitted to the emulated Pico: `python -m tools.footprint --uf2` checks them.
 _FUNCTION = 44  # its object, its texts and its place among the globals
-_COMMON = 12200  # names, modules, and the holes that loading leaves
+_COMMON = 8200  # names, modules, and the holes that loading leaves
 _FOR_SAVING = 3600  # what a planner that can save holds ready for it
 _IN_HOLES = 80  # less a frame's headers: the more frames, the more of those holes they fill
 _GAPS = 20  # one byte in so many of the tables is lost between them
 _LONG_NAMES = 12000  # the most that they add to a problem
-_PER_FACT = 20  # for the names of a problem and its plan, on their way in and out
-_PER_FLUENT = 80  # likewise
+_PER_FACT = 22  # for the names of a problem and its plan, on their way in and out
+_PER_FLUENT = 175  # likewise
 
 
 class Need(NamedTuple):

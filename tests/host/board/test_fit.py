@@ -142,10 +142,10 @@ def test_a_board_is_reckoned_as_what_it_is(machine, name):
     assert recognise(machine) == (name and load_board(name))
 
 
-def beside_wifi(example, reserve, tmp_path):
+def beside_wifi(example, reserve, tmp_path, board="esp32"):
     folder, pack = Path(__file__).parents[3] / "examples" / example, tmp_path / "p.cpk"
     files = [folder / "domain.pddl", *sorted(folder.glob("sample*.pddl"))]
-    done = caseplan("train", *files, "-o", pack, "--budget=2KB", "--board=esp32", reserve)
+    done = caseplan("train", *files, "-o", pack, "--budget=2KB", f"--board={board}", reserve)
     return done.stdout + done.stderr, Planner(pack).parts
 
 
@@ -162,3 +162,14 @@ def test_on_a_tight_board_learning_comes_before_cases_for_single_goals(tmp_path)
     said, parts = beside_wifi("arm", "--reserve=50KB", tmp_path)
     assert not parts.cases and "Fits" in said and "cannot learn" not in said
     assert beside_wifi("arm", "--reserve=20KB", tmp_path)[1].cases
+
+
+@pytest.mark.parametrize(
+    ("example", "board", "learns"),
+    [("cart", "esp32", True), ("cafe", "esp32", False), ("warehouse", "esp32-c3", True)],
+)
+def test_the_examples_fit_beside_wifi(tmp_path, example, board, learns):
+    said, parts = beside_wifi(example, "--reserve=50KB", tmp_path, board)
+    assert "Fits" in said and "no room" not in said and bool(parts.timing) == (example != "cart")
+    needed = fit.heap_needed(tmp_path / "p.cpk", load_board(board), learns)
+    assert needed + 50 * 1024 <= load_board(board).heap
