@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from caseplan import Planner
 from caseplan.pack import Pack
 from caseplan_host.board.heap import LEAST_ARENA, Reckoning
-from caseplan_host.board.tailoring import mixes, quickest, tailor
+from caseplan_host.board.tailoring import Mix, mixes, quickest, tailor
 from caseplan_host.errors import InputError
 from caseplan_host.packs.buffers import buffers
 from caseplan_host.task import Task
@@ -105,20 +105,32 @@ def check_pieces(board: "Board", loaded: object) -> None:
         raise InputError(f"{_in_pieces(board, name, size)}. Train with {remedy}")
 
 
+def _quickest(board: "Board", pack: Path, learn: bool) -> Mix:
+    planner = Planner(str(pack), learn)
+    return quickest(planner, board, board.heap - (reserve_of(planner.pack) or USUAL_RESERVE))
+
+
+def slowdown(board: "Board", pack: Path) -> float:
+    """How many times as long a plan takes because the reserve is tight, if that would show."""
+    slower = _quickest(board, pack, _learns(board, pack)).slower
+    return slower if slower >= _NOTICED else 1
+
+
+def _learns(board: "Board", pack: Path) -> bool:
+    return _quickest(board, pack, True).need.least + reserve_of(Pack(str(pack))) <= board.heap
+
+
 def summary(board: "Board", pack: Path) -> str:
     """How much of the board's heap a pack takes, and what that costs in time."""
-    reserve = reserve_of(Pack(str(pack)))
-    heap = board.heap - (reserve or USUAL_RESERVE)
-    planning, learning = (quickest(Planner(str(pack), each), board, heap) for each in (False, True))
+    reserve, slower = reserve_of(Pack(str(pack))), slowdown(board, pack)
     less = f", less {reserve:,} reserved," if reserve else ""
-    learns = learning.need.least + reserve <= board.heap
-    slower = (learning if learns else planning).slower
+    planning, learning = heap_needed(pack, board, False), _quickest(board, pack, True).need.least
     return (
         f"{board.title}: of {board.heap:,} bytes of heap{less} it needs about"
-        f" {heap_needed(pack, board, False):,}, and {learning.need.least:,} to learn"
-        + ", so it cannot learn there" * (not learns)
-        + f". To fit, more of its code is bytecode: it takes {slower:.1f} times as long"
-        * (slower >= _NOTICED)
+        f" {planning:,}, and {learning:,} to learn"
+        + ", so it cannot learn there" * (not _learns(board, pack))
+        + f". To fit, more of its code is bytecode, which makes it {slower:.1f} times as slow"
+        * (slower > 1)
     )
 
 

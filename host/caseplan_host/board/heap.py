@@ -18,7 +18,7 @@ _BLOCK = 16  # the heap is handed out in these
 
 # These were fitted to the emulated Pico: `python -m tools.footprint --uf2` checks them.
 _FUNCTION = 44  # its object, its texts and its place among the globals
-_COMMON = 8200  # names, modules, and the holes that loading leaves
+_COMMON = 9700  # names, modules, and the holes that loading leaves
 _FOR_SAVING = 3600  # what a planner that can save holds ready for it
 _IN_HOLES = 80  # less a frame's headers: the more frames, the more of those holes they fill
 _GAPS = 20  # one byte in so many of the tables is lost between them

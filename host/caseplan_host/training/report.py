@@ -103,9 +103,10 @@ def _lines(
     board, empty = options.board or load_board("pico"), options.empty
     yield from quality(trained)
     ours, alone = trained.improved
+    unit_us = board.unit_us * trained.pace * (fit.slowdown(board, output) if options.board else 1)
 
     def time(outcomes: Sequence[Outcome]) -> str:
-        ms = median(each.work for each in outcomes) * board.unit_us * trained.pace / 1000
+        ms = median(each.work for each in outcomes) * unit_us / 1000
         return f"{ms / 1000:.2g} s" if ms >= 995 else f"{float(f'{ms:.2g}'):g} ms"
 
     yield f"Time       on a {board.title}, about {time(ours)} for a new job"
