@@ -17,6 +17,7 @@ from caseplan.model.strategy import (
     WORK_UNIT,
 )
 from caseplan_host.packs.files import Strategy
+from caseplan_host.packs.records import Settings
 from caseplan_host.task import Problem
 from caseplan_host.training.candidates import Candidates, Sections
 from caseplan_host.training.evaluation import Outcome, best
@@ -109,7 +110,7 @@ def paying_effort(outcomes: Sequence[Outcome], most: int, worst: float = inf) ->
 def choose_passes(
     candidates: Candidates,
     strategy: Strategy,
-    store: Sections,
+    store: Sections | Settings,
     problems: Sequence[Problem],
     first: Sequence[Outcome],
 ) -> tuple[Strategy, list[Outcome]]:
@@ -149,7 +150,10 @@ def choose_passes(
 
 
 def _proofs(
-    candidates: Candidates, strategy: Strategy, store: Sections, problems: Sequence[Problem]
+    candidates: Candidates,
+    strategy: Strategy,
+    store: Sections | Settings,
+    problems: Sequence[Problem],
 ) -> list[Outcome]:
     # The outcomes in which a plan was proved cheapest. None, unless that is so of many.
     passes = strategy.passes & ~LOCAL_SEARCH | BRANCH_AND_BOUND

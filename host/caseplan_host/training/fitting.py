@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from caseplan.model.strategy import JOBS_ONLY, ROUTES
+from caseplan.model.strategy import BRANCH_AND_BOUND, JOBS_ONLY, LOCAL_SEARCH, ROUTES
 from caseplan_host.errors import InputError
 from caseplan_host.packs.files import Strategy
 from caseplan_host.packs.movers import find_movers
 from caseplan_host.task import Problem, Task
 from caseplan_host.training.candidates import Candidates, Options
 from caseplan_host.training.cases import CaseTrainer
+from caseplan_host.training.effort import choose_passes
 from caseplan_host.training.evaluation import cost_ratio
 from caseplan_host.training.specialists import Choice
 
@@ -29,18 +30,22 @@ def overlap_must_go(task: Task, options: Options, scratch: Path) -> bool:
     return bool(candidates.routes) and not candidates.fits(routed, candidates.empty)
 
 
-def with_room_to_learn(trainer: CaseTrainer, choice: Choice, problems: Sequence[Problem]) -> Choice:
-    """Without cases for single goals, if it is they that keep the board from learning jobs."""
+def lightened(trainer: CaseTrainer, choice: Choice, problems: Sequence[Problem]) -> Choice:
+    """Without cases for single goals, if the board is tight and has a better use for their heap."""
     candidates, alone = trainer.candidates, replace(choice.strategy, kind=JOBS_ONLY)
+    empty, proofs = candidates.empty, choice.proofs
     if (
         choice.strategy.kind == JOBS_ONLY
         or candidates.options.kind is not None
         or candidates.fits(choice.strategy, choice.store, learn=True)
-        or not candidates.fits(alone, candidates.empty, learn=True)
     ):
         return choice
+    if not alone.passes & (ROUTES | LOCAL_SEARCH):  # they have left no room for it
+        alone = replace(alone, passes=alone.passes & ~BRANCH_AND_BOUND)
+        alone, proofs = choose_passes(candidates, alone, empty, trainer.held_out, choice.others)
     planners = candidates.load(alone), candidates.load(*choice[:2])
-    if cost_ratio(*(candidates.run(each, problems, effort=1) for each in planners)) > _FOR_LEARNING:
+    dearer = cost_ratio(*(candidates.run(each, problems, effort=1) for each in planners))
+    if dearer > (_FOR_LEARNING if candidates.fits(alone, empty, learn=True) else 1):
         return choice
     strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
-    return choice._replace(strategy=strategy, settings=settings, store=store, lessons=lessons)
+    return Choice(strategy, store, settings, lessons, proofs, choice.others)

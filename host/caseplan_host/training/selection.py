@@ -27,7 +27,7 @@ from caseplan_host.training.cases import CaseTrainer
 from caseplan_host.training.curriculum import Curriculum
 from caseplan_host.training.effort import choose_passes, choose_search, merging_pays, rival_work
 from caseplan_host.training.evaluation import ONE_PROBLEM, Evaluator, Outcome, identity
-from caseplan_host.training.fitting import with_room_to_learn
+from caseplan_host.training.fitting import lightened
 from caseplan_host.training.problems import Generator
 from caseplan_host.training.profiling import pace, profile
 from caseplan_host.training.specialists import Choice, pays, plainly_pays, specialists, trials
@@ -111,7 +111,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     if not options.empty and (strategy.passes & ROUTES or (strategy.kind and not asked)):
         # More cases for single goals would cost a board more time and heap than they save.
         choice = choice._replace(strategy=replace(strategy, passes=strategy.passes | GOALS_LEARNED))
-    choice = with_room_to_learn(trainer, choice, problems)
+    choice = lightened(trainer, choice, problems)
     strategy, store, settings, lessons, proofs, searched = choice
     if options.empty:
         store, lessons = settings, 0
