@@ -8,7 +8,7 @@ from string import ascii_uppercase
 
 from caseplan_host.toolchain.build.program import assign, defined, marked, walk
 
-_BUSY_BUILTINS = ("int", "isinstance", "len", "max", "min", "tuple", "type")
+_BUSY_BUILTINS = "abs bool dict divmod int isinstance len list max min range str tuple type"
 
 # Any name is right, but these take no heap: they are those of MicroPython's own libraries.
 _IN_FIRMWARE = """
@@ -165,7 +165,7 @@ def is_link(statement: ast.stmt) -> bool:
 def import_builtins(pieces: Pieces) -> None:
     """A built-in name is first looked for among the globals, and to miss it takes a whole pass."""
     used = {n.id for s in statements(pieces) for n in walk(s) if isinstance(n, ast.Name)}
-    names = [ast.alias(name) for name in _BUSY_BUILTINS if name in used]
+    names = [ast.alias(name) for name in _BUSY_BUILTINS.split() if name in used]
     pieces[0][1].insert(0, ast.ImportFrom("builtins", names, 0))
 
 
