@@ -103,18 +103,21 @@ def ipc():
 def trained(tmp_path_factory):
     """The pack of a bundled example, trained as its README says. Copy it before you change it.
 
+    "arm+lifted" is the arm's with `--cases lifted`.
     Training takes a while, so the workers of one run share the result.
     """
     folder = tmp_path_factory.getbasetemp()
     folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
 
     def train(name):
-        pack, example = folder / f"{name}.cpk", TESTS.parent / "examples" / name
+        stem, _, kind = name.partition("+")
+        pack, example = folder / f"{name}.cpk", TESTS.parent / "examples" / stem
         with FileLock(folder / f"{name}.lock"):
             if not pack.exists():
                 files = [example / "domain.pddl", *sorted(example.glob("sample*.pddl"))]
                 command = [sys.executable, "-m", "caseplan_host", "train", *files]
-                subprocess.run([*command, "-o", pack, "--budget", "2KB"], check=True)
+                options = ["-o", pack, "--budget", "2KB", "--cases", kind or "auto"]
+                subprocess.run([*command, *options], check=True)
         return pack
 
     return train

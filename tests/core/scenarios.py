@@ -65,7 +65,9 @@ def lifetime(problems):
 
 def example(name, path, trained):
     shutil.copy(trained(name), path)
-    lines = footprint.requests(path, sorted((EXAMPLES / name).glob("problems/*.pddl")))
+    lines = footprint.requests(
+        path, sorted((EXAMPLES / name.split("+")[0]).glob("problems/*.pddl"))
+    )
     return lifetime([json.loads(line) for line in lines.splitlines()])
 
 
@@ -76,7 +78,7 @@ def cart(path, trained):
 
 @scenario
 def arm(path, trained):
-    yield from example("arm", path, trained)
+    yield from example("arm+lifted", path, trained)
 
 
 @scenario

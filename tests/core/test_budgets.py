@@ -21,11 +21,16 @@ ROOT = Path(__file__).parents[2]
 ARCHITECTURES = ["x86", "x64", "armv6m", "xtensa", "xtensawin", "rv32imc"]
 CODE_KB = {"caseplan": 330, "tetris": 24}
 HEAP_KB = {
-    **{("cart", False): 75, ("cart", True): 87, ("arm", False): 82, ("arm", True): 94},
-    **{("warehouse", False): 110, ("warehouse", True): 121, ("cafe", True): 107},
+    **{("cart", False): 75, ("cart", True): 87, ("arm", False): 74, ("arm", True): 85},
+    **{("warehouse", False): 110, ("warehouse", True): 121, ("cafe", True): 102},
+    ("arm+lifted", False): 82,
 }
 """By example and learning: the least heap of the 32-bit unix port, and a Pico's machine code."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds
+
+
+def problems_of(example):
+    return sorted((ROOT / "examples" / example.split("+")[0] / "problems").glob("*.pddl"))
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
@@ -44,13 +49,13 @@ def test_code_size(board):
 @pytest.mark.parametrize(("example", "learn"), HEAP_KB)
 def test_least_heap(rung, trained, example, learn):
     rung("unix32")
-    problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
+    problems = problems_of(example)
     found = footprint.footprint(trained(example), problems, learn)
     needed = found.heap + found.machine_code
     estimate = fit.heap_needed(trained(example), load_board("pico"), learn)
     assert needed <= HEAP_KB[example, learn] * KB
     # Here machine code lies outside the heap, so it cannot fill holes as it does on a Pico.
-    assert 0.97 * estimate <= needed <= 1.08 * estimate, "fit board/heap.py to a Pico again"
+    assert 0.95 * estimate <= needed <= 1.06 * estimate, "fit board/heap.py to a Pico again"
 
 
 def test_the_source_as_written_is_refused_by_name(rung):
@@ -59,10 +64,10 @@ def test_the_source_as_written_is_refused_by_name(rung):
     assert "needs building" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("example", ["cart", "arm"])
+@pytest.mark.parametrize("example", ["cart", "arm+lifted"])
 def test_call_depth(trained, tmp_path, example):
     pack = shutil.copy(trained(example), tmp_path)
-    problems = sorted((ROOT / "examples" / example / "problems").glob("*.pddl"))
+    problems = problems_of(example)
     requests = [json.loads(line) for line in footprint.requests(pack, problems).splitlines()]
     requests.append(packs.load(pack).sample())
     core = str(Path(mpy.caseplan.__file__).parent) + "/"
@@ -85,7 +90,7 @@ def test_call_depth(trained, tmp_path, example):
     assert 4 < deepest <= MOST_CALLS
 
 
-@pytest.mark.parametrize("example", ["cart", "arm", "warehouse"])
+@pytest.mark.parametrize("example", ["cart", "arm+lifted", "warehouse"])
 def test_an_esp32_imports_all_code_that_stays_before_any_table(trained, monkeypatch, example):
     pack, events = trained(example), []
     Planner(pack, learn=True)  # so that the loaders' own imports are over

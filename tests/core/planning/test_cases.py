@@ -6,6 +6,9 @@ import pytest
 
 from caseplan import Planner
 from caseplan.memory import admission
+from caseplan.model.strategy import GOALS_LEARNED
+from caseplan.pack import PLANNING
+from caseplan.saving import write
 from caseplan_host import packs
 from caseplan_host.packs.named import Tables
 from caseplan_host.packs.records import TALLIES, Settings, records, tallies
@@ -132,7 +135,10 @@ def test_a_full_store_abstracts_before_it_deletes(tmp_path):
 
 
 def test_jobs_do_not_push_out_all_of_the_cases_that_training_found(trained, tmp_path):
-    pack = packs.load(shutil.copy(trained("arm"), tmp_path / "arm.cpk"))
+    pack = packs.load(shutil.copy(trained("arm+lifted"), tmp_path / "arm.cpk"))
+    efforts = pack.pack.read_words(b"EFRT")
+    efforts[2] |= GOALS_LEARNED  # as when training chooses the kind
+    write(str(pack.path), PLANNING, {b"EFRT": efforts}, pack.pack)
     planner, generator = Planner(pack.path, learn=True), Generator(pack.task, 5, lambda _: None)
     jobs = [generator.draw() for _ in range(60)]
     for job in (jobs[number + turn % 2] for number in range(0, 60, 2) for turn in range(6)):

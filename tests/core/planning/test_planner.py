@@ -174,7 +174,7 @@ def test_the_other_boards_step_with_a_locked_heap_too(rung, folder, arch, name, 
     assert found == expected
 
 
-@pytest.mark.parametrize("name", ["cart", "arm"])
+@pytest.mark.parametrize("name", ["cart", "arm+lifted"])
 def test_a_trained_pack_steps_with_a_locked_heap(any_micropython, trained, name):
     """Training turns on the passes and the searches that the packs above lack."""
     problem = json.dumps(packs.load(trained(name)).sample()) + "\n"

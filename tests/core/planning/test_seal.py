@@ -37,7 +37,7 @@ def spoil(path):
 
 @pytest.fixture
 def pack(trained, tmp_path):
-    return Path(shutil.copy(trained("arm"), tmp_path / "0.cpk"))
+    return Path(shutil.copy(trained("arm+lifted"), tmp_path / "0.cpk"))
 
 
 def test_a_board_checks_a_pack_unless_its_seal_is_whole(rung, pack):

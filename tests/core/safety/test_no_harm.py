@@ -43,7 +43,7 @@ def test_learning_leaves_the_cart_as_good_as_search(tmp_path, trained, age):
 
 @pytest.mark.slow
 def test_learning_leaves_the_arm_as_good_as_search(tmp_path, trained):
-    pack = shutil.copy(trained("arm"), tmp_path)
+    pack = shutil.copy(trained("arm+lifted"), tmp_path)
     check_against_search(pack, arm_orders(pack, 30))
 
 

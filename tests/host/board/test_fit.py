@@ -1,5 +1,6 @@
 """Whether a pack fits a board, as `train --board` and `plan --board` judge it."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from caseplan import Planner
-from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS
+from caseplan.model.strategy import GROUND_GOALS, LIFTED_GOALS, LOCAL_SEARCH
 from caseplan_host import packs
 from caseplan_host.board import fit, load_board
 from caseplan_host.board.catalog import recognise
@@ -30,7 +31,7 @@ def least(planner, board):
     return mixes(planner, board)[-1].need.least
 
 
-@pytest.mark.parametrize("example", ["cart", "arm"])
+@pytest.mark.parametrize("example", ["cart", "arm+lifted"])
 @pytest.mark.parametrize("learn", [False, True])
 def test_the_arena_that_there_is_room_for_fits_the_board(trained, example, learn):
     planner = Planner(trained(example), learn)
@@ -62,6 +63,13 @@ def test_a_tight_heap_costs_time_before_it_costs_a_refusal(trained):
     assert quickest(planner, pico, pico.heap) == usual
     assert usual.need.least > between.need.least > smallest.need.least
     assert 1 < usual.slower < 1.15 and usual.slower < between.slower < smallest.slower
+
+
+def test_the_kernels_for_a_full_store_are_quick_though_training_met_few_jobs(trained):
+    pico = load_board("pico")
+    kernels = Reckoning(Planner(trained("cafe"), learn=True), pico).kernels.keys()
+    hot = kernels - set(fit.core_for(trained("cafe"), pico).cold)
+    assert {"cases.symmetry._rename", "memory.injury.choose_victim"} <= hot < kernels
 
 
 def test_a_reserve_is_left_and_honoured(tmp_path):
@@ -158,18 +166,44 @@ def test_on_a_tight_board_a_lone_robot_keeps_its_routes_before_its_schedules(tmp
     assert parts.routes and parts.timing and "cannot learn" not in said
 
 
-def test_on_a_tight_board_learning_comes_before_cases_for_single_goals(tmp_path):
-    said, parts = beside_wifi("arm", "--reserve=50KB", tmp_path)
-    assert not parts.cases and "Fits" in said and "cannot learn" not in said
-    assert beside_wifi("arm", "--reserve=20KB", tmp_path)[1].cases
+@pytest.mark.parametrize(
+    ("reserve", "kept", "learns"), [(8, True, True), (120, False, True), (135, False, False)]
+)
+def test_learning_and_local_search_come_before_cases_for_single_goals(
+    ipc, tmp_path, reserve, kept, learns
+):
+    files = (ipc / "blocks/domain.pddl", ipc / "blocks/probBLOCKS-12-0.pddl", "-o", tmp_path / "p")
+    said = caseplan("train", *files, "--budget=2KB", "--board=pico", f"--reserve={reserve}KB")
+    parts = Planner(tmp_path / "p").parts
+    assert (bool(parts.cases), "cannot learn" not in said.stdout) == (kept, learns)
+    assert parts.strategy.passes & LOCAL_SEARCH
+
+
+def test_the_time_in_the_report_is_that_of_a_tight_board(tmp_path):
+    def times(reserve):
+        said, _ = beside_wifi("warehouse", reserve, tmp_path, "pico")
+        slower = re.search(r"([\d.]+) times as slow", said)
+        return int(re.search(r"about (\d+) ms", said)[1]), slower and float(slower[1])
+
+    (usual, unslowed), (tight, slower) = times("--reserve=8KB"), times("--reserve=105KB")
+    assert unslowed is None and tight / usual == pytest.approx(slower, rel=0.1)
 
 
 @pytest.mark.parametrize(
     ("example", "board", "learns"),
-    [("cart", "esp32", True), ("cafe", "esp32", False), ("warehouse", "esp32-c3", True)],
+    [
+        ("cart", "esp32", True),
+        ("arm", "esp32", True),
+        ("cafe", "esp32", False),
+        ("warehouse", "esp32-c3", True),
+    ],
 )
 def test_the_examples_fit_beside_wifi(tmp_path, example, board, learns):
     said, parts = beside_wifi(example, "--reserve=50KB", tmp_path, board)
-    assert "Fits" in said and "no room" not in said and bool(parts.timing) == (example != "cart")
+    assert (
+        "Fits" in said
+        and "no room" not in said
+        and bool(parts.timing) == (example in ("cafe", "warehouse"))
+    )
     needed = fit.heap_needed(tmp_path / "p.cpk", load_board(board), learns)
     assert needed + 50 * 1024 <= load_board(board).heap

@@ -16,8 +16,8 @@ def shape(text):
 
 
 def test_the_examples(trained, tmp_path, monkeypatch):
-    for example in ("cart", "arm"):
-        shutil.copy(trained(example), tmp_path)
+    shutil.copy(trained("cart"), tmp_path)
+    shutil.copy(trained("arm+lifted"), tmp_path / "lifted.cpk")
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"\$ caseplan (.*?)\n(.*?)```", PAGE, re.DOTALL)
     assert len(examples) == 2

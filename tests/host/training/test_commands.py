@@ -68,7 +68,9 @@ def test_the_cheapest_alternative_of_a_goal_wins(rooms, where):
 
 
 def test_micropython_gives_the_plans_of_cpython(trained):
-    here, there = (answers(trained("arm"), *ARM, *where) for where in ((), ("--heap", "128KB")))
+    here, there = (
+        answers(trained("arm+lifted"), *ARM, *where) for where in ((), ("--heap", "128KB"))
+    )
     assert [reply["plan"] for reply in here] == [reply["plan"] for reply in there]
     assert here[0]["runtime"].startswith("cpython 3") and "micropython 1." in there[0]["runtime"]
     assert [reply["problem"] for reply in there] == [str(path) for path in ARM]
@@ -124,12 +126,12 @@ def test_inspect_takes_a_tetris_pack():
 
 
 def test_inspect(trained):
-    facts = json.loads(caseplan("inspect", trained("arm"), "--json").stdout)
+    facts = json.loads(caseplan("inspect", trained("arm+lifted"), "--json").stdout)
     charged = [max(case["bytes"], facts["min_case"]) for case in facts["stored"]]
     assert len(charged) == facts["cases"] and max(charged) <= facts["max_case"]
     assert sum(charged) == facts["used"] <= facts["budget"] == facts["bytes"]["cases"] == 2048
     assert 0.63 <= facts["guarantee"] < 1
-    text = caseplan("inspect", trained("arm")).stdout
+    text = caseplan("inspect", trained("arm+lifted")).stdout
     assert text.count("  Wi ") == facts["cases"] and facts["meaning"] in text
 
 

@@ -69,6 +69,11 @@ def test_the_examples_load_the_small_pass_only(trained, example):
     )
 
 
+@pytest.mark.parametrize("example", ["arm", "cafe"])
+def test_cases_for_single_goals_take_no_heap_where_search_does_as_well(trained, example):
+    assert not Planner(trained(example)).parts.cases
+
+
 def test_every_sample_has_its_whole_plan_in_the_store(trained):
     planner = Planner(trained("cart"))
     for sample in packs.load(trained("cart")).task.samples:
