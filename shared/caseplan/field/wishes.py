@@ -1,9 +1,11 @@
 """Wishes: goals that a plan meets if it can, the most important first (docs/robot.md).
 
 The cycle is run for the hard goal, and then with each wish added in turn. A wish stays if that
-gives a plan. Those trials take the first plan that they find, and a last run has the caller's
-effort. All along, the plan in hand meets the hard goal and the wishes that have been kept. It may
-meet others by chance, so what a result says of them is read from the plan itself.
+gives a plan. While all stay, more and more are added at once. Those trials take the first plan that
+they find, and a last run has the caller's effort.
+
+All along, the plan in hand meets the hard goal and the wishes that have been kept. It may meet
+others by chance, so what a result says of them is read from the plan itself.
 """
 
 from caseplan.compat import const, words
@@ -37,8 +39,6 @@ _KEPT = const(1)
 _REFUTED = const(2)
 _GIVEN_UP = const(3)
 
-_NONE = const(-1)  # in place of a wish's index
-_ALL = const(-2)
 _CONDITION = const(30)  # work
 
 
@@ -139,13 +139,13 @@ def _wish(v: Wishes) -> "Routine":
         lift_bars(w, PROTECTED)
         if best.cost == NO_PLAN:
             # What remains of the last plan is a start, so that a robot does not change its mind.
-            _aim(v, _ALL)
+            _aim(v, len(verdicts))
             copy(w.goal, best.goal, w.width)
             w.negatives = False
             best.untried = 0 if c.finder.hopeless else best.length
             while not (status := take_up(best)):
                 yield
-            _aim(v, _NONE)
+            _aim(v, 0)
             if status == FOUND and not (w.timed and cost(w, w.plan, 0, w.length) >= LATE):
                 keep(best, True)
         if best.cost == NO_PLAN:
@@ -154,19 +154,28 @@ def _wish(v: Wishes) -> "Routine":
                 yield FOUND
                 continue
             v.expansions += max(0, c.finder.expansions)
-        for index in range(len(verdicts)):
+        index = streak = 0
+        while index < len(verdicts):
             if verdicts[index]:
+                index += 1
                 continue
             yield
-            _aim(v, index)
+            end = min(index + max(1, streak >> 1), len(verdicts))
+            _aim(v, end)
             if not _met(v):
                 best.cost = ROUGH
                 yield _trial(v)
                 v.expansions += c.finder.search.expansions
-            failure = _REFUTED if c.status == IMPOSSIBLE else _GIVEN_UP
-            verdicts[index] = _KEPT if _met(v) else failure
+            if _met(v):
+                streak += end - index
+                for each in range(index, end):
+                    verdicts[each] = verdicts[each] or _KEPT
+            else:
+                streak = 0
+                if end == index + 1:
+                    verdicts[index] = _REFUTED if c.status == IMPOSSIBLE else _GIVEN_UP
             _keep_windfalls(v, w.state)
-        _aim(v, _NONE)
+        _aim(v, 0)
         if not v.decided:
             best.cost = cost(w, best.steps, 0, best.length)  # so that no dearer one replaces it
             copy(best.goal, w.goal, w.width)
@@ -259,12 +268,12 @@ def _resume(v: Wishes, done: int) -> bool:
         v.effort = UNLIMITED
         v.rival = max(v.rival, c.finder.rival) or v.parts.strategy.rival or 1
     elif done:
-        _aim(v, _NONE)
+        _aim(v, 0)
     return bool(searching)
 
 
-def _aim(v: Wishes, tried: int) -> None:
-    # Make the goal the hard one, the wishes that have been kept, and one more.
+def _aim(v: Wishes, end: int) -> None:
+    # Make the goal the hard one, the wishes that have been kept, and the untried before `end`.
     w = v.w
     copy(w.goal, v.goal, w.width)
     copy(w.forbidden, v.forbidden, w.width)
@@ -273,7 +282,7 @@ def _aim(v: Wishes, tried: int) -> None:
         _set_bound(v, fact, bound)
     for index in range(len(v.verdicts)):
         w.fuel -= 10
-        if v.verdicts[index] != _KEPT and tried != index and tried != _ALL:
+        if v.verdicts[index] != _KEPT and (v.verdicts[index] or index >= end):
             continue
         for fact, bound in v.conditions[index] or ():
             w.fuel -= _CONDITION

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from caseplan import Planner
+from caseplan.model.events import PLANNED
 from caseplan.model.strategy import TOURS
 from caseplan.pack import Pack
 from tests.core.planning.worlds import build
@@ -66,6 +67,17 @@ def test_a_mark_out_of_reach_is_named(tmp_path):
     (((state, goal), _),) = prepared(tmp_path / "p.cpk", sweeper, 1)
     result = Planner(tmp_path / "p.cpk").plan([*state, "blocked c7-7"], [*goal, "swept c7-7"])
     assert (result.status, set(result.unreachable)) == ("unsolvable", {"swept c7-7"})
+
+
+def test_many_wishes_are_tried_together_and_only_the_one_at_odds_is_dropped(tmp_path):
+    (((state, goal), _),) = prepared(tmp_path / "p.cpk", sweeper, 1)
+    planner, plans = Planner(tmp_path / "p.cpk"), []
+    planner.observe(lambda event, *_: plans.append(event == PLANNED))
+    want = ["facing north", *goal[:30], "facing south", *goal[30:]]
+    result = planner.plan(state, [], effort=0, want=want)
+    assert (result.dropped, result.given_up) == (["facing south"], [])
+    assert planner.holds(result.steps, state, ["facing north", *goal])
+    assert 0 < sum(plans) < len(want) / 2
 
 
 @pytest.mark.slow
