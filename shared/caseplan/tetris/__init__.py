@@ -2,7 +2,7 @@
 
 import sys
 
-from caseplan.compat import collect
+from caseplan.compat import collect, forget
 
 
 def _import(*names: str) -> None:
@@ -53,7 +53,7 @@ def _passing(step: "Any", argument: "Any") -> "Any":
         for name in ("caseplan.pack", "caseplan.tetris.layout", "caseplan.tetris.preparing"):
             if name not in before and sys.modules.pop(name, None):
                 parent, own = name.rsplit(".", 1)
-                delattr(sys.modules[parent], own)
+                forget(sys.modules[parent], own)
     collect()
     return result
 
