@@ -43,9 +43,16 @@ def mixes(planner: Planner, board: "Board") -> list[Mix]:
 
 
 def quickest(planner: Planner, board: "Board", heap: int) -> Mix:
-    """The first of those that fits in `heap`, or else the smallest."""
+    """One that fits in `heap`, or else the smallest."""
     found = mixes(planner, board)
-    return next((mix for mix in found if mix.need.least <= heap), found[-1])
+    mix = next((mix for mix in found if mix.need.least <= heap), found[-1])
+    # The last kernel to go may have made far more room than was needed.
+    reckoning, profile = Reckoning(planner, board), read_profile(planner.pack)
+    for name in reversed(mix.cold[len(found[0].cold) :]):
+        cold = tuple(each for each in mix.cold if each != name)
+        if (need := reckoning.need(set(cold))).least <= heap:
+            mix = Mix(cold, need, mix.slower - profile.get(name, UNKNOWN).usual)
+    return mix
 
 
 def tailor(pack: Path, board: "Board", heap: int, learn: bool = True) -> Tailoring:

@@ -72,7 +72,7 @@ def counting_package() -> Path:
 
 
 def for_processor(arch: str) -> str:
-    """What to compile for. Every Thumb processor runs a Pico's code, which is half the size."""
+    """What to compile for. Every Thumb processor runs a Pico's code, which is far shorter."""
     return "armv6m" if arch.startswith("armv7") else arch
 
 

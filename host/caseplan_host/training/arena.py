@@ -8,6 +8,7 @@ from caseplan import Planner
 from caseplan.model.strategy import NOVELTY, ROUTES, TOURS
 from caseplan_host.board import fit
 from caseplan_host.board.heap import LEAST_ARENA
+from caseplan_host.board.tailoring import mixes
 from caseplan_host.packs.files import Strategy
 from caseplan_host.task import Task
 from caseplan_host.training.evaluation import Outcome
@@ -53,6 +54,13 @@ class Room:
     def holds(self, planner: Planner) -> bool:
         """Whether `planner` leaves room for an arena."""
         return not self.board or bool(fit.room_for_arena(self.board, self.reserve, planner))
+
+    def trimmed(self, strategy: Strategy, planner: Planner) -> Strategy:
+        """With an arena that fits beside the finished `planner`, whose profile moves its need."""
+        if not self.board:
+            return strategy
+        over = mixes(planner, self.board)[-1].need.least + _PATH + self.reserve - self.board.heap
+        return replace(strategy, arena_words=strategy.arena_words - max(0, over + 1) // 2)
 
     def size(
         self,

@@ -1,5 +1,6 @@
 """A task's tables, ready to be loaded with any strategy and store, and tried on problems."""
 
+from array import array
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from caseplan import Planner
+from caseplan.memory.store import HAS_JOBS, OPTIONS
 from caseplan.model.strategy import (
     BRANCH_AND_BOUND,
     GROUND_GOALS,
@@ -99,7 +101,7 @@ class Candidates:
         if self.layout.liftable:
             try:  # the index of constant atoms may be too large for a pack, or for the board
                 self.tables[True] = self.layout.sections(True)
-                self.room.most_arena(self.load(replace(lean, kind=LIFTED_GOALS), empty).planner)
+                self.room.most_arena(self.taught(replace(lean, kind=LIFTED_GOALS), empty))
             except InputError:
                 if options.kind == LIFTED_GOALS:
                     raise
@@ -157,11 +159,20 @@ class Candidates:
         packs.save(path, self.sections(strategy, store))
         return Evaluator(path, learn, cases, jobs)
 
+    def taught(
+        self, strategy: Strategy, store: Sections | records.Settings, learn: bool = False
+    ) -> Planner:
+        """One that is as large as the pack's will be once it holds jobs, as every pack does."""
+        sections = self.sections(strategy, store)
+        memo = array("H", sections[b"MEMO"])
+        memo[OPTIONS] |= HAS_JOBS << 8
+        return self.load(strategy, sections | {b"MEMO": memo.tobytes()}, learn).planner
+
     def fits(
         self, strategy: Strategy, store: Sections | records.Settings, learn: bool = False
     ) -> bool:
         """Whether the board has room for such a pack."""
-        return not self.room.board or self.room.holds(self.load(strategy, store, learn).planner)
+        return not self.room.board or self.room.holds(self.taught(strategy, store, learn))
 
     def run(
         self,

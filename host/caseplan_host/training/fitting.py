@@ -49,9 +49,9 @@ def lightened(trainer: CaseTrainer, choice: Choice, problems: Sequence[Problem])
     planners = candidates.load(alone), candidates.load(*choice[:2])
     both = [candidates.run(each, problems, _COMPARING, effort=1) for each in planners]
     for_learning = not roomy and candidates.fits(alone, empty, learn=True)
-    if cost_ratio(*both) > (_FOR_LEARNING if for_learning else _FOR_HEAP):
-        return choice
-    if roomy and work_ratio(*both) > _AS_QUICK:
+    dearer = cost_ratio(*both) > (_FOR_LEARNING if for_learning else _FOR_HEAP)
+    slower = roomy and work_ratio(*both) > _AS_QUICK
+    if (dearer or slower) and candidates.fits(*choice[:2]):
         return choice
     strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
     return Choice(strategy, store, settings, lessons, proofs, choice.others)

@@ -127,7 +127,7 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
         _refuse_if_unsolvable(searcher, task.samples, ONE_PROBLEM)
     strategy = candidates.room.size(
         strategy,
-        lambda sized, learn: candidates.load(sized, store, learn).planner,
+        lambda sized, learn: candidates.taught(sized, store, learn),
         with_cases + samples + proofs,
         without_cases + searched,
         b"LAYR" in candidates.sections(strategy, store),
@@ -163,10 +163,12 @@ def train(task: Task, options: Options, scratch: Path, progress: Callable[[str],
     _, hardest = max(tried, key=lambda pair: pair[0].work * (pair[0].cost is not None))
     path, others = candidates.load(strategy, store).path, held_out + tests[_JUDGED:]
     shares = profile(path, tests, others, hardest, strategy.effort)
+    notes = fit.room_section(options.board, options.reserve) | profile_section(shares)
+    learns = candidates.fits(strategy, store, learn=True)
+    finished = candidates.taught(strategy, candidates.sections(strategy, store) | notes, learns)
+    strategy = candidates.room.trimmed(strategy, finished)
     return Trained(
-        candidates.sections(strategy, store)
-        | fit.room_section(options.board, options.reserve)
-        | profile_section(shares),
+        candidates.sections(strategy, store) | notes,
         strategy,
         lessons,
         samples,

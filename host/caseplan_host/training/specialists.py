@@ -98,11 +98,12 @@ def _with_tours(trainer: CaseTrainer, base: Strategy) -> Choice | None:
 def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     candidates = trainer.candidates
     movers = find_movers(candidates.task) if candidates.routes else []
-    base = replace(base, kind=candidates.options.kind or candidates.per_goal, passes=ROUTES)
+    base = replace(base, kind=candidates.options.kind or JOBS_ONLY, passes=ROUTES)
     if not (
         any(len(m.places) >= _FEWEST_PLACES for m in movers) and _fits(candidates, base, "routes")
     ):
         return None
+    base = replace(base, kind=base.kind or candidates.per_goal)
     strategy, settings, store, lessons, first = trainer.skeletons(base)
     strategy, proofs = choose_passes(candidates, strategy, store, trainer.held_out, first)
     least = _LEAST_EFFORT_WITH_TANK if any(m.tank is not None for m in movers) else _LEAST_EFFORT
@@ -121,7 +122,9 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
 
     # Cases for single goals take heap too, and search finds the few main actions of most goals.
     alone = replace(strategy, kind=JOBS_ONLY)
-    if candidates.options.kind is None and as_good(candidates.load(alone), _COMPARING):
+    if candidates.options.kind is None and (
+        not candidates.fits(strategy, store) or as_good(candidates.load(alone), _COMPARING)
+    ):
         strategy, settings, store, lessons, _ = trainer.jobs_only(alone)
 
     # The pass tells of a gain only when its sweep ends, so that may have come much earlier.

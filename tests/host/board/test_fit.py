@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from caseplan_host.board.heap import Reckoning
 from caseplan_host.board.tailoring import mixes, quickest
 from caseplan_host.errors import InputError
 from caseplan_host.training.candidates import Candidates, Options
+from tools.bench.robots import machines
 
 CART = Path(__file__).parents[3] / "examples/cart"
 CART_PROBLEM = CART / "problems/new-order.pddl"
@@ -63,6 +65,16 @@ def test_a_tight_heap_costs_time_before_it_costs_a_refusal(trained):
     assert quickest(planner, pico, pico.heap) == usual
     assert usual.need.least > between.need.least > smallest.need.least
     assert 1 < usual.slower < 1.15 and usual.slower < between.slower < smallest.slower
+
+
+def test_the_room_that_a_large_kernel_leaves_goes_to_small_ones(trained):
+    planner, board = Planner(trained("warehouse")), load_board("esp32-c3")
+    above, below = max(
+        pairwise(mixes(planner, board)), key=lambda p: p[0].need.least - p[1].need.least
+    )
+    between = quickest(planner, board, above.need.least - 1)
+    assert below.need.least < between.need.least < above.need.least
+    assert between.slower < below.slower and set(between.cold) < set(below.cold)
 
 
 def test_the_kernels_for_a_full_store_are_quick_though_training_met_few_jobs(trained):
@@ -177,6 +189,16 @@ def test_learning_and_local_search_come_before_cases_for_single_goals(
     parts = Planner(tmp_path / "p").parts
     assert (bool(parts.cases), "cannot learn" not in said.stdout) == (kept, learns)
     assert parts.strategy.passes & LOCAL_SEARCH
+
+
+@pytest.mark.parametrize("reserve", [42, 44, 50])
+def test_near_the_edge_a_pack_is_trained_and_then_fits(tmp_path, reserve):
+    samples = [tmp_path / f"{number}.pddl" for number in range(3)]
+    for path, job in zip(samples, machines.draw("warehouse", "sample", 3), strict=True):
+        path.write_text(str(job))
+    options = ("-o", tmp_path / "p", "--budget=2KB", "--board=esp32", f"--reserve={reserve}KB")
+    assert "Fits" in caseplan("train", machines.domain_of("warehouse"), *samples, *options).stdout
+    assert caseplan("plan", tmp_path / "p", samples[0], "--board=esp32").returncode == 0
 
 
 def test_the_time_in_the_report_is_that_of_a_tight_board(tmp_path):
