@@ -160,7 +160,9 @@ def refusal(board: "Board", reserve: int, planner: Planner, task: Task) -> Input
     return InputError(
         f"this does not fit the {board.title}: {code:,} bytes of code, {need.data:,} of tables"
         f" and cases and {reserve:,} reserved are {need.least + reserve - board.heap:,} too many"
-        f" for its heap of {board.heap:,}. {_largest_action(task)}"
+        f" for its heap of {board.heap:,}, and training may add to them. {_largest_action(task)}"
+        + ". Or try --sequential"
+        * bool(task.timelines and not task.timed)
     )
 
 

@@ -56,7 +56,9 @@ def upload(
             f"{identity.free_heap:,} bytes of heap and {identity.free_flash:,} of flash free"
         )
         like = fit.attached(identity.machine, identity.arch, identity.free_heap)
-        fit.check_attached(like, test.loaded)
+        # One that has planned holds its problem too, and `train` did not count that.
+        fresh = Planner(str(path), learn) if isinstance(test.loaded, Planner) else test.loaded
+        fit.check_attached(like, fresh)
         _check_unshadowed(board)
         files = {} if program is None else _main_file(board, program, replace_main)
         files |= _pack_files(board, path, discard_cases, keep_cases)

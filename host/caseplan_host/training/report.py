@@ -58,7 +58,7 @@ def train_pack(
     if task.fluents:
         say(f"Numbers    {', '.join(sorted({fluent[0] for fluent in task.fluents}))}")
     if cramped:
-        say("Overlap    none, as with --sequential: there is no room for both it and routes")
+        say("Overlap    none, as with --sequential: the board has too little room for it")
     unusable = unusable_actions(read_domain(replace(source, from_file=False), sources), task)
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -109,7 +109,7 @@ def _lines(
         ms = median(each.work for each in outcomes) * unit_us / 1000
         return f"{ms / 1000:.2g} s" if ms >= 995 else f"{float(f'{ms:.2g}'):g} ms"
 
-    yield f"Time       on a {board.title}, about {time(ours)} for a new job"
+    yield f"Time       on the {board.title}, about {time(ours)} for a new job"
     if repeated := [each for each in trained.repeated if each.cost is not None]:
         yield f"           and {time(repeated)} for one that it has learned"
     ratios = [a.cost / b.cost for a, b in zip(ours, alone, strict=True) if a.cost and b.cost]

@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 import serial
 
+from caseplan import Planner
 from caseplan.pack import PLANNING, Pack
 from caseplan.saving import write
 from caseplan_host import packs
-from caseplan_host.board import installed, transaction
+from caseplan_host.board import fit, installed, load_board, transaction
 from caseplan_host.board.connection import Connection, connect
 from caseplan_host.board.pulling import pull
 from caseplan_host.board.remote import run_on_board
+from caseplan_host.board.tailoring import mixes
 from caseplan_host.errors import InputError
 from caseplan_host.packs import solve
 from caseplan_host.shipping.uploading import upload
@@ -228,6 +230,15 @@ def test_nor_does_one_that_was_wrongly_reckoned_to_fit(board, pack, monkeypatch)
     put(board, "/boot.py", b"import gc; gc.collect(); ballast = bytearray(gc.mem_free() - 45000)")
     refused(board, "do not fit .* nothing was changed", variant(pack))
     refused(board, "a main.py that does not learn", pack, "service")
+
+
+def test_a_pack_that_fills_what_the_reserve_leaves_is_uploaded(start_board, trained, tmp_path):
+    pack, esp32 = Path(shutil.copy(trained("warehouse"), tmp_path)), load_board("esp32")
+    for _ in range(2):  # the section itself takes a few bytes
+        reserve = esp32.heap - mixes(Planner(str(pack)), esp32)[-1].need.least
+        write(str(pack), PLANNING, fit.room_section(esp32, reserve), Pack(str(pack)))
+    board = start_board(tmp_path / "esp32.img", "esp32")
+    assert "Self-test passed" in upload(pack, board.port)
 
 
 def test_an_esp32_refuses_a_buffer_above_32_kb(start_board, pack, tmp_path):
