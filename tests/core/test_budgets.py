@@ -23,7 +23,7 @@ CODE_KB = {"caseplan": 330, "tetris": 24}
 HEAP_KB = {
     **{("cart", False): 75, ("cart", True): 87, ("arm", False): 74, ("arm", True): 85},
     **{("warehouse", False): 110, ("warehouse", True): 121, ("cafe", True): 102},
-    ("arm+lifted", False): 82,
+    **{("arm+lifted", False): 82, ("arm+lifted", True): 102},
 }
 """By example and learning: the least heap of the 32-bit unix port, and a Pico's machine code."""
 MOST_CALLS = 15  # of the 31 that a Pico's stack holds

@@ -36,9 +36,13 @@ def reserve_of(pack: Pack) -> int:
     return int.from_bytes(pack.read(b"ROOM", True)[:4], "little")
 
 
+def _heap_for(pack: Pack, board: "Board") -> int:
+    return board.heap - (reserve_of(pack) or USUAL_RESERVE)
+
+
 def core_for(pack: Path, board: "Board", learn: bool = True) -> Tailoring:
     """The core that leaves the pack's reserve free on `board`."""
-    return tailor(pack, board, board.heap - (reserve_of(Pack(str(pack))) or USUAL_RESERVE), learn)
+    return tailor(pack, board, _heap_for(Pack(str(pack)), board), learn)
 
 
 def heap_needed(pack: Path, board: "Board", learn: bool) -> int:
@@ -107,7 +111,7 @@ def check_pieces(board: "Board", loaded: object) -> None:
 
 def _quickest(board: "Board", pack: Path, learn: bool) -> Mix:
     planner = Planner(str(pack), learn)
-    return quickest(planner, board, board.heap - (reserve_of(planner.pack) or USUAL_RESERVE))
+    return quickest(planner, board, _heap_for(planner.pack, board))
 
 
 def slowdown(board: "Board", pack: Path) -> float:
@@ -157,12 +161,13 @@ def refusal(board: "Board", reserve: int, planner: Planner, task: Task) -> Input
         return InputError(f"{_in_pieces(board, what, largest)}. {_largest_action(task)}")
     need = mixes(planner, board)[-1].need._replace(arena=LEAST_ARENA)
     code = need.least - need.data
+    advice = _largest_action(task) + ". Or try --sequential" * bool(
+        task.timelines and not task.timed
+    )
     return InputError(
         f"this does not fit the {board.title}: {code:,} bytes of code, {need.data:,} of tables"
         f" and cases and {reserve:,} reserved are {need.least + reserve - board.heap:,} too many"
-        f" for its heap of {board.heap:,}, and training may add to them. {_largest_action(task)}"
-        + ". Or try --sequential"
-        * bool(task.timelines and not task.timed)
+        f" for its heap of {board.heap:,}, and training may add to them. {advice}"
     )
 
 

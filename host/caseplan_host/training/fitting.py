@@ -13,11 +13,10 @@ from caseplan_host.training.candidates import Candidates, Options
 from caseplan_host.training.cases import CaseTrainer
 from caseplan_host.training.effort import choose_passes
 from caseplan_host.training.evaluation import cost_ratio, work_ratio
-from caseplan_host.training.specialists import Choice
+from caseplan_host.training.specialists import AS_QUICK, Choice
 
 _FOR_HEAP = 1.02  # times the cost of a new job's plan
 _FOR_LEARNING = 1.05
-_AS_QUICK = 1.15  # times its work
 _AT_ONCE = 128 * 1024  # work: about a tenth of a second of a Pico's
 _COMPARING = 32_000_000
 
@@ -50,7 +49,7 @@ def lightened(trainer: CaseTrainer, choice: Choice, problems: Sequence[Problem])
     both = [candidates.run(each, problems, _COMPARING, effort=1) for each in planners]
     for_learning = not roomy and candidates.fits(alone, empty, learn=True)
     dearer = cost_ratio(*both) > (_FOR_LEARNING if for_learning else _FOR_HEAP)
-    slower = roomy and work_ratio(*both) > _AS_QUICK
+    slower = roomy and work_ratio(*both) > AS_QUICK
     if (dearer or slower) and candidates.fits(*choice[:2]):
         return choice
     strategy, settings, store, lessons, _ = trainer.jobs_only(alone)

@@ -38,7 +38,7 @@ _COMPARING = 4_000_000  # work
 _PAYS = 0.98  # times the other's cost
 _PAYS_FOR_WAITING = 0.95  # the same, if its first plan comes later
 _AS_CHEAP = 1.002
-_AS_QUICK = 1.15
+AS_QUICK = 1.15  # times the other's work
 _FAR_QUICKER = 0.5  # times the other's work, for which the same cost will do
 _PLAINLY_PAYS = 0.9  # times that of plain search, so that nothing else need be trained
 
@@ -118,7 +118,7 @@ def _with_routes(trainer: CaseTrainer, base: Strategy) -> Choice | None:
     def as_good(lesser: Evaluator, work: int) -> bool:
         planners = lesser, candidates.load(for_cases(strategy), store)
         both = [candidates.run(each, trials(trainer), work, effort=1) for each in planners]
-        return cost_ratio(*both) <= _AS_CHEAP and work_ratio(*both) <= _AS_QUICK
+        return cost_ratio(*both) <= _AS_CHEAP and work_ratio(*both) <= AS_QUICK
 
     # Cases for single goals take heap too, and search finds the few main actions of most goals.
     alone = replace(strategy, kind=JOBS_ONLY)
